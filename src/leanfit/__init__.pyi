@@ -1,0 +1,5 @@
+from .front import Front as Front
+from .search.memetic import Memetic as Memetic
+from .spline.model import Spline as Spline
+
+__version__: str

@@ -1,0 +1,1 @@
+"""Pictures of models and fronts, drawn with matplotlib."""

@@ -1,0 +1,1 @@
+"""The genetic searches. They know nothing of knots or centres."""

@@ -1,0 +1,141 @@
+"""The tuned search: one elite per size, bred across sizes and improved locally."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Protocol, TypeVar
+
+import numpy as np
+
+from leanfit import validation
+from leanfit.arrays import Floats, Ints
+from leanfit.search.runner import Runner
+
+Brood = TypeVar("Brood")
+
+
+class Population(Protocol[Brood]):
+    """A family's elites, one per size, with the moves that improve them."""
+
+    patience: int
+    """Generations without gain after which a size rests, at effort 1."""
+
+    @property
+    def losses(self) -> Floats:
+        """The elites' losses, indexed by size; infinity where there is no elite."""
+
+    def extend(self, reach: int, rng: np.random.Generator) -> None:
+        """Seed the sizes up to `reach`, so that `losses` has ``reach + 1`` entries."""
+
+    def tasks(self, sizes: Ints, rng: np.random.Generator) -> list[Ints]:
+        """Split a generation's work on these sizes into short tasks, whatever the threads."""
+
+    def breed(self, sizes: Ints, rng: np.random.Generator) -> Brood:
+        """Make and improve children of these sizes. Runs on threads, so it changes nothing."""
+
+    def absorb(self, brood: Brood) -> None:
+        """Let the children replace the elites that they beat."""
+
+
+@dataclass(frozen=True)
+class Horizon:
+    """How far a front should grow.
+
+    Attributes
+    ----------
+    least, most : int
+        The front reaches at least `least` and never passes `most`.
+    wanted : callable
+        Given the losses by size, returns the size that would be chosen now.
+    floor : float
+        A loss this small matches the data, and no larger size is needed.
+    margin : int
+        The criterion has clearly turned once the front passes the wanted size by this many
+        sizes, or by a fifth if that is more.
+    thorough : int
+        Sizes up to this get the full search, even where they are well past the wanted one.
+    """
+
+    least: int
+    most: int
+    wanted: Callable[[Floats], int]
+    floor: float = 0.0
+    margin: int = 5
+    thorough: int = 0
+
+    def needed(self, losses: Floats) -> int:
+        """Return the reach that these losses call for, were there no cap."""
+        if losses.min() <= self.floor:
+            return max(self.least, int(np.argmax(losses <= self.floor)))
+        wanted = self.wanted(losses)
+        return max(self.least, wanted + max(self.margin, wanted // 5))
+
+
+@dataclass(frozen=True)
+class Memetic:
+    """The tuned search: a genetic algorithm over error and size, with local improvement.
+
+    Parameters
+    ----------
+    effort : float, default 1
+        Multiplies the number of fruitless generations after which a size is left alone.
+
+    Examples
+    --------
+    >>> Memetic(effort=10)
+    Memetic(effort=10)
+    """
+
+    effort: float = 1
+
+    def __post_init__(self) -> None:
+        validation.positive("effort", self.effort)
+
+    def run(
+        self,
+        population: Population[Brood],
+        horizon: Horizon,
+        rng: np.random.Generator,
+        runner: Runner,
+    ) -> bool:
+        """Evolve `population` in place. Return whether the cap stopped the front's growth."""
+        patience = population.patience * self.effort
+        population.extend(min(max(horizon.least, horizon.margin), horizon.most), rng)
+        idle = np.zeros(0)  # by size: generations since its last gain
+        while True:
+            _grow(population, horizon, rng, runner)
+            before = population.losses.copy()
+            idle = np.concatenate([idle, np.zeros(len(before) - len(idle))])
+            restless = np.flatnonzero(idle < _allowance(before, horizon, patience))
+            if not len(restless):
+                return horizon.needed(before) > horizon.most
+            runner.report(f"searching sizes to {len(idle) - 1}", idle.mean(), patience)
+            tasks = population.tasks(restless, rng)
+            for brood in runner.map(population.breed, tasks, rng.spawn(len(tasks))):
+                population.absorb(brood)
+            gained = population.losses < before * (1 - _GAIN) - horizon.floor
+            idle = np.where(gained, 0, np.minimum(idle + 1, patience))
+
+
+_GAIN = 2e-3  # the relative fall in loss that counts as progress
+
+
+def _grow(
+    population: Population[Brood], horizon: Horizon, rng: np.random.Generator, runner: Runner
+) -> None:
+    """Extend the front, a few sizes at a time, until it is as long as its losses call for."""
+    while True:
+        reach = len(population.losses) - 1
+        needed = min(horizon.needed(population.losses), horizon.most)
+        if needed <= reach:
+            return
+        runner.report("growing the front", reach, needed)
+        population.extend(min(needed, reach + max(horizon.margin, reach // 5)), rng)
+
+
+def _allowance(losses: Floats, horizon: Horizon, patience: float) -> Floats:
+    """Return the idle generations allowed to each size: few where it cannot be chosen."""
+    sizes = np.arange(len(losses))
+    if losses.min() <= horizon.floor:
+        return np.where(sizes < np.argmax(losses <= horizon.floor), patience, 0.0)
+    contested = max(horizon.thorough, horizon.wanted(losses) + horizon.margin // 2)
+    return np.where(sizes <= contested, patience, patience / 4)

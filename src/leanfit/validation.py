@@ -1,0 +1,93 @@
+"""Checks on what users pass in. Each error names the argument and, for data, the rows."""
+
+from collections.abc import Collection
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from leanfit.arrays import Bools, Floats
+
+
+def column(name: str, values: Any) -> NDArray[Any]:
+    """Return `values` as a one-dimensional array, accepting a table of one column."""
+    array = np.asarray(values)
+    if array.ndim == 2 and array.shape[1] == 1:
+        return array[:, 0]
+    if array.ndim != 1:
+        raise ValueError(f"{name} must be one column of values, but has shape {array.shape}.")
+    return array
+
+
+def numbers(name: str, values: Any) -> Floats:
+    """Return `values` as floats of any shape. Masked entries become NaN."""
+    if np.iscomplexobj(values):
+        raise ValueError(f"{name} must be real. Complex data not supported.")
+    try:
+        if np.ma.isMaskedArray(values):
+            return np.ma.filled(values.astype(float), np.nan)
+        return np.asarray(values, dtype=float)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"{name} must hold only numbers: {error}.") from None
+
+
+def finite_column(name: str, values: Any, rows: int | None = None) -> Floats:
+    """Return one column of finite floats, of length `rows` if that is given."""
+    array = column(name, numbers(name, values))
+    if rows is not None and len(array) != rows:
+        raise ValueError(f"{name} has {len(array)} rows, but x has {rows}. They must match.")
+    refuse_rows(~np.isfinite(array), f"{name} is NaN or infinite")
+    return array
+
+
+def weights(values: Any, rows: int) -> Floats:
+    """Return the checked sample weights; ones if there are none."""
+    if values is None:
+        return np.ones(rows)
+    array = finite_column("sample_weight (the weights)", values, rows)
+    refuse_rows(array < 0, "sample_weight (the weights) is negative")
+    if not array.any():
+        raise ValueError("Every sample_weight is zero: no weight is positive, so no row is left.")
+    return array
+
+
+def refuse_rows(bad: Bools, fault: str) -> None:
+    """Raise an error that lists the first few rows where `bad` holds, if there are any."""
+    rows = np.flatnonzero(bad)
+    if len(rows):
+        count = "1 row" if len(rows) == 1 else f"{len(rows)} rows"
+        listed = ", ".join(map(str, rows[:5])) + (", ..." if len(rows) > 5 else "")
+        raise ValueError(f"{fault} in {count}: {listed} (counted from 0). Correct or drop them.")
+
+
+def whole_number(name: str, value: Any, least: int = 0, most: float = np.inf) -> int:
+    """Return `value` if it is an integer from `least` to `most`."""
+    if (
+        isinstance(value, bool)
+        or not isinstance(value, Integral)
+        or not least <= int(value) <= most
+    ):
+        bounds = f"of at least {least}" if most == np.inf else f"from {least} to {most}"
+        raise ValueError(f"{name} must be a whole number {bounds}, not {value!r}.")
+    return int(value)
+
+
+def positive(name: str, value: Any) -> float:
+    """Return `value` if it is a finite number above zero."""
+    if not isinstance(value, Real) or not 0 < float(value) < np.inf:
+        raise ValueError(f"{name} must be a positive number, not {value!r}.")
+    return float(value)
+
+
+def probability(name: str, value: Any) -> float:
+    """Return `value` if it is a number from 0 to 1."""
+    if not isinstance(value, Real) or not 0 <= float(value) <= 1:
+        raise ValueError(f"{name} must be a number from 0 to 1, not {value!r}.")
+    return float(value)
+
+
+def one_of(name: str, value: Any, choices: Collection[str]) -> None:
+    """Raise unless `value` is among `choices`."""
+    if not isinstance(value, str) or value not in choices:
+        raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}.")
