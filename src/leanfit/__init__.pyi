@@ -1,4 +1,5 @@
 from .front import Front as Front
+from .rbf.model import Network as Network
 from .search.memetic import Memetic as Memetic
 from .spline.model import Spline as Spline
 

@@ -1,0 +1,1 @@
+"""Sparse networks of Gaussian radial basis functions."""

@@ -1,0 +1,150 @@
+"""A fitted network: plain immutable data, evaluated with NumPy."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from leanfit import validation
+from leanfit.arrays import Floats
+from leanfit.rbf import inputs
+
+IGNORED = 1e100
+"""The width along an input that a unit ignores."""
+
+_CHUNK = 2**15  # activations held at once: few enough to stay in the processor's cache
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Network:
+    """A bias plus Gaussian units. Call it on a table to evaluate it.
+
+    Its value is ``bias + Σⱼ weights[j] · exp(−½ Σₖ ((x[k] − centers[j, k]) / widths[j, k])²)``,
+    with everything in the data's own units.
+
+    Attributes
+    ----------
+    centers, widths : ndarray of shape (size, inputs)
+        Each unit's place, and its σ along each input: 1e100 along one that it ignores.
+    weights : ndarray of shape (size,)
+        Each unit's height.
+    bias : float
+        The value far from every unit.
+    domain : ndarray of shape (2, inputs)
+        The least and greatest training value of each input.
+    x_names : tuple of str or None
+        The names of the input columns. A data frame with other columns is refused.
+    y_name : str or None
+        The name of the output column.
+
+    Examples
+    --------
+    >>> bump = Network([[0, 0]], [[1, 2]], [3], bias=1, domain=[[-1, -1], [1, 1]])
+    >>> bump([[0, 0], [1, 2]]).round(3)
+    array([4.   , 2.104])
+    >>> bump.gradient([[1, 2]]).round(3)
+    array([[-1.104, -0.552]])
+    """
+
+    centers: Floats
+    widths: Floats
+    weights: Floats
+    bias: float
+    domain: Floats
+    x_names: tuple[str, ...] | None = None
+    y_name: str | None = None
+
+    def __post_init__(self) -> None:
+        for name in ("centers", "widths", "weights", "bias", "domain"):
+            array = np.array(validation.numbers(name, getattr(self, name)), order="C")
+            if not np.isfinite(array).all():
+                raise ValueError(f"{name} must hold only finite numbers.")
+            self._keep(name, array)
+        if np.ndim(self.bias) or self.weights.ndim != 1:
+            raise ValueError("bias must be one number, and weights a list of numbers.")
+        object.__setattr__(self, "bias", float(self.bias))
+        if self.domain.ndim != 2 or len(self.domain) != 2 or not self.domain.size:
+            raise ValueError("domain must be two rows: each input's least and greatest value.")
+        shape = (self.size, self.inputs)
+        for name in ("centers", "widths"):
+            if not self.size and not getattr(self, name).size:
+                self._keep(name, np.empty(shape))
+            if getattr(self, name).shape != shape:
+                raise ValueError(f"{name} must have a row per weight and a column per input.")
+        if (self.widths <= 0).any():
+            raise ValueError("widths must be positive.")
+        if self.x_names is not None:
+            object.__setattr__(self, "x_names", tuple(self.x_names))
+            if [isinstance(name, str) for name in self.x_names] != [True] * self.inputs:
+                raise ValueError("x_names must hold one name per input.")
+
+    @property
+    def size(self) -> int:
+        """The number of Gaussian units."""
+        return len(self.weights)
+
+    @property
+    def inputs(self) -> int:
+        """The number of inputs."""
+        return self.domain.shape[1]
+
+    def __call__(self, X: Any) -> Floats:
+        """Return the value at each row of `X`. With one input, `X` may be a plain list."""
+        points = self._points(X)
+        values = np.empty(len(points))
+        for rows, activations in self._chunks(points):
+            values[rows] = self.bias + self.weights @ activations
+        return values
+
+    def gradient(self, X: Any) -> Floats:
+        """Return the derivative by each input at each row of `X`, as (rows, inputs)."""
+        points = self._points(X)
+        slopes = np.empty(points.shape)
+        for rows, activations in self._chunks(points):
+            for k in range(self.inputs):
+                pulls = activations * self._offsets(points[rows], k)
+                slopes[rows, k] = -(self.weights / self.widths[:, k]) @ pulls
+        return slopes
+
+    def activations(self, X: Any) -> Floats:
+        """Return each unit's value from 0 to 1 at each row of `X`, as (rows, size)."""
+        return self._activations(self._points(X)).T
+
+    def __repr__(self) -> str:
+        return f"<Network of {self.size} units on {self.inputs} inputs>"
+
+    def _keep(self, name: str, array: Floats) -> None:
+        array.flags.writeable = False
+        object.__setattr__(self, name, array)
+
+    def _points(self, X: Any) -> Floats:
+        inputs.check_names(X, self.x_names)
+        points = inputs.table(X)
+        if points.ndim < 2:
+            points = points.reshape((-1, 1) if self.inputs == 1 else (1, -1))
+        if points.shape[1:] != (self.inputs,):
+            raise ValueError(
+                f"X must have shape (rows, {self.inputs}), a column per input of the network, "
+                f"but has shape {np.shape(X)}."
+            )
+        return points
+
+    def _chunks(self, points: Floats) -> Iterator[tuple[slice, Floats]]:
+        step = max(_CHUNK // max(self.size, 1), 64)
+        for start in range(0, len(points), step):
+            rows = slice(start, start + step)
+            yield rows, self._activations(points[rows])
+
+    def _activations(self, points: Floats) -> Floats:
+        squares = np.zeros((self.size, len(points)))
+        with np.errstate(over="ignore"):  # infinitely far from a unit is simply outside it
+            for k in range(self.inputs):
+                squares += self._offsets(points, k) ** 2
+        return np.exp(-0.5 * squares)
+
+    def _offsets(self, points: Floats, k: int) -> Floats:
+        """Return how many widths each point lies from each centre, along input `k`."""
+        offsets = np.ascontiguousarray(points[:, k]) - self.centers[:, k, None]
+        offsets /= self.widths[:, k, None]
+        return offsets
