@@ -4,3 +4,4 @@ from .search.memetic import Memetic as Memetic
 from .spline.model import Spline as Spline
 
 __version__: str
+from .tables.reader import read_table as read_table

@@ -1,0 +1,1 @@
+"""Scripts that measure leanfit beside its peers: ``python -m benchmarks.NAME DATA``."""

@@ -1,0 +1,59 @@
+"""The ``leanfit`` command: flags in, a library call, text out.
+
+A module that defines a command imports NumPy and everything heavier inside its functions, so
+that ``--help`` is immediate.
+"""
+
+import os
+import sys
+import warnings
+from collections.abc import Sequence
+
+from cyclopts import App, CycloptsError, Parameter
+
+import leanfit
+from leanfit.cli.console import notice
+
+BAD_INPUT = 2
+INTERRUPTED = 130
+CLOSED_PIPE = 141
+
+app = App(
+    name="leanfit",
+    help="Find the smallest model that fits.",
+    help_format="plaintext",
+    version=leanfit.__version__,
+    default_parameter=Parameter(negative=()),
+    result_action="return_value",
+    suppress_keyboard_interrupt=False,
+)
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run the command and return its exit status."""
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: notice(str(message))
+            status = app(arguments, exit_on_error=False, print_error=False)
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        notice("interrupted")
+        return INTERRUPTED
+    except BrokenPipeError:
+        # Python flushes once more as it exits, and would report the closed pipe then.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return CLOSED_PIPE
+    except (CycloptsError, ValueError, OSError, MemoryError, ModuleNotFoundError) as error:
+        if sys.flags.dev_mode:
+            raise
+        notice(f"error: {_explain(error)}")
+        return BAD_INPUT
+    return status or 0
+
+
+def _explain(error: Exception) -> str:
+    if isinstance(error, OSError) and error.filename:
+        return f"{error.filename}: {error.strerror}."
+    if isinstance(error, MemoryError):
+        return f"Out of memory. {error}"
+    return str(error).strip()

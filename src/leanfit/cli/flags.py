@@ -1,0 +1,133 @@
+"""The groups of flags that the commands share."""
+
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from cyclopts import Group, Parameter
+
+import leanfit
+
+File = Annotated[
+    Path,
+    Parameter(
+        allow_leading_hyphen=True,
+        help="A table: CSV, TSV, aligned text, a workbook or Parquet. - is standard input.",
+    ),
+]
+
+
+def _flags(title: str, place: int) -> Parameter:
+    """Return the decorator that turns a dataclass's fields into one panel of flags."""
+    return Parameter(name="*", group=Group(title, sort_key=place), show_default=False)
+
+
+@_flags("Columns, by name or by number from 1", 1)
+@dataclass(frozen=True, kw_only=True)
+class Columns:
+    """Which columns to fit."""
+
+    x: tuple[str, ...] | None = None
+    """The input; for a network, several with commas between. Date+Time joins two columns."""
+    y: tuple[str, ...] | None = None
+    """The output. Several, with commas between, are fitted one by one."""
+    weights: str | None = None
+    """Weights that multiply the squared residuals."""
+    sigma: str | None = None
+    """Standard errors of y. The fit is weighted by them and reports chi-squared."""
+
+
+@_flags("Choosing a model", 2)
+@dataclass(frozen=True, kw_only=True)
+class Choice:
+    """How one model is chosen from the front."""
+
+    size: int | None = None
+    """Choose this size."""
+    max_size: int | None = None
+    """Search every size up to this. By default the front grows until the score has turned."""
+    criterion: Literal["auto", "gcv", "aicc", "bic", "cv"] | None = None
+    """Choose the best score under this criterion."""
+    tolerance: float | None = None
+    """Choose the smallest model whose largest error is within this."""
+
+    def parameters(self) -> dict[str, Any]:
+        """Return the estimator's parameters that were given."""
+        return _given(self)
+
+
+@_flags("Searching", 3)
+@dataclass(frozen=True, kw_only=True)
+class Search:
+    """How the search runs."""
+
+    effort: float | None = None
+    """Search this many times as long as usual."""
+    random_state: int | None = None
+    """The seed, 0 by default. The same seed gives the same result."""
+    n_jobs: int | None = None
+    """The number of cores to use; all by default."""
+    progress: Annotated[bool | None, Parameter(negative="--no-progress")] = None
+    """Show a progress bar. By default a terminal gets one on long fits."""
+
+    def parameters(self) -> dict[str, Any]:
+        """Return the estimator's parameters that were given."""
+        given = _given(self)
+        if "effort" in given:
+            given["search"] = leanfit.Memetic(effort=given.pop("effort"))
+        return given
+
+
+@_flags("Reading the file", 4)
+@dataclass(frozen=True, kw_only=True)
+class Reading:
+    """The options of `leanfit.read_table`."""
+
+    missing: Annotated[tuple[str, ...], Parameter(allow_leading_hyphen=True)] = ()
+    """A value that marks a missing reading, such as -200. May be repeated."""
+    sheet: str | None = None
+    """The workbook's sheet, by name or number; the first with anything in it by default."""
+    encoding: str | None = None
+    """The text encoding, if it is not UTF-8, UTF-16 or cp1252."""
+    decimal: Literal["point", "comma"] | None = None
+    """The decimal mark, where a number such as 1,234 leaves it open."""
+    date_order: Literal["dmy", "mdy", "ymd"] | None = None
+    """The order of day, month and year, where a date such as 01/02/2024 leaves it open."""
+
+
+@_flags("Results", 5)
+@dataclass(frozen=True, kw_only=True)
+class Output:
+    """Where a fit's results go."""
+
+    json: bool = False
+    """Print one JSON object instead of tables."""
+    save: Path | None = None
+    """Save the chosen model as JSON, for predict and export."""
+    plot: Path | None = None
+    """Draw the fit to a PNG, SVG or PDF file."""
+    report: Path | None = None
+    """Write an HTML page for exploring every size on the front."""
+
+
+@Parameter(name="*")
+@dataclass(frozen=True, kw_only=True)
+class FitFlags:
+    """Every flag that the commands for curves and tables have in common."""
+
+    columns: Columns = field(default_factory=Columns)
+    choice: Choice = field(default_factory=Choice)
+    search: Search = field(default_factory=Search)
+    reading: Reading = field(default_factory=Reading)
+    output: Output = field(default_factory=Output)
+
+    def parameters(self) -> dict[str, Any]:
+        """Return the estimator's parameters that were given."""
+        return self.choice.parameters() | self.search.parameters()
+
+
+NO_FLAGS = FitFlags()
+
+
+def _given(flags: Choice | Search) -> dict[str, Any]:
+    return {name: value for name, value in asdict(flags).items() if value is not None}

@@ -1,0 +1,87 @@
+"""Columns of dates and of clock times."""
+
+import warnings
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from leanfit.arrays import Floats
+from leanfit.tables.cells import CLOCK, DATE
+
+ORDERS = {"dmy": "%d-%m-%Y", "mdy": "%m-%d-%Y", "ymd": "%Y-%m-%d"}
+
+_OPEN_DATE = r"^(\d\d?[-/.]\d\d?[-/.](?:\d{4}|\d\d))(?:,? +(.*))?$"
+
+
+def dates(cells: pd.Series, order: str | None) -> NDArray[np.datetime64]:
+    """Return the cells as datetimes, in UTC where they have a zone; NaT where they are none."""
+    cells = cells.where(cells.str.fullmatch(DATE), "")
+    year_first = cells.str.match(r"\d{4}|$").to_numpy(bool)
+    if not year_first.all():
+        cells = cells.mask(~year_first, _year_first(cells[~year_first], order))
+    values = _parse(cells, "ISO8601")
+    other = np.isnat(values) & (cells != "").to_numpy(bool)
+    if other.any():
+        spelled = _parse(cells[other].str.replace(r" (\d\d?)\.(\d\d)\.", r" \1:\2:", regex=True))
+        values = values.astype(np.result_type(values, spelled))
+        values[other] = spelled
+    return values
+
+
+def seconds(cells: pd.Series) -> Floats:
+    """Return clock times as seconds from midnight; NaN where they are none."""
+    codes, distinct = pd.factorize(cells)
+    parts = pd.Series(distinct, dtype=object).str.extract(f"^{CLOCK}$").fillna("")
+    hour, minute = (pd.to_numeric(parts[place]).to_numpy(float) for place in (0, 1))
+    second = pd.to_numeric("0" + parts[2].str.replace(",", ".")).to_numpy(float)
+    half = parts[3].str.lower().to_numpy(object)
+    hour = np.where(half == "", hour, hour % 12 + 12 * (half == "pm"))
+    return np.where((minute < 60) & (second < 61), 3600 * hour + 60 * minute + second, np.nan)[
+        codes
+    ]
+
+
+def _parse(cells: pd.Series, form: str = "mixed") -> NDArray[Any]:
+    with warnings.catch_warnings(action="ignore"):  # of zone names, which pandas then ignores
+        moments = pd.to_datetime(cells, format=form, errors="coerce", utc=True)
+    return moments.dt.tz_localize(None).to_numpy(copy=True)
+
+
+def _year_first(cells: pd.Series, order: str | None) -> pd.Series:
+    """Rewrite dates such as 31/01/2024 as 2024-01-31, and leave other cells as they are."""
+    parts = cells.str.extract(_OPEN_DATE).dropna(subset=[0]).fillna("")
+    if parts.empty:
+        return cells
+    codes, days = pd.factorize(parts[0])
+    spelled = _days(pd.Series(days), order, cells.name).dt.strftime("%Y-%m-%d").to_numpy(object)
+    times = parts[1].str.replace(r"^(\d\d?)\.(\d\d)\.", r"\1:\2:", regex=True)
+    rewritten = pd.Series(spelled[codes], parts.index, dtype="string") + " " + times
+    return rewritten.str.strip().fillna("").reindex(cells.index).fillna(cells)
+
+
+def _days(days: pd.Series, order: str | None, name: object) -> pd.Series:
+    """Parse distinct days in the one order of day, month and year that suits them all."""
+    dashed = days.str.replace(r"[/.]", "-", regex=True)
+
+    def parse(form: str) -> pd.Series:
+        short = pd.to_datetime(dashed, format=form.lower(), errors="coerce")
+        return short.fillna(pd.to_datetime(dashed, format=form, errors="coerce"))
+
+    readings = {key: parse(form) for key, form in ORDERS.items()}
+    valid = pd.DataFrame(readings).notna()
+    valid = valid[valid.any(axis=1)]
+    suited = [key for key in ([order] if order else ORDERS) if valid[key].all()]
+    if not suited:
+        misfit = days[valid[order or valid.sum().idxmax()].idxmin()]
+        raise ValueError(
+            f"The date {misfit!r} in column {name} does not have the order of day and month that "
+            f"{'--date-order gives' if order else 'the others have'}."
+        )
+    if not all(readings[key].equals(readings[suited[0]]) for key in suited):
+        raise ValueError(
+            f"The dates in column {name}, such as {days.iloc[0]!r}, leave the order of day and "
+            f"month open. Give {' or '.join(f'--date-order {key}' for key in suited)}."
+        )
+    return readings[suited[0]]
