@@ -70,6 +70,20 @@ class Axis:
         elapsed = np.round(offsets * ticks).astype(f"timedelta64[{unit}]")
         return np.datetime64(self.origin, "s") + elapsed
 
+    def labels(self, offsets: Floats) -> list[str]:
+        """Return offsets as text, with digits enough for the distances between them."""
+        distinct = np.unique(offsets)
+        grain = min(np.ptp(distinct) / 1e5, np.diff(distinct).min(initial=np.inf) / 100) or 1e-9
+        if self.kind == "datetime":
+            units = {"D": 86400, "m": 60, "s": 1, "ms": 1e-3, "us": 1e-6, "ns": 0}
+            unit: Any = next(name for name, seconds in units.items() if seconds <= 30 * grain)
+            half = units[unit] / 2  # so that cutting the digits off rounds
+            return list(np.datetime_as_string(self.values(offsets + half), unit))
+        if self.origin:
+            return [str(self.origin + round(offset)) for offset in offsets]
+        digits = np.log10(np.maximum(np.abs(offsets), grain) / grain).astype(int) + 1
+        return [f"{x:.{min(max(n, 4), 17)}g}" for x, n in zip(offsets, digits, strict=True)]
+
 
 def _array(x: Any) -> NDArray[Any]:
     """Return `x` as an array, with date objects of any library as datetime64."""

@@ -50,8 +50,15 @@ def reduction(function: Function) -> Function:
 
 
 def _helper(function: Function, **options: Any) -> Any:
-    bare = {"_nrt": False, "no_cpython_wrapper": True}
-    return numba.njit(function, **(_OPTIONS | bare | options))
+    bare: dict[str, Any] = {"_nrt": False, "no_cpython_wrapper": True}
+    compiled: Any = numba.njit(function, **(_OPTIONS | bare | options))
+    if compiled is not function:  # else NUMBA_DISABLE_JIT is set
+        # Left to itself, numba compiles a function again for each integer constant passed to it.
+        resolve = compiled.get_call_template
+        compiled.get_call_template = lambda kinds, names: resolve(
+            tuple(map(numba.types.unliteral, kinds)), names
+        )
+    return compiled
 
 
 class _Cache(caching.FunctionCache):
@@ -83,7 +90,11 @@ def _stamp(family: str) -> bytes:
     here = Path(__file__)
     families = {family, "rbf"} if family == "narx" else {family}
     paths = sorted(path for name in families for path in (here.parent / name).rglob("*.py"))
-    sources = [source for source in map(Path.read_bytes, paths) if b"leanfit.jit" in source]
+    sources = [
+        source
+        for source in map(Path.read_bytes, paths)
+        if b"leanfit.jit" in source or b"unrolled" in source
+    ]
     return hashlib.sha256(b"".join([here.read_bytes(), *sources])).digest()
 
 

@@ -27,6 +27,7 @@ app = App(
     result_action="return_value",
     suppress_keyboard_interrupt=False,
 )
+app.command("leanfit.cli.spline:spline", name="spline", help="Fit a curve with free knots.")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -13,11 +13,8 @@ from leanfit.search.runner import Runner
 Brood = TypeVar("Brood")
 
 
-class Population(Protocol[Brood]):
-    """A family's elites, one per size, with the moves that improve them."""
-
-    patience: int
-    """Generations without gain after which a size rests, at effort 1."""
+class Ladder(Protocol):
+    """A family's elites, one per size."""
 
     @property
     def losses(self) -> Floats:
@@ -25,6 +22,13 @@ class Population(Protocol[Brood]):
 
     def extend(self, reach: int, rng: np.random.Generator) -> None:
         """Seed the sizes up to `reach`, so that `losses` has ``reach + 1`` entries."""
+
+
+class Population(Ladder, Protocol[Brood]):
+    """Elites, with the moves that improve them."""
+
+    patience: int
+    """Generations without gain after which a size rests, at effort 1."""
 
     def tasks(self, sizes: Ints, rng: np.random.Generator) -> list[Ints]:
         """Split a generation's work on these sizes into short tasks, whatever the threads."""
@@ -69,6 +73,23 @@ class Horizon:
         wanted = self.wanted(losses)
         return max(self.least, wanted + max(self.margin, wanted // 5))
 
+    def grow(self, ladder: Ladder, rng: np.random.Generator, runner: Runner) -> None:
+        """Extend the front, a few sizes at a time, until it is as long as its losses call for."""
+        if not len(ladder.losses):
+            ladder.extend(self.first_reach, rng)
+        while True:
+            reach = len(ladder.losses) - 1
+            needed = min(self.needed(ladder.losses), self.most)
+            if needed <= reach:
+                return
+            runner.report("growing the front", reach, needed)
+            ladder.extend(min(needed, reach + max(self.margin, reach // 5)), rng)
+
+    @property
+    def first_reach(self) -> int:
+        """The reach with which a search starts."""
+        return min(max(self.least, self.margin), self.most)
+
 
 @dataclass(frozen=True)
 class Memetic:
@@ -99,10 +120,10 @@ class Memetic:
     ) -> bool:
         """Evolve `population` in place. Return whether the cap stopped the front's growth."""
         patience = population.patience * self.effort
-        population.extend(min(max(horizon.least, horizon.margin), horizon.most), rng)
+        population.extend(horizon.first_reach, rng)
         idle = np.zeros(0)  # by size: generations since its last gain
         while True:
-            _grow(population, horizon, rng, runner)
+            horizon.grow(population, rng, runner)
             before = population.losses.copy()
             idle = np.concatenate([idle, np.zeros(len(before) - len(idle))])
             restless = np.flatnonzero(idle < _allowance(before, horizon, patience))
@@ -117,19 +138,6 @@ class Memetic:
 
 
 _GAIN = 2e-3  # the relative fall in loss that counts as progress
-
-
-def _grow(
-    population: Population[Brood], horizon: Horizon, rng: np.random.Generator, runner: Runner
-) -> None:
-    """Extend the front, a few sizes at a time, until it is as long as its losses call for."""
-    while True:
-        reach = len(population.losses) - 1
-        needed = min(horizon.needed(population.losses), horizon.most)
-        if needed <= reach:
-            return
-        runner.report("growing the front", reach, needed)
-        population.extend(min(needed, reach + max(horizon.margin, reach // 5)), rng)
 
 
 def _allowance(losses: Floats, horizon: Horizon, patience: float) -> Floats:

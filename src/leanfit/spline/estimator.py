@@ -1,0 +1,159 @@
+"""The scikit-learn estimator for free-knot splines."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+from sklearn.base import RegressorMixin
+from sklearn.utils.validation import check_is_fitted
+
+from leanfit import validation
+from leanfit.arrays import Floats
+from leanfit.estimator import FrontEstimator, check_choice, generator
+from leanfit.search.gas import GAS
+from leanfit.search.memetic import Memetic
+from leanfit.search.runner import Runner
+from leanfit.spline.fitting import MAX_SIZE, Request, cross_validate, find_front
+from leanfit.spline.model import EXTRAPOLATIONS, MAX_DEGREE, Spline
+from leanfit.spline.problem import Problem
+from leanfit.spline.rows import Rows
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+class SplineRegressor(RegressorMixin, FrontEstimator[Spline]):
+    """Finds the best spline with each number of knots, and chooses one.
+
+    Parameters
+    ----------
+    degree : int, default 3
+        From 0 (steps) to 18.
+    size : int, optional
+        Choose this number of interior knots. A repeated knot counts each time.
+    max_size : int, optional
+        Search every size up to this. By default the front grows until the criterion has
+        clearly turned or the data are matched.
+    criterion : {"auto", "gcv", "aicc", "bic", "cv"}
+        How the size is chosen.
+    tolerance : float, optional
+        Choose the smallest model whose largest absolute error is within this.
+    fixed_knots : array-like, optional
+        Knots that every model keeps. They count in its size.
+    extrapolate : {"linear", "constant", "polynomial", "nan", "error"}
+        What the curve does outside the range of x.
+    search : Memetic or GAS, optional
+        By default ``Memetic(effort=1)``. With `GAS`, "auto" means Pittman's adjusted GCV.
+    random_state : int or None, default 0
+        The same seed and rows give the same result, whatever `n_jobs` is.
+    n_jobs : int, optional
+        Threads; by default, every core.
+    progress : bool, optional
+        Show a progress bar; by default, on a terminal when the fit is long.
+
+    Attributes
+    ----------
+    front_ : Front
+        The best model at each size.
+    model_ : Spline
+        The chosen model.
+    n_samples_ : int
+        The number of rows of positive weight.
+
+    Examples
+    --------
+    >>> x = np.arange(25.0)
+    >>> fit = SplineRegressor(degree=1).fit(x, np.interp(x, [0, 6, 19, 24], [0, 18, 5, 10]))
+    >>> fit.model_.knots.round(6)
+    array([ 6., 19.])
+    >>> fit.select(size=1).model_.size
+    1
+    """
+
+    def __init__(
+        self,
+        *,
+        degree: int = 3,
+        size: int | None = None,
+        max_size: int | None = None,
+        criterion: str = "auto",
+        tolerance: float | None = None,
+        fixed_knots: Any = None,
+        extrapolate: str = "linear",
+        search: Memetic | GAS | None = None,
+        random_state: Any = 0,
+        n_jobs: int | None = None,
+        progress: bool | None = None,
+    ) -> None:
+        self.degree = degree
+        self.size = size
+        self.max_size = max_size
+        self.criterion = criterion
+        self.tolerance = tolerance
+        self.fixed_knots = fixed_knots
+        self.extrapolate = extrapolate
+        self.search = search
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.progress = progress
+
+    def fit(self, x: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Find the front and choose a model.
+
+        Parameters
+        ----------
+        x : array-like of shape (n,) or (n, 1)
+            Numbers or datetimes, in any order, ties allowed.
+        y : array-like of shape (n,)
+        sample_weight : array-like of shape (n,), optional
+            Multiplies each squared residual (1 / σ²). A row of weight 0 is absent.
+        """
+        request, rng = self._checked_request(), generator(self.random_state)
+        with Runner(self.n_jobs, self.progress) as runner:
+            rows = Rows.of(x, y, sample_weight)
+            problem = Problem.of(rows, int(self.degree), self.fixed_knots, self.extrapolate)
+            request.check(problem)
+            front = find_front(problem, request, rng, runner)
+        self._problem, self._request = problem, request
+        self._seed, self._held_out = int(rng.integers(2**63)), np.empty(0)
+        self.n_features_in_, self.n_samples_ = 1, len(rows)
+        return self._adopt(front, self.criterion, self.size, self.tolerance)
+
+    def predict(self, x: Any) -> Floats:
+        """Return the chosen model's values at `x`, of shape (n,) or (n, 1)."""
+        check_is_fitted(self, "model_")
+        offsets = self.model_.axis.offsets(x)
+        validation.finite_column("x", np.atleast_1d(offsets))
+        return self.model_(x)
+
+    def plot(self, x: Any, y: Any, ax: Axes | None = None) -> Axes:
+        """Draw the rows, the chosen curve and its knots."""
+        from leanfit.plots.spline import plot_curve
+
+        check_is_fitted(self, "model_")
+        return plot_curve(self.model_, x, y, ax)
+
+    def _checked_request(self) -> Request:
+        validation.whole_number("degree", self.degree, 0, MAX_DEGREE)
+        validation.one_of("extrapolate", self.extrapolate, EXTRAPOLATIONS)
+        check_choice(self.size, self.criterion, self.tolerance, self.max_size)
+        for name, size in (("size", self.size), ("max_size", self.max_size)):
+            validation.whole_number(name, size or 0, 0, MAX_SIZE)
+        search = Memetic() if self.search is None else self.search
+        if not isinstance(search, Memetic | GAS):
+            raise ValueError(
+                f"search must be Memetic(...) or GAS(...) for splines, not {search!r}."
+            )
+        return Request(search, self.criterion, self.size, self.max_size, self.tolerance)
+
+    def _scores(self, criterion: str) -> Floats:
+        problem, request, front = self._problem, self._request, self.front_
+        if criterion != "cv":
+            knots = [model.breaks[1:-1] / problem.rows.unit for model in front]
+            return request.scores(criterion, problem, knots, front.rss)
+        if not len(self._held_out):
+            with Runner(self.n_jobs, self.progress) as runner:
+                rng = generator(self._seed)
+                self._held_out = cross_validate(problem, request, front, rng, runner)
+        return self._held_out

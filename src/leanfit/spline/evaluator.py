@@ -1,0 +1,72 @@
+"""Builds the tables with which the kernels price a set of knots."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from leanfit.arrays import Floats
+from leanfit.spline.kernels import messages
+from leanfit.spline.kernels.table import Table, tabulate
+from leanfit.spline.kernels.window import Rules, score
+from leanfit.spline.problem import END_SWING, SWING, Problem
+
+MAX_TUNED_DEGREE = 5
+"""Above this, sums of powers lose too many digits."""
+
+
+@dataclass(frozen=True)
+class Evaluator:
+    """A problem as the kernels see it: y less its trend, scaled so that Σw·y² is about 1.
+
+    Attributes
+    ----------
+    unit : float
+        Multiplies the kernels' losses to give the user's.
+    """
+
+    table: Table
+    rules: Rules
+    unit: float
+
+    @classmethod
+    def of(cls, problem: Problem) -> Self:
+        x, y, w = problem.points()
+        y = y - problem.trend(x)
+        unit = max(float(w @ y**2), problem.floor) or 1.0
+        y, w = y * np.sqrt(w.sum() / unit), w / w.sum()
+        levers = float(x[0] - x[1]), float(x[-1] - x[-2])
+        rules = Rules(swing_limits(w), levers, problem.fixed, problem.floor / unit)
+        return cls(_table(x, y, w, problem.degree), rules, unit)
+
+    def bounded(self, knots: Floats) -> Floats:
+        """Return interior knots, or rows of them, between bounds that enclose every site."""
+        bounded = np.empty((*knots.shape[:-1], knots.shape[-1] + 2))
+        bounded[..., 0], bounded[..., -1] = self.table.x[0], np.nextafter(self.table.x[-1], np.inf)
+        bounded[..., 1:-1] = knots
+        return bounded
+
+    def losses(self, candidates: Floats) -> Floats:
+        """Return the loss of each row of ascending knots; infinity for those that swing."""
+        bounded, losses = self.bounded(candidates), np.empty(len(candidates))
+        scratch = np.empty((2, bounded.shape[1], len(self.table.empty)))
+        score(self.table, self.rules, bounded, scratch, losses)
+        return np.maximum(losses, self.rules.floor) * self.unit
+
+
+def swing_limits(w: Floats) -> Floats:
+    """Return the most variance allowed before each point and after the last."""
+    return np.concatenate(
+        [[END_SWING / w[0]], SWING / np.minimum(w[:-1], w[1:]), [END_SWING / w[-1]]]
+    )
+
+
+def _table(x: Floats, y: Floats, w: Floats, degree: int) -> Table:
+    moments = np.zeros(((len(x) - 1).bit_length() + 1, len(x) + 1, 3 * degree + 2))
+    tabulate(x, y, w, moments)
+    buckets_per_x = len(x) / (x[-1] - x[0])
+    slices = ((x - x[0]) * buckets_per_x).astype(np.int64)
+    buckets = np.searchsorted(slices, np.arange(len(x) + 2))
+    return Table(
+        x, buckets, buckets_per_x, moments, float(w @ y**2), degree, messages.empty(degree)
+    )

@@ -1,0 +1,1 @@
+"""The compiled evaluator and moves. `messages` explains the mathematics that the rest builds on."""

@@ -1,0 +1,110 @@
+"""The accurate path: B-splines and orthogonal rotations on the sites, for any degree."""
+
+import numpy as np
+
+from leanfit.arrays import Floats
+from leanfit.jit import helper, kernel, reduction
+from leanfit.spline.kernels.lists import count_below
+
+_BLOCK = 512
+
+
+@helper
+def basis(knots: Floats, span: int, place: float, values: Floats) -> None:
+    """Evaluate the B-splines that are not zero on ``[knots[span], knots[span + 1])``.
+
+    `knots` repeats each end degree + 1 times, and `values` has degree + 1 entries.
+    """
+    values[0] = 1.0
+    for degree in range(1, len(values)):
+        carried = 0.0
+        for i in range(degree):
+            low, high = knots[span + 1 + i - degree], knots[span + 1 + i]
+            share = values[i] / (high - low)
+            values[i] = carried + (high - place) * share
+            carried = (place - low) * share
+        values[degree] = carried
+
+
+@kernel
+def triangulate(x: Floats, y: Floats, w: Floats, knots: Floats, band: Floats) -> float:
+    """Reduce weighted least squares to triangular form, and return the RSS.
+
+    Uses Gentleman's rotations, which need no square roots. `band` starts as zeros, of shape
+    (coefficients, degree + 2). With BᵀWB = UᵀDU, row j becomes D[j], then U's entries right of
+    its unit diagonal, then the right-hand side.
+    """
+    order = band.shape[1] - 1
+    row, span, rss = np.empty(order), order - 1, 0.0
+    for site in range(len(x)):
+        while span < len(band) - 1 and x[site] >= knots[span + 1]:
+            span += 1
+        basis(knots, span, x[site], row)
+        weight, target = w[site], y[site]
+        for i in range(order):
+            line, lead = band[span + 1 - order + i], row[i]
+            pivot = line[0] + weight * lead * lead
+            if pivot < 1e-290:
+                continue
+            keep, take = line[0] / pivot, weight * lead / pivot
+            line[0], weight = pivot, weight * keep
+            for j in range(i + 1, order):
+                row[j], line[j - i] = (
+                    row[j] - lead * line[j - i],
+                    keep * line[j - i] + take * row[j],
+                )
+            target, line[order] = target - lead * line[order], keep * line[order] + take * target
+        rss += weight * target * target
+    return rss
+
+
+@kernel
+def back_substitute(band: Floats, coefficients: Floats) -> None:
+    """Solve the triangular system that `triangulate` left."""
+    order = band.shape[1] - 1
+    for j in range(len(band) - 1, -1, -1):
+        coefficients[j] = band[j, order]
+        for k in range(1, min(order, len(band) - j)):
+            coefficients[j] -= band[j, k] * coefficients[j + k]
+
+
+@kernel
+def measure(
+    x: Floats, y: Floats, w: Floats, edges: Floats, centres: Floats, pieces: Floats
+) -> tuple[float, float]:
+    """Return the RSS and the largest absolute error of polynomial pieces on ascending rows.
+
+    Row i of `pieces` holds Taylor coefficients at ``centres[i]``, valid from ``edges[i]`` on.
+    """
+    rss, worst, fitted, start = 0.0, np.zeros(_BLOCK), np.empty(_BLOCK), 0
+    for i in range(len(pieces)):
+        stop = count_below(x, edges[i + 1]) if i + 1 < len(pieces) else len(x)
+        for first in range(start, stop, _BLOCK):
+            last = min(first + _BLOCK, stop)
+            _horner(pieces[i], centres[i], x[first:last], fitted)
+            rss += _tally(y[first:last], w[first:last], fitted, worst)
+        start = stop
+    largest = 0.0
+    for error in worst:
+        largest = max(largest, error)
+    return rss, largest
+
+
+@helper
+def _horner(piece: Floats, centre: float, x: Floats, fitted: Floats) -> None:
+    for i in range(len(x)):
+        fitted[i] = piece[-1]
+    for power in range(len(piece) - 2, -1, -1):
+        coefficient = piece[power]
+        for i in range(len(x)):
+            fitted[i] = fitted[i] * (x[i] - centre) + coefficient
+
+
+@reduction
+def _tally(y: Floats, w: Floats, fitted: Floats, worst: Floats) -> float:
+    rss = 0.0
+    for i in range(len(y)):
+        error = abs(y[i] - fitted[i])
+        rss += w[i] * error * error
+        worst[i] = max(worst[i], error)
+    return rss

@@ -1,0 +1,87 @@
+"""The elites of the tuned least-squares search, for degrees 1 to 5."""
+
+import numpy as np
+
+from leanfit.arrays import Floats, Ints
+from leanfit.search.runner import Runner
+from leanfit.spline.evaluator import Evaluator
+from leanfit.spline.kernels.breed import Elites, Nursery, breed
+from leanfit.spline.kernels.lists import new_stream
+from leanfit.spline.problem import Problem
+
+_TASK_WORK = 2500  # a task's share of a generation, in mutations: some tens of milliseconds
+_LEAST_SHARED_WORK = 100  # below this, handing work to a thread costs more than it saves
+_SEEDING_TRIES = 4
+
+
+class KnotPopulation:
+    """One set of knots per size; see `leanfit.search.memetic.Population`."""
+
+    def __init__(self, problem: Problem) -> None:
+        self.problem, self.evaluator = problem, Evaluator.of(problem)
+        self.patience = 4 if len(problem.sites) < 500 else 8
+        base = len(problem.fixed)
+        self._elites = _blank(base)
+        self._elites.knots[base] = self.evaluator.bounded(problem.fixed)
+        self._elites.losses[base] = problem.base_loss / self.evaluator.unit
+
+    @property
+    def losses(self) -> Floats:
+        return self._elites.losses * self.evaluator.unit
+
+    def knots(self, size: int) -> Floats:
+        """Return the elite's interior knots."""
+        return self._elites.knots[size, 1 : size + 1]
+
+    def extend(self, reach: int, rng: np.random.Generator) -> None:
+        old = self._elites
+        self._elites = _blank(reach)
+        self._elites.knots[: len(old.losses), : len(old.losses) + 1] = old.knots
+        self._elites.losses[: len(old.losses)] = old.losses
+        sizes = np.arange(np.flatnonzero(old.losses < np.inf)[-1], reach)
+        for _ in range(_SEEDING_TRIES):
+            if self._elites.losses.min() <= self.evaluator.rules.floor * (1 + 1e-9):
+                break
+            self._elites = self.breed(sizes, rng)
+            if self._elites.losses[reach] < np.inf:
+                break
+
+    def tasks(self, sizes: Ints, rng: np.random.Generator) -> list[Ints]:
+        """Give each task neighbouring sizes, so that a gain passes along them at once."""
+        work = np.cumsum(_mutations(sizes) + sizes)
+        count = 1 if work[-1] < _LEAST_SHARED_WORK else 2 * int(1 + work[-1] / (2 * _TASK_WORK))
+        tasks = np.split(sizes, np.searchsorted(work, work[-1] * np.arange(1, count) / count) + 1)
+        return [task[:: rng.choice((1, -1))].copy() for task in tasks if len(task)]
+
+    def breed(self, sizes: Ints, rng: np.random.Generator) -> Elites:
+        return self._run(sizes, _mutations(sizes), rng)
+
+    def absorb(self, brood: Elites) -> None:
+        better = brood.losses < self._elites.losses
+        self._elites.knots[better] = brood.knots[better]
+        self._elites.losses[better] = brood.losses[better]
+
+    def finish(self, rng: np.random.Generator, runner: Runner) -> None:
+        """Polish every elite to convergence."""
+        sizes = np.arange(len(self.losses))
+        tasks = self.tasks(sizes, rng) if len(sizes) > 30 else [sizes]
+        broods = runner.map(self._run, tasks, map(np.zeros_like, tasks), rng.spawn(len(tasks)))
+        for task, brood in zip(tasks, broods, strict=True):
+            self._elites.knots[task] = brood.knots[task]
+            self._elites.losses[task] = brood.losses[task]
+
+    def _run(self, sizes: Ints, mutations: Ints, rng: np.random.Generator) -> Elites:
+        table, rules = self.evaluator.table, self.evaluator.rules
+        brood = Elites(self._elites.knots.copy(), self._elites.losses.copy())
+        nursery = Nursery.sized(table, len(brood.losses))
+        breed(table, rules, brood, sizes, mutations, nursery, new_stream(rng))
+        return brood
+
+
+def _blank(reach: int) -> Elites:
+    return Elites(np.zeros((reach + 1, reach + 2)), np.full(reach + 1, np.inf))
+
+
+def _mutations(sizes: Ints) -> Ints:
+    """Return the mutations per turn. Large sizes need few per knot, as neighbours share finds."""
+    return 16 + np.minimum(2 * sizes, 24) + sizes // 8

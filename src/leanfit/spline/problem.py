@@ -1,0 +1,141 @@
+"""A curve-fitting problem, ready for any search."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from scipy.interpolate import BSpline
+
+from leanfit import validation
+from leanfit.arrays import Bools, Floats
+from leanfit.spline import gaps
+from leanfit.spline.kernels import exact
+from leanfit.spline.rows import Rows
+from leanfit.spline.sites import Sites
+
+Points = tuple[Floats, Floats, Floats]
+
+SWING = 8.0
+"""The most variance that a curve may have between two rows, as a multiple of theirs."""
+END_SWING = 20.0
+"""The same for its linear extrapolation, one row's spacing beyond each end."""
+
+
+@dataclass(frozen=True)
+class Problem:
+    """The data and the settings that every candidate shares. All x are on the rows' scale."""
+
+    rows: Rows
+    sites: Sites
+    degree: int
+    fixed: Floats
+    extrapolate: str
+
+    @classmethod
+    def of(
+        cls, rows: Rows, degree: int, fixed_knots: Any = None, extrapolate: str = "linear"
+    ) -> Self:
+        """Check that the rows can carry this degree and these knots."""
+        fixed = np.empty(0)
+        if fixed_knots is not None and np.size(fixed_knots):
+            fixed = np.sort(rows.places("fixed_knots", np.ravel(fixed_knots)))
+            _check_fixed(fixed, rows, degree)
+        return cls(rows, Sites.of(rows), degree, fixed, extrapolate)
+
+    def __post_init__(self) -> None:
+        needed = max(self.degree + 1 + len(self.fixed), 2)
+        if len(self.sites) < needed:
+            knots = f" with {len(self.fixed)} fixed_knots" if len(self.fixed) else ""
+            raise ValueError(
+                f"degree {self.degree}{knots} needs at least {needed} distinct x values, but got "
+                f"{len(self.sites)} (n_samples={len(self.rows)}). Lower the degree or add rows."
+            )
+        self._check_support()
+
+    def on(self, rows: Rows) -> Self:
+        """Return the same problem on other rows of the same scale."""
+        return replace(self, rows=rows, sites=Sites.of(rows))
+
+    @property
+    def most_knots(self) -> int:
+        """The size at which a spline passes through every site."""
+        return len(self.sites) - self.degree - 1
+
+    @cached_property
+    def anchors(self) -> gaps.Anchors:
+        """The faint points across wide gaps. Steps and broken lines can cross any gap calmly."""
+        sites = self.sites
+        if self.degree < 2:
+            return gaps.NONE
+        return gaps.find_anchors(sites.x, sites.y, sites.w, self._wide_gaps())
+
+    def points(self, strength: float = 1.0) -> Points:
+        """Return the sites' x, y and w, with the anchors' among them at this strength."""
+        sites, anchors = self.sites, self.anchors
+        if not strength or not len(anchors.x):
+            return sites.x, sites.y, sites.w
+        at = np.searchsorted(sites.x, anchors.x)
+        x, y = np.insert(sites.x, at, anchors.x), np.insert(sites.y, at, anchors.y)
+        return x, y, np.insert(sites.w, at, anchors.w * strength)
+
+    @cached_property
+    def trend(self) -> BSpline:
+        """The best polynomial. Every model contains it, so a search may subtract it."""
+        return self.solve(np.empty(0), self.points())[0]
+
+    @cached_property
+    def floor(self) -> float:
+        """The loss on `points` that round-off leaves of an exact fit."""
+        x, y, w = self.points()
+        stored = (8 * np.finfo(float).eps * np.abs(y).max()) ** 2 * w.sum()
+        searched = 5e-14 * (self.degree + 1) * (w @ (y - self.trend(x)) ** 2)
+        return float(stored + searched + self.anchors.slack)
+
+    @cached_property
+    def base_loss(self) -> float:
+        """The loss on `points` of the smallest model, which has only the fixed knots."""
+        return max(self.solve(self.fixed, self.points())[1], self.floor)
+
+    def solve(self, knots: Floats, points: Points) -> tuple[BSpline, float]:
+        """Return the least-squares spline with these interior knots, and its RSS on `points`."""
+        x, y, w = points
+        ends = np.ones(self.degree + 1)
+        padded = np.concatenate([ends * x[0], knots, ends * x[-1]])
+        level, heaviest = y[len(y) // 2], w.max()  # so that constant y comes out exactly
+        band = np.zeros((len(knots) + self.degree + 1, self.degree + 2))
+        rss = exact.triangulate(x, y - level, w / heaviest, padded, band)
+        coefficients = np.empty(len(band))
+        exact.back_substitute(band, coefficients)
+        return BSpline.construct_fast(padded, coefficients + level, self.degree), rss * heaviest
+
+    def _wide_gaps(self) -> Bools:
+        """Mark holes in the data, and gaps so long that even a polynomial might swing in them."""
+        x = self.sites.x
+        wide = np.diff(x) > 2 * (x[-1] - x[0]) / (self.degree + 1) ** 2
+        wide[np.searchsorted(x, self.sites.after_holes) - 1] = True
+        return wide
+
+    def _check_support(self) -> None:
+        """Refuse fixed knots unless each B-spline can have a site of its own."""
+        x, order, site = self.sites.x, self.degree + 1, 0
+        padded = np.concatenate([np.full(order, -np.inf), self.fixed, np.full(order, np.inf)])
+        for i in range(len(self.fixed) + order):
+            jump = padded[i] == padded[i + self.degree]
+            site = max(site, int(np.searchsorted(x, padded[i], "left" if jump else "right"))) + 1
+            if site > len(x) or x[site - 1] >= padded[i + order]:
+                near = self.fixed[min(i, len(self.fixed) - 1)] * self.rows.unit
+                raise ValueError(
+                    f"fixed_knots leave too few rows near {self.rows.axis.values(near)} to settle "
+                    "the curve there. Remove a knot, or move them apart."
+                )
+
+
+def _check_fixed(fixed: Floats, rows: Rows, degree: int) -> None:
+    start, end = rows.axis.values(rows.x[[0, -1]] * rows.unit)
+    if fixed[0] <= rows.x[0] or fixed[-1] >= rows.x[-1]:
+        raise ValueError(f"fixed_knots must lie strictly inside the range of x, {start} to {end}.")
+    repeats = int(np.unique(fixed, return_counts=True)[1].max())
+    validation.whole_number(
+        "The number of times that fixed_knots repeats a knot", repeats, 1, degree + 1
+    )

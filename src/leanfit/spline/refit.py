@@ -1,0 +1,74 @@
+"""From knots to a member of the front: the accurate fit, and its true errors on every row."""
+
+from math import factorial
+
+import numpy as np
+from scipy.interpolate import BSpline
+
+from leanfit.arrays import Floats
+from leanfit.front import Member
+from leanfit.spline.kernels import exact
+from leanfit.spline.model import Spline
+from leanfit.spline.problem import Problem
+
+_OVERSHOOT = 0.25  # how far past the range of y a curve may go in a gap, as a share of that range
+
+
+def refit(problem: Problem, knots: Floats) -> Member[Spline]:
+    """Return the least-squares spline with these knots, held down in gaps if it must be."""
+    return member(problem, _calm_fit(problem, _square_jumps(problem, knots)))
+
+
+def member(problem: Problem, curve: BSpline) -> Member[Spline]:
+    """Turn a curve on the rows' scale into the user's model, with its errors."""
+    rows, degree = problem.rows, curve.k
+    breaks = curve.t[degree : len(curve.t) - degree]
+    edges = np.unique(breaks)
+    centres = (edges[:-1] + edges[1:]) / 2
+    centres = np.where(centres < edges[1:], centres, edges[:-1])
+    pieces = np.column_stack([curve(centres, p) / factorial(p) for p in range(degree + 1)])
+    rss, worst = exact.measure(rows.x, rows.y, rows.w, edges, centres, pieces)
+    names = rows.x_name, rows.y_name
+    model = Spline(degree, breaks * rows.unit, curve.c, problem.extrapolate, rows.axis, *names)
+    return Member(model, rss, (rss / rows.weight) ** 0.5, worst, loss=rss)
+
+
+def _square_jumps(problem: Problem, knots: Floats) -> Floats:
+    """Where degree + 1 knots lie between two neighbouring sites, make them one jump midway.
+
+    The fit to the rows is the same. Broken lines keep their ramp across a wide gap.
+    """
+    x, degree = problem.points()[0], problem.degree
+    after = np.searchsorted(x, knots, side="right")
+    knots = knots.copy()
+    for i in np.flatnonzero(knots[degree:] <= x[after[: max(len(knots) - degree, 0)]]):
+        group, site = knots[i : i + degree + 1], after[i]
+        middle, gap = (x[site - 1] + x[site]) / 2, x[site] - x[site - 1]
+        alone = np.count_nonzero((knots >= x[site - 1]) & (knots <= x[site])) == degree + 1
+        neighbours = np.concatenate([x[:1], knots, x[-1:]])[[i, i + degree + 2]]
+        room = min(x[site - 1] - neighbours[0], neighbours[1] - x[site])
+        if alone and room > 2 * degree * gap and not np.isin(group, problem.fixed).any():
+            group[:] = middle if middle > x[site - 1] else x[site]
+    return knots
+
+
+def _calm_fit(problem: Problem, knots: Floats) -> BSpline:
+    plain, rss = problem.solve(knots, problem.points(0))
+    anchors, sites = problem.anchors, problem.sites
+    if not len(anchors.x):
+        return plain
+    held = problem.solve(knots, problem.points())[0]
+    middle, half = sites.y.min() + np.ptp(sites.y) / 2, np.ptp(sites.y) * (0.5 + _OVERSHOOT)
+
+    def within_range(curve: BSpline) -> bool:
+        return bool(np.abs(curve(anchors.probes) - middle).max() <= half)
+
+    matched = rss <= problem.floor and 2 * len(plain.c) <= len(sites)
+    settled = (np.abs(plain(anchors.x) - held(anchors.x)) <= anchors.stray).all()
+    if settled and (matched or within_range(plain)):
+        return plain
+    for strength in 3.0 ** np.arange(1, 40):
+        if within_range(held):
+            break
+        held = problem.solve(knots, problem.points(strength))[0]
+    return held
