@@ -106,15 +106,15 @@ def _code(value: Any) -> Any:
 
 def _example(kind: Any) -> Any:
     """Return a Python value of this numba type, with which to learn the result's type."""
-    if isinstance(kind, types.BaseTuple):
-        return tuple(map(_example, kind.types))
+    if isinstance(kind, types.UniTuple | types.Tuple):
+        return tuple(map(_example, kind))
     if isinstance(kind, types.Array) and (kind.ndim, kind.layout) == (1, "C"):
         return np.ones(_MOST_CASES**3).tolist()
     return 0 if isinstance(kind, types.Integer) else {types.float64: 1.0}[kind]
 
 
 def _wrap(context: Any, builder: Any, kind: Any, code: Any, case: int) -> Any:
-    if isinstance(kind, types.BaseTuple):
+    if isinstance(kind, types.UniTuple | types.Tuple):
         return tuple(_Value(builder, item) for item in cgutils.unpack_tuple(builder, code))
     if isinstance(kind, types.Array):
         return _Row(builder, context.make_array(kind)(context, builder, code).data)
@@ -122,8 +122,8 @@ def _wrap(context: Any, builder: Any, kind: Any, code: Any, case: int) -> Any:
 
 
 def _unwrap(context: Any, builder: Any, kind: Any, result: Any) -> Any:
-    if isinstance(kind, types.BaseTuple):
-        items = [_unwrap(context, builder, *pair) for pair in zip(kind.types, result, strict=True)]
+    if isinstance(kind, types.UniTuple | types.Tuple):
+        items = [_unwrap(context, builder, *pair) for pair in zip(kind, result, strict=True)]
         return context.make_tuple(builder, kind, items)
     return context.get_dummy_value() if result is None else _code(result)
 
