@@ -1,9 +1,13 @@
+from .exporters import export as export
 from .front import Front as Front
 from .rbf.model import Network as Network
+from .reports import report as report
 from .search.gas import GAS as GAS
 from .search.memetic import Memetic as Memetic
 from .spline.estimator import SplineRegressor as SplineRegressor
 from .spline.model import Spline as Spline
+from .storage import load as load
+from .storage import save as save
 from .tables.reader import read_table as read_table
 
 __version__: str

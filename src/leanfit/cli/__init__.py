@@ -28,6 +28,8 @@ app = App(
     suppress_keyboard_interrupt=False,
 )
 app.command("leanfit.cli.spline:spline", name="spline", help="Fit a curve with free knots.")
+app.command("leanfit.cli.predict:predict", name="predict", help="Evaluate a saved model on a file.")
+app.command("leanfit.cli.export:export", name="export", help="Write a saved model as code or CSV.")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

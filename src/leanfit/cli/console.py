@@ -5,7 +5,10 @@ import math
 import re
 import sys
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
+
+from leanfit import files
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
@@ -19,6 +22,15 @@ def show(text: str) -> None:
     """Print a result, replacing any character that the terminal cannot encode."""
     encoding = sys.stdout.encoding or "utf-8"
     print(text.encode(encoding, "replace").decode(encoding))
+
+
+def deliver(text: str, path: Path | None) -> None:
+    """Write a file's worth of UTF-8 text to `path`, or else to standard output."""
+    if path is None:
+        sys.stdout.flush()
+        sys.stdout.buffer.write(text.encode())
+    else:
+        files.write(path, text)
 
 
 def to_json(value: Any) -> str:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import leanfit
 from leanfit import files
 from leanfit.cli.console import show, to_json
 from leanfit.cli.flags import Output
@@ -64,6 +65,10 @@ def check_paths(outputs: Sequence[Path | None], inputs: Sequence[Path]) -> None:
 
 def present(fit: Any, data: Dataset, output: Output, family: Family) -> None:
     """Write the files that were asked for, then print the front and the chosen model."""
+    if output.save:
+        leanfit.save(fit.model_, output.save)
+    if output.report:
+        files.write(output.report, leanfit.report(fit, data.x, data.y, Path(data.source).name))
     if output.plot:
         _plot(fit, data, output.plot, family)
     chi_squared = _chi_squared(fit, data, family) if data.sigma else {}

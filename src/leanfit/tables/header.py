@@ -44,8 +44,10 @@ def find_header(rows: Sequence[Row], lines: Sequence[str], shape: Shape) -> Head
         # One row of settings, such as "rate, gain" over "1000, 2", may precede the table itself.
         later = _above(rows[data[0] + 1 : data[1] + 1], lines, shape)
         names = later.rows[0] if later.rows else []
-        plain = not any(row.comment for row in rows[data[0] : data[1]])
-        if plain and len(set(names)) == len(names) > 1 and later.rows != header.rows:
+        between = rows[data[0] + 1 : data[1]]
+        apart = between[0].line > rows[data[0]].line + 1
+        plain = not any(row.comment or row.values for row in between)
+        if apart and plain and len(set(names)) == len(names) > 1 and later.rows != header.rows:
             return replace(later, stray=rows[data[0]])
     return header
 

@@ -111,8 +111,10 @@ class Shape:
         return self.typical.kinds.count(Kind.WORD) + self.typical.kinds.count(Kind.QUANTITY)
 
     def spans(self, row: Row) -> bool:
-        """Say whether the row has as many cells as the table."""
-        return self.typical.filled <= len(row.cells) and row.filled <= len(self.typical.cells)
+        """Say whether the row has as many cells as the table, besides any note after them."""
+        width = len(self.typical.cells)
+        noted = self.has_value(row) and not any(kind.is_value for kind in row.kinds[width:])
+        return self.typical.filled <= len(row.cells) and (row.filled <= width or noted)
 
     def holds(self, row: Row) -> bool:
         """Say whether this is a row of data: it has a value, and no word in a value's place."""

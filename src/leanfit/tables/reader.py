@@ -55,10 +55,10 @@ def read_table(
 
     Examples
     --------
+    >>> from pathlib import Path
     >>> from leanfit import read_table
-    >>> path = getfixture("tmp_path") / "run.csv"
-    >>> _ = path.write_text("Run 7\\n\\nTime;Force\\ns;N\\n0,5;12\\n1,0;-200\\n1,5;14\\n")
-    >>> table = read_table(path, missing=[-200])
+    >>> _ = Path("run.csv").write_text("Run 7\\nTime;Force\\ns;N\\n0,5;12\\n1,0;-200\\n1,5;14\\n")
+    >>> table = read_table("run.csv", missing=[-200])
     >>> table["time"], table["force"]
     (array([0.5, 1. , 1.5]), array([12., nan, 14.]))
     """
@@ -76,7 +76,10 @@ def read_table(
         raise ValueError(f"{source} is not a workbook, so it has no sheets. Drop --sheet.")
     if data.startswith(sources.PARQUET) and data.endswith(sources.PARQUET):
         return _from_parquet(data, source, conventions)
-    return _from_text(sources.decode(data, encoding, source), source, conventions)
+    text = sources.decode(data, encoding, source)
+    # Only quotes let a comma be both the decimal mark and the separator.
+    commas = "" if decimal == "comma" and '"' not in text else ","
+    return _from_text(text, source, conventions, f"\t;|{commas}{SPACES}")
 
 
 def _from_parquet(data: bytes, source: str, conventions: Conventions) -> Table:
@@ -99,7 +102,7 @@ def _from_text(
     text: str,
     source: str,
     conventions: Conventions,
-    separators: str = f"\t;|,{SPACES}",
+    separators: str,
     mark: str | None = None,
 ) -> Table:
     """Read a text whose separator is one of `separators`, and whose decimal mark may be known."""

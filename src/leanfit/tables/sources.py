@@ -18,8 +18,9 @@ def decode(data: bytes, encoding: str | None, source: str) -> str:
         allowed = [codecs.lookup(encoding).name] if encoding else ["utf_8", "utf_16", "cp1252"]
     except LookupError:
         raise ValueError(f"Unknown encoding {encoding!r}. Try a name such as cp1251.") from None
-    # The threshold is lifted because a table of numbers rightly looks nothing like prose.
-    match = from_bytes(data, cp_isolation=allowed, threshold=float("inf")).best()
+    # A table looks nothing like prose, so the library's opinion of the text is not asked for.
+    matches = from_bytes(data, cp_isolation=allowed, threshold=float("inf"))
+    match = min(matches, key=lambda match: match.encoding == "cp1252", default=None)
     if match is None or "\0" in (text := str(match)):
         raise ValueError(
             f"{source} is not text in {encoding or 'UTF-8, UTF-16 or cp1252'}, a workbook or "
@@ -37,7 +38,7 @@ def sheet_text(data: bytes, sheet: str | int | None, source: str) -> str:
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         names = book.sheet_names if sheet is None else [_name(book.sheet_names, sheet, source)]
-        sheets = (book.get_sheet_by_name(name) for name in names)
+        sheets = (book.get_sheet_by_name(name, load_merged_cells=False) for name in names)
         found = next((sheet for sheet in sheets if sheet.start), None)
         if found is None or found.start is None:
             return ""

@@ -1,0 +1,40 @@
+"""``leanfit export``."""
+
+from pathlib import Path
+from typing import Literal
+
+import leanfit
+from leanfit.cli.console import deliver
+from leanfit.cli.present import check_paths
+
+
+def export(
+    model: Path,
+    /,
+    *,
+    to: Literal["c", "python", "excel", "csv"],
+    name: str | None = None,
+    precision: Literal["double", "float"] = "double",
+    cell: str = "A2",
+    output: Path | None = None,
+) -> None:
+    """Write a saved model as code, a formula or a table that needs nothing of leanfit.
+
+    Parameters
+    ----------
+    model
+        A file that --save wrote.
+    to
+        A C99 function, a Python function, a spreadsheet formula, or the model's numbers.
+    name
+        The function's name in C and Python.
+    precision
+        The arithmetic of the C function. For float, its comment gives the error after rounding.
+    cell
+        The cell that the formula reads. Further inputs are in the cells to its right.
+    output
+        Write to this file instead of standard output.
+    """
+    check_paths([output], [model])
+    text = leanfit.export(leanfit.load(model), to, name=name, precision=precision, cell=cell)
+    deliver(text, output)

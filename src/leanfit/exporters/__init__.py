@@ -1,0 +1,56 @@
+"""Models as source code, spreadsheet formulas and tables."""
+
+from typing import Any
+
+from leanfit import models, validation
+from leanfit.exporters import c, excel, python, tabular
+
+TARGETS = ("c", "python", "excel", "csv")
+
+
+def export(
+    model: Any,
+    to: str = "c",
+    *,
+    name: str | None = None,
+    precision: str = "double",
+    cell: str = "A2",
+) -> str:
+    """Return a model as text that needs nothing of leanfit.
+
+    Parameters
+    ----------
+    model : model or fitted estimator
+        Of an estimator, its chosen model is exported.
+    to : {"c", "python", "excel", "csv"}
+        A C99 function, a Python function, a spreadsheet formula, or a table of the model's
+        numbers.
+    name : str, optional
+        The function's name in C and Python: "curve" for a spline and "network" for a network.
+    precision : {"double", "float"}
+        The arithmetic of the C function. With "float", a comment gives the error after rounding.
+    cell : str
+        The cell that the formula reads. Further inputs are in the cells to its right.
+
+    Examples
+    --------
+    >>> from leanfit import Spline, export
+    >>> tent = Spline(degree=1, breaks=[0, 1, 3], coefficients=[0, 2, 0])
+    >>> print(export(tent, to="csv"), end="")
+    x,y
+    0.0,0.0
+    1.0,2.0
+    3.0,0.0
+    >>> "double tent(double x)" in export(tent, to="c", name="tent")
+    True
+    """
+    model = models.unwrap(model)
+    validation.one_of("to", to, TARGETS)
+    validation.one_of("precision", precision, ("double", "float") if to == "c" else ("double",))
+    if name is None:
+        name = "curve" if models.kind(model) == "spline" else models.kind(model)
+    if to == "c":
+        return c.source(model, name, precision)
+    if to == "python":
+        return python.source(model, name)
+    return excel.formula(model, cell) if to == "excel" else tabular.csv_text(model)

@@ -1,0 +1,84 @@
+"""A model's numbers as a table, and tables as CSV that a spreadsheet opens safely."""
+
+from __future__ import annotations
+
+import csv
+import io
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from leanfit import models
+
+if TYPE_CHECKING:
+    from leanfit.rbf.model import Network
+    from leanfit.spline.model import Spline
+
+Rows = list[list[Any]]
+
+
+def csv_text(model: Any) -> str:
+    """Return a model's table as CSV. A spline says how it extrapolates, unless that is linearly."""
+    headings, *rows = model_table(model)
+    if getattr(model, "extrapolate", "linear") != "linear":
+        headings, rows = [*headings, "extrapolate"], [[*row, model.extrapolate] for row in rows]
+    return to_csv([headings, *rows])
+
+
+def model_table(model: Any) -> Rows:
+    """Return headings, then a row per piece, corner or unit."""
+    if models.kind(model) == "network":
+        return _units(model)
+    return _corners(model) if model.degree == 1 else _pieces(model)
+
+
+def to_csv(rows: Iterable[Sequence[Any]]) -> str:
+    """Return rows as CSV, with an apostrophe before any text that could be taken for a formula."""
+    buffer = io.StringIO()
+    csv.writer(buffer, lineterminator="\n").writerows(map(_guarded, row) for row in rows)
+    return buffer.getvalue()
+
+
+def places(values: Any) -> list[Any]:
+    """Return x values as numbers, or as ISO text no longer than they need."""
+    if values.dtype.kind != "M":
+        return values.tolist()
+    known = values[~np.isnat(values)]
+    units = (
+        unit for unit in ("D", "s", "ms", "us") if (known.astype(f"M8[{unit}]") == known).all()
+    )
+    return values.astype(f"M8[{next(units, 'ns')}]").astype(str).tolist()
+
+
+def _guarded(cell: Any) -> Any:
+    if not isinstance(cell, str) or not cell.lstrip().startswith(tuple("=+-@")):
+        return cell
+    return "'" + cell if cell[1:].strip("0123456789.e+- ") or cell[0] != "-" else cell
+
+
+def _pieces(spline: Spline) -> Rows:
+    edges, coefficients = spline.polynomials()
+    ends = places(spline.axis.values(edges))
+    rows = zip(ends[:-1], ends[1:], coefficients.tolist(), strict=True)
+    headings = ["start", "end", *(f"c{power}" for power in range(spline.degree + 1))]
+    return [headings, *([start, end, *row] for start, end, row in rows)]
+
+
+def _corners(spline: Spline) -> Rows:
+    """A broken line's B-spline coefficients are its corners; a jump is two at one x."""
+    corners = zip(
+        places(spline.axis.values(spline.breaks)), spline.coefficients.tolist(), strict=True
+    )
+    return [[spline.x_name or "x", spline.y_name or "y"], *map(list, corners)]
+
+
+def _units(network: Network) -> Rows:
+    names = models.input_names(network)
+    headings = [f"{part}_{name}" for part in ("center", "width") for name in names]
+    units = np.column_stack([network.weights, network.centers, network.widths]).tolist()
+    return [
+        ["unit", "weight", *headings],
+        ["bias", network.bias, *[""] * len(headings)],
+        *([number, *unit] for number, unit in enumerate(units, 1)),
+    ]

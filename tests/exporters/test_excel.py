@@ -1,0 +1,53 @@
+import csv
+import shutil
+import subprocess
+import warnings
+
+import numpy as np
+import openpyxl
+import pytest
+
+from leanfit import export
+from tests.samples import MODELS, probes, values
+
+OFFICE = shutil.which("soffice")
+
+
+def formulas(model, row):
+    with warnings.catch_warnings(action="ignore"):
+        return export(model, "excel", cell=f"B{row}").strip().split("\t")
+
+
+@pytest.mark.skipif(OFFICE is None, reason="LibreOffice is not installed")
+def test_libreoffice_computes_the_model(tmp_path):
+    book, expected = openpyxl.Workbook(), []
+    for key, model in MODELS.items():
+        points = probes(model)[:: 4 if key in ("many knots", "wide network") else 1]
+        for point, value in zip(points, values(model, points), strict=True):
+            inputs = np.atleast_1d(point / 86_400 + 25_569 if key == "dates" else point).tolist()
+            row = len(expected) + 1
+            result = f"={openpyxl.utils.get_column_letter(len(inputs) + 2)}{row}"
+            # As formulas, the inputs keep all of their digits.
+            book.active.append([result, *(f"={x!r}" for x in inputs), *formulas(model, row)])
+            expected.append((key, value))
+    book.save(tmp_path / "all.xlsx")
+    profile = f"-env:UserInstallation={(tmp_path / 'profile').as_uri()}"
+    command = [OFFICE, profile, "--headless", "--convert-to", "csv", "all.xlsx"]
+    subprocess.run(command, cwd=tmp_path, check=True, capture_output=True, timeout=120)
+    rows = csv.reader((tmp_path / "all.csv").read_text().splitlines())
+    for (key, value), row in zip(expected, rows, strict=True):
+        found = np.nan if row[0] == "#N/A" else float(row[0])
+        assert found == pytest.approx(value, rel=1e-9, abs=1e-9, nan_ok=True), key
+
+
+@pytest.mark.parametrize("key", ["many knots", "wide network"])
+def test_a_long_model_fills_several_cells_that_excel_accepts(key):
+    with pytest.warns(UserWarning, match="too long for one cell"):
+        cells = export(MODELS[key], "excel").split("\t")
+    assert len(cells) > 1
+    assert max(map(len, cells)) <= 8192
+
+
+def test_a_bad_cell_is_refused():
+    with pytest.raises(ValueError, match="reference such as A2"):
+        export(MODELS["linear"], "excel", cell="A2)+1")

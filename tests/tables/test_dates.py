@@ -1,0 +1,80 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from leanfit import read_table
+
+MOMENTS = pd.to_datetime(["2024-03-01 00:30", "2024-03-02 12:00", "2024-04-13 18:45"])
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(cells, header="when;v", **options):
+        separator = " " if " " in header else ";"
+        rows = [f"{cell}{separator}{number}" for number, cell in enumerate(cells)]
+        (tmp_path / "log").write_text("\n".join([header, *rows]))
+        return read_table(tmp_path / "log", **options)[1]
+
+    return read
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "%Y-%m-%d %H:%M",
+        "%Y-%m-%dT%H:%M:%S.%fZ",
+        "%Y/%m/%d %H:%M:%S",
+        "%d/%m/%Y %H:%M",
+        "%d.%m.%Y %H.%M.%S",
+        "%m/%d/%Y %I:%M %p",
+        "%m/%d/%y %H:%M",
+        "%d %b %Y %H:%M",
+        "%d-%b-%y %H:%M",
+        "%B %d, %Y %H:%M",
+    ],
+)
+def test_spellings(form, read):
+    np.testing.assert_array_equal(read(MOMENTS.strftime(form)), MOMENTS)
+
+
+@pytest.mark.parametrize(
+    ("header", "form"),
+    [
+        ("Date;Time;v", "%d/%m/%Y;%H.%M.%S"),
+        ("Date;Time;v", "%Y-%m-%d;%I:%M %p"),
+        ("when v", "%Y-%m-%d %H:%M:%S"),
+    ],
+)
+def test_a_date_takes_in_the_time_beside_it(header, form, read):
+    np.testing.assert_array_equal(read(MOMENTS.strftime(form), header), MOMENTS)
+
+
+def test_a_duration_beside_a_date_is_left_alone(read):
+    found = read(MOMENTS.strftime("%Y-%m-%d;%H:%M"), "Date;Lap;v")
+    np.testing.assert_array_equal(found, MOMENTS.normalize())
+
+
+def test_zones_become_utc(read):
+    found = read(["2024-03-31T01:30+01:00", "2024-03-31T03:30+02:00"])
+    assert np.diff(found) == np.timedelta64(1, "h")
+
+
+def test_an_open_order_needs_the_flag(read):
+    cells = ["01/02/2024", "01/03/2024"]
+    with pytest.raises(ValueError, match="--date-order dmy or --date-order mdy"):
+        read(cells)
+    assert read(cells, date_order="dmy")[1] == np.datetime64("2024-03-01")
+    assert read(cells, date_order="mdy")[1] == np.datetime64("2024-01-03")
+
+
+def test_contradictory_orders_are_refused(read):
+    with pytest.raises(ValueError, match="'01/14/2024'"):
+        read(["13/01/2024", "14/01/2024", "01/14/2024"])
+
+
+def test_an_impossible_date_is_a_gap(read):
+    assert np.isnat(read(["13/02/2024", "31/02/2024", "14/02/2024"])).tolist() == [0, 1, 0]
+
+
+def test_clock_times_are_seconds(read):
+    assert read(["00:00:01.5", "01:02:03", "25:00:00"]).tolist() == [1.5, 3723, 90_000]

@@ -1,0 +1,251 @@
+import contextlib
+import datetime
+import io
+import random
+import sys
+import warnings
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+
+from leanfit import read_table
+
+X, Y = [0.5, 1.0, 1.5, 2.25, 3.0], [-1.25, 2.0, 1234.5, 4.0, 0.125]
+
+
+def rows(form="{},{}\n"):
+    return "".join(form.format(x, y) for x, y in zip(X, Y, strict=True))
+
+
+CLEAN = "time,force\n" + rows()
+EUROPEAN = CLEAN.replace(",", ";").replace(".", ",")
+ALIGNED = rows("  {:6}  {:9}\n")
+
+SAME_AS_CLEAN = {
+    "tabs": CLEAN.replace(",", "\t"),
+    "bars": CLEAN.replace(",", " | "),
+    "semicolons": CLEAN.replace(",", ";"),
+    "decimal commas": EUROPEAN,
+    "decimal commas and tabs": EUROPEAN.replace(";", "\t"),
+    "decimal commas and spaces": EUROPEAN.replace(";", " "),
+    "quoted decimal commas": "time,force\n"
+    + rows('"{}";"{}"\n').replace(".", ",").replace(";", ","),
+    "thousands points": EUROPEAN.replace("1234", "1.234"),
+    "thousands spaces": EUROPEAN.replace("1234", "1\u00a0234"),
+    "thousands commas": CLEAN.replace("1234.5", '"1,234.5"'),
+    "spaces after commas": CLEAN.replace(",", ", "),
+    "tabs after commas": CLEAN.replace(",", ",\t"),
+    "aligned": "  time   force\n  ----   -----\n" + ALIGNED,
+    "aligned with units": "time (s) force (N)\n" + ALIGNED,
+    "aligned under a label": "Data:  time  force\n" + ALIGNED,
+    "names in a comment": "# logger 7\n# time force\n" + ALIGNED,
+    "windows": CLEAN.replace("\n", "\r\n"),
+    "old mac": CLEAN.replace("\n", "\r"),
+    "doubled returns": CLEAN.replace("\n", "\r\r\n"),
+    "no last line end": CLEAN.strip(),
+    "title": 'Run 7, "cold" start, 2 of 3\n\n' + CLEAN,
+    "padded title": "Run 7,\n,\n" + CLEAN,
+    "settings": "".join(f"Setting {n},{n}\n" for n in range(12)) + "Operator,Kim\n\n" + CLEAN,
+    "a row of settings": "rate,gain\n1000,2\n\n" + CLEAN,
+    "long preamble": "# note\n" * 6000 + CLEAN,
+    "separator hint": "sep=;\n" + EUROPEAN,
+    "units row": "time,force\ns,kN\n" + rows(),
+    "bracketed units row": "time,force\n[ticks],[counts]\n" + rows(),
+    "group row": "Rig,Rig\n" + CLEAN,
+    "name over two lines": '"time\n(s)",force\n' + rows(),
+    "trailing separators": CLEAN.replace("\n", ",,\n"),
+    "trailing separators on rows": "time,force\n" + rows("{},{},\n"),
+    "blank rows": CLEAN.replace("\n1.5", "\n\n,\n   \n1.5") + ",\n\n",
+    "comments": CLEAN.replace("\n1.5", '\n# a "pause, 3\n#9,9\n1.5') + "# end\n",
+    "footer": CLEAN + "\nExported by Logger 2.1, page 1 of 1\nEnd\n",
+    "totals": "site,time,force\n" + rows("a,{},{}\n") + "Total,8.25,1239.375\n",
+    "margin note": CLEAN.replace("2.0\n", "2.0,checked\n"),
+    "empty named column": "time,force,note\n" + rows(),
+    "labels with digits": "time\tforce\tlabel\n" + rows("{}\t{}\trun 10 20 30\n"),
+    "quoted line end": "time,force,note\n" + rows('{},{},"a\nb"\n'),
+    "units in cells": "time,force\n" + rows("{} s,{} N\n"),
+    "minus sign": CLEAN.replace("-", "\u2212"),
+    "brackets": CLEAN.replace("-1.25", "(1.25)"),
+    "fortran": CLEAN.replace("1234.5", "1.2345D+03"),
+}
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(content, **options):
+        path = tmp_path / "table"
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return read_table(path, **options)
+
+    return read
+
+
+@pytest.mark.filterwarnings("ignore:.*left out")
+@pytest.mark.parametrize("key", SAME_AS_CLEAN)
+def test_gives_the_clean_files_result(key, read):
+    table = read(SAME_AS_CLEAN[key])
+    assert (table["time"].tolist(), table["force"].tolist()) == (X, Y)
+    assert table.names[table.place("time")].startswith("time")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_encodings(encoding, read):
+    assert read(("Größe µm,Temp °C\n" + rows()).encode(encoding)).names == ["Größe µm", "Temp °C"]
+
+
+def test_a_named_encoding(read):
+    assert read(("время,сила\n" + rows()).encode("cp1251"), encoding="windows-1251")["СИЛА"][1] == 2
+
+
+@pytest.mark.parametrize("text", [rows(), ALIGNED, "A title\n" + rows()])
+def test_a_file_without_names_keeps_its_first_row(text, read):
+    table = read(text)
+    assert (table.names, table[1].tolist()) == (["column 1", "column 2"], X)
+
+
+@pytest.mark.parametrize("line", [1, 3, 5])
+@pytest.mark.parametrize(
+    "bad", ["9,", "9", "9,NA", "9,oops", "oops,9", "#N/A,9", "NaN,NaN", "9,inf", "9,9,9"]
+)
+def test_a_bad_row_is_kept_as_a_gap_wherever_it_is(line, bad, read):
+    lines = CLEAN.splitlines()
+    lines.insert(line + (line == 5), bad)
+    table = read("\n".join(lines))
+    known = table.column("time").known & table.column("force").known
+    assert table["force"][known].tolist() == Y
+    assert table.lines[~known].tolist() == [line + 1 + (line == 5)]
+
+
+def test_a_short_row_of_aligned_text_is_not_shifted(read):
+    table = read("a b c\n1 2 3\n4   6\n7 8 9\n1 1 1\n")
+    np.testing.assert_array_equal(table["b"], [2, np.nan, 8, 1])
+
+
+def test_a_footer_is_announced(read):
+    with pytest.warns(UserWarning, match="footer from line 7: 'Total 9'"):
+        read(CLEAN + "Total,9\n")
+
+
+def test_markers(read):
+    table = read("a;b\n1;-200,0\n2;-9,99\n3;void\n4;0,5\n", missing=[-200, "-9.99", "void"])
+    np.testing.assert_array_equal(table["b"], [np.nan, np.nan, np.nan, 0.5])
+
+
+def test_an_ambiguous_comma_needs_the_flag(read):
+    text = "a\tb\n1\t1,234\n2\t2,500\n"
+    with pytest.raises(ValueError, match="--decimal"):
+        read(text)["b"]
+    assert read(text, decimal="comma")["b"].tolist() == [1.234, 2.5]
+    assert read(text, decimal="point")["b"].tolist() == [1234, 2500]
+
+
+def test_mixed_units_are_refused(read):
+    with pytest.raises(ValueError, match=r"mixes units \(V, mV\)"):
+        read("a,b\n1,5 V\n2,7 mV\n")["b"]
+
+
+def test_large_integers_keep_every_digit(read):
+    column = read("t,y\n1700000000000000001,1\n\n,2\n1700000000000000002,3\n").column("t")
+    assert column.values[column.known].tolist() == [1700000000000000001, 1700000000000000002]
+
+
+def test_keys(read):
+    table = read("Force [N],T,t,10\n1,2,3,4\n5,6,7,8\n")
+    keys = ["force [n]", "FORCE", "T", "t", "2", 3, "10"]
+    assert [table.place(key) for key in keys] == [0, 0, 1, 2, 1, 2, 3]
+    with pytest.raises(ValueError, match=r"no column '0'[\s\S]*1  Force \[N\]"):
+        table.place("0")
+    with pytest.raises(ValueError, match="several columns called 'a'"):
+        read("a,a\n1,2\n").place("a")
+
+
+def test_a_long_file_with_a_late_oddity(read):
+    body = "".join(f"{n},{n / 8}\n" for n in range(30_000))
+    with pytest.warns(UserWarning, match="line 30003"):
+        table = read(f"n,v\n{body}30000,oops\nThe end\n")
+    np.testing.assert_array_equal(table["v"], [*np.arange(30_000) / 8, np.nan])
+
+
+def test_standard_input(monkeypatch):
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(CLEAN.encode())))
+    assert read_table("-")["force"].tolist() == Y
+
+
+def test_a_workbook(read):
+    book, day = openpyxl.Workbook(), datetime.date(2024, 3, 1)
+    sheet = book.create_sheet("Log")
+    for row in [["Run 7"], [], ["Date", "Time", "force"]]:
+        sheet.append(row)
+    for hour, y in enumerate([*Y, "#DIV/0!"]):
+        sheet.append([day, datetime.time(hour), y])
+    book.save(saved := io.BytesIO())
+    for choice in (None, "log", 2):
+        table = read(saved.getvalue(), sheet=choice)
+        np.testing.assert_array_equal(table["force"], [*Y, np.nan])
+        assert (table["date"][2], table.lines[0]) == (np.datetime64("2024-03-01T02"), 4)
+    with pytest.raises(ValueError, match="Its sheets are: Sheet, Log"):
+        read(saved.getvalue(), sheet="other")
+
+
+def test_parquet(read):
+    moments = pd.date_range("2024-01-01 01:00", periods=5, tz="Europe/Paris", name="when")
+    table = read(pd.DataFrame({"force": [*Y[:4], None]}, moments).to_parquet())
+    np.testing.assert_array_equal(table["force"], [*Y[:4], np.nan])
+    assert table["when"][1] == np.datetime64("2024-01-02T00:00")
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "it is empty"),
+        ("time,force\n", "no rows of numbers. It begins 'time,force'"),
+        (b"\x89PNG\0\0\0\x81", "not text"),
+        (b"PK\x03\x04 broken", "cannot be read as a workbook"),
+        (b"PAR1 broken PAR1", "cannot be read as Parquet"),
+        (CLEAN.replace("1234.5", '"1234.5'), "quote on line 4"),
+    ],
+)
+def test_what_is_no_table_is_refused_with_its_cause(content, message, read):
+    with pytest.raises(ValueError, match=message):
+        read(content)
+
+
+def test_fuzzed_layouts_give_the_numbers_that_were_written(read):
+    rng = random.Random(0)
+    for _ in range(150):
+        width, length = rng.randint(2, 5), rng.randint(3, 30)
+        truth = [[round(rng.gauss(0, 50), 2) for _ in range(width)] for _ in range(length)]
+        separator = rng.choice([",", ";", "\t", "   ", ", "])
+        mark = "." if "," in separator else rng.choice(".,")
+        lines = [separator.join(map(str, row)).replace(".", mark) for row in truth]
+        lines.insert(rng.randrange(length), rng.choice(["", "# 1 2", " "]))
+        lines = [separator.join("abcde"[:width])] * rng.randint(0, 1) + lines
+        lines = (
+            rng.sample(["Test 5 of 7 on rig 2", "", "# 3,4", "Rate: 10"], rng.randint(0, 3)) + lines
+        )
+        ending = rng.choice(["", separator]) + rng.choice(["\n", "\r\n", "\r"])
+        text = ending.join(lines) + rng.choice(["", ending])
+        table = read(text.encode(rng.choice(["utf-8", "utf-16"])))
+        assert np.transpose([table[n + 1] for n in range(width)]).tolist() == truth, text
+
+
+def test_fuzzed_bytes_give_finite_values_or_a_clear_error(read):
+    rng, columns = random.Random(0), 0
+    dated = "date,time,v\n" + "".join(f"{d}/03/2024,1{d % 9}:30,{d}\n" for d in range(11, 16))
+    seeds = [text.encode() for text in (*SAME_AS_CLEAN.values(), *[dated] * 9) if len(text) < 999]
+    scraps = [*b'\n \r , ; \t " # - . e : / \xff \0 9999999999999999999999 1e999'.split(b" "), b" "]
+    for _ in range(400):
+        data = bytearray(rng.choice(seeds))
+        for _ in range(rng.randint(1, 6)):
+            place = rng.randrange(len(data) + 1)
+            data[place : place + rng.choice([0, 0, 1, 9])] = rng.choice(scraps)
+        with contextlib.suppress(ValueError), warnings.catch_warnings():
+            warnings.simplefilter("ignore", UserWarning)
+            table = read(bytes(data))
+            for place in table.value_columns():
+                column = table.column(place + 1)
+                assert np.isfinite(column.values[column.known]).all()
+                columns += 1
+    assert columns > 400
