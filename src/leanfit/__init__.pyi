@@ -1,9 +1,12 @@
 from .exporters import export as export
 from .front import Front as Front
+from .rbf.estimator import RBFRegressor as RBFRegressor
+from .rbf.given import grid as grid
 from .rbf.model import Network as Network
 from .reports import report as report
 from .search.gas import GAS as GAS
 from .search.memetic import Memetic as Memetic
+from .search.moga import MOGA as MOGA
 from .spline.estimator import SplineRegressor as SplineRegressor
 from .spline.model import Spline as Spline
 from .storage import load as load

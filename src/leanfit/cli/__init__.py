@@ -28,6 +28,7 @@ app = App(
     suppress_keyboard_interrupt=False,
 )
 app.command("leanfit.cli.spline:spline", name="spline", help="Fit a curve with free knots.")
+app.command("leanfit.cli.rbf:rbf", name="rbf", help="Fit a table with a sparse Gaussian network.")
 app.command("leanfit.cli.predict:predict", name="predict", help="Evaluate a saved model on a file.")
 app.command("leanfit.cli.export:export", name="export", help="Write a saved model as code or CSV.")
 

@@ -48,12 +48,12 @@ def finite_table(X: Any, name: str = "X") -> Floats:
     return array
 
 
-def check_names(X: Any, expected: tuple[str, ...] | None) -> None:
+def check_names(X: Any, expected: tuple[str, ...] | None, name: str = "X") -> None:
     """Refuse a data frame whose columns are not the `expected` ones, in their order."""
     names = names_of(X)
     if names is not None and expected is not None and names != expected:
         raise ValueError(
-            f"X has the columns {list(names)}, but the network was fitted to {list(expected)}. "
+            f"{name} has the columns {list(names)}, but the network's are {list(expected)}. "
             "Pass those columns, in that order."
         )
 

@@ -37,6 +37,8 @@ class Network:
         The names of the input columns. A data frame with other columns is refused.
     y_name : str or None
         The name of the output column.
+    uncertainty : Ensemble or None
+        What `interval` needs. `RBFRegressor.with_intervals` supplies it.
 
     Examples
     --------
@@ -54,6 +56,7 @@ class Network:
     domain: Floats
     x_names: tuple[str, ...] | None = None
     y_name: str | None = None
+    uncertainty: "Ensemble | None" = None
 
     def __post_init__(self) -> None:
         for name in ("centers", "widths", "weights", "bias", "domain"):
@@ -78,6 +81,8 @@ class Network:
             object.__setattr__(self, "x_names", tuple(self.x_names))
             if [isinstance(name, str) for name in self.x_names] != [True] * self.inputs:
                 raise ValueError("x_names must hold one name per input.")
+        if self.uncertainty and self.uncertainty.noise.inputs != self.inputs:
+            raise ValueError("uncertainty must have the network's inputs.")
 
     @property
     def size(self) -> int:
@@ -106,6 +111,34 @@ class Network:
                 pulls = activations * self._offsets(points[rows], k)
                 slopes[rows, k] = -(self.weights / self.widths[:, k]) @ pulls
         return slopes
+
+    def interval(
+        self, X: Any, level: float = 0.95, kind: str = "curve", sample_weight: Any = None
+    ) -> tuple[Floats, Floats]:
+        """Return the low and high ends of an interval at each row of `X`.
+
+        Parameters
+        ----------
+        level : float, default 0.95
+            The share of cases that the interval should cover.
+        kind : {"curve", "observation"}
+            Whether it is for the true mean, or for a new noisy reading.
+        sample_weight : array of shape (rows,), optional
+            The new readings' weights; by default the mean of the training weights.
+        """
+        validation.one_of("kind", kind, ("curve", "observation"))
+        if validation.probability("level", level) in (0, 1):
+            raise ValueError(f"level must lie strictly between 0 and 1, not {level}.")
+        if self.uncertainty is None:
+            raise ValueError(
+                "This network has no intervals. Take it from fit.with_intervals(), or save it "
+                "with --intervals."
+            )
+        points = self._points(X)
+        values = self(points)
+        weights = None if sample_weight is None else validation.weights(sample_weight, len(points))
+        half = self.uncertainty.half_width(points, values, level, kind, weights)
+        return values - half, values + half
 
     def activations(self, X: Any) -> Floats:
         """Return each unit's value from 0 to 1 at each row of `X`, as (rows, size)."""
@@ -148,3 +181,63 @@ class Network:
         offsets = np.ascontiguousarray(points[:, k]) - self.centers[:, k, None]
         offsets /= self.widths[:, k, None]
         return offsets
+
+
+@dataclass(frozen=True, eq=False)
+class Ensemble:
+    """The plain data behind a network's intervals.
+
+    Attributes
+    ----------
+    networks : tuple of Network
+        Refits to resampled data. Their scatter around the network is its standard error.
+    noise : Network
+        The standard deviation of a reading of weight `typical_weight`.
+    ratios : ndarray
+        Ascending quantiles of the held-out errors' size, over the `deviation` expected of them.
+    typical_weight : float
+        The mean of the training weights.
+    """
+
+    networks: tuple[Network, ...]
+    noise: Network
+    ratios: Floats
+    typical_weight: float = 1.0
+
+    def __post_init__(self) -> None:
+        validation.positive("typical_weight", self.typical_weight)
+        if {network.inputs for network in self.networks} != {self.noise.inputs}:
+            raise ValueError("networks must hold networks with the same inputs as noise.")
+        ratios = np.array(validation.finite_column("ratios", self.ratios))
+        if not len(ratios) or (np.diff(ratios, prepend=0) < 0).any():
+            raise ValueError("ratios must ascend from zero or more.")
+        ratios.flags.writeable = False
+        object.__setattr__(self, "ratios", ratios)
+
+    def standard_error(self, points: Floats, values: Floats) -> Floats:
+        """Return the standard error of the `values` that a network takes at `points`."""
+        squares = sum((network(points) - values) ** 2 for network in self.networks)
+        return np.sqrt(squares / len(self.networks))
+
+    def deviation(self, points: Floats, values: Floats, weights: Floats | None) -> Floats:
+        """Return the standard deviation of new readings around `values`."""
+        noise = np.abs(self.noise(points))
+        if weights is not None:
+            with np.errstate(divide="ignore"):
+                noise *= np.sqrt(self.typical_weight / weights)
+        return np.hypot(noise, self.standard_error(points, values))
+
+    def half_width(
+        self, points: Floats, values: Floats, level: float, kind: str, weights: Floats | None
+    ) -> Floats:
+        """Return how far an interval reaches on each side of `values`."""
+        from scipy.special import ndtri, stdtrit
+
+        if kind == "curve":
+            factor = stdtrit(len(self.networks), (1 + level) / 2)
+            return factor * self.standard_error(points, values)
+        levels = np.arange(len(self.ratios) + 1) / (len(self.ratios) + 1)
+        factor = np.interp(level, levels, np.pad(self.ratios, (1, 0)))
+        # Past the largest error seen, the tail goes on as a Gaussian's would.
+        factor *= max(ndtri((1 + level) / 2) / ndtri((1 + levels[-1]) / 2), 1.0)
+        return factor * self.deviation(points, values, weights)

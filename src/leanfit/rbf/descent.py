@@ -1,0 +1,95 @@
+"""L-BFGS on a network's penalised error, compiled.
+
+The Gauss–Newton matrix costs as much as dozens of gradients, so one factor of it preconditions
+many steps, and the L-BFGS pairs learn the curvature that it lacks.
+"""
+
+import numpy as np
+
+from leanfit.arrays import Floats
+from leanfit.jit import helper, kernel
+from leanfit.rbf.kernels import BLOCK, Rows, add, dot, misfit
+
+_HALVINGS = 12
+_SUFFICIENT = 1e-4  # the share of the promised fall that a step must deliver
+
+
+@kernel
+def descend(
+    rows: Rows, parameters: Floats, penalties: Floats, whitener: Floats, steps: int, least: float
+) -> tuple[float, float]:
+    """Lower ``(RSS + Σ penalties · parameters²) / 2``, changing `parameters` in place.
+
+    `whitener` is the inverse of a lower Cholesky factor of the Hessian's estimate. The descent
+    ends after `steps` steps, or at one that gains less than the fraction `least`. Returns the
+    value reached and the length of the first step, which is 1 where the estimate is good.
+    """
+    count = len(parameters)
+    size = (count - len(rows.linear)) // (2 * len(rows.x) + 1)
+    scratch, vectors = np.empty((size + 1, BLOCK)), np.empty((4, count))
+    trial, plain, slope, direction = vectors[0], vectors[1], vectors[2], vectors[3]
+    moves, changes = np.empty((steps, count)), np.empty((steps, count))
+    value = _objective(rows, parameters, penalties, plain, scratch)
+    _whiten(whitener, plain, slope)
+    first, pairs = 0.0, 0
+    for step in range(steps):
+        move, change = moves[pairs], changes[pairs]
+        _two_loops(moves[:pairs], changes[:pairs], slope, move, np.empty(steps))
+        _unwhiten(whitener, move, direction)
+        promise, length = dot(move, slope), 1.0
+        for _ in range(_HALVINGS):
+            for i in range(count):
+                trial[i] = parameters[i] + length * direction[i]
+            reached = _objective(rows, trial, penalties, plain, scratch)
+            if reached < value + _SUFFICIENT * length * promise:
+                break
+            length *= 0.3
+        else:
+            break
+        first = first if step else length
+        _whiten(whitener, plain, change)
+        for i in range(count):
+            parameters[i] = trial[i]
+            move[i] *= length
+            slope[i], change[i] = change[i], change[i] - slope[i]
+        pairs += dot(move, change) > 1e-10 * dot(change, change)
+        gain, value = value - reached, reached
+        if gain < least * value:
+            break
+    return value, first
+
+
+@helper
+def _objective(
+    rows: Rows, parameters: Floats, penalties: Floats, gradient: Floats, scratch: Floats
+) -> float:
+    for i in range(len(parameters)):
+        gradient[i] = penalties[i] * parameters[i]
+    return dot(gradient, parameters) / 2 + misfit(rows, parameters, gradient, scratch)
+
+
+@helper
+def _two_loops(moves: Floats, changes: Floats, slope: Floats, out: Floats, shares: Floats) -> None:
+    """Set `out` to the L-BFGS direction, by Nocedal's recursion."""
+    for i in range(len(out)):
+        out[i] = -slope[i]
+    for j in range(len(moves) - 1, -1, -1):
+        shares[j] = dot(moves[j], out) / dot(moves[j], changes[j])
+        add(out, -shares[j], changes[j])
+    if len(moves):
+        add(out, dot(moves[-1], changes[-1]) / dot(changes[-1], changes[-1]) - 1, out)
+    for j in range(len(moves)):
+        add(out, shares[j] - dot(changes[j], out) / dot(moves[j], changes[j]), moves[j])
+
+
+@helper
+def _whiten(whitener: Floats, vector: Floats, out: Floats) -> None:
+    for i in range(len(out)):
+        out[i] = dot(whitener[i, : i + 1], vector)
+
+
+@helper
+def _unwhiten(whitener: Floats, vector: Floats, out: Floats) -> None:
+    for i in range(len(out)):
+        out[i] = 0.0
+        add(out[: i + 1], vector[i], whitener[i])

@@ -1,0 +1,87 @@
+"""Networks with free centres and widths: searched on a sample, finished on all rows."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from leanfit.arrays import Floats
+from leanfit.rbf.data import Data
+from leanfit.rbf.goal import Found, Goal, in_batches
+from leanfit.rbf.kernels import Rows
+from leanfit.rbf.model import Network
+from leanfit.rbf.moves import SURE_INPUTS
+from leanfit.rbf.population import FreeUnits, grow, record
+from leanfit.rbf.refine import Fit, linear_fit, refine
+from leanfit.rbf.scaling import Scaling
+from leanfit.search.memetic import Memetic
+from leanfit.search.runner import Runner
+
+SAMPLE = 16_384
+"""The most rows that the search itself sees."""
+
+_DEFAULT_CAP = (100, 1200)  # units, and parameters
+_LIMIT = (500, 6000)
+_FINISHING_STEPS = 8
+
+
+@dataclass(frozen=True)
+class FreeCenters:
+    """The `Finder` that fits centres, and a width per unit and input."""
+
+    search: Memetic
+
+    def front(self, data: Data, goal: Goal, rng: np.random.Generator, runner: Runner) -> Found:
+        scaling = Scaling(data)
+        inputs, deviation = len(scaling.varying), data.y_moments[1]
+        if goal.least > (limit := _units(_LIMIT, inputs)):
+            raise ValueError(
+                f"A network with free centres on {inputs} inputs has at most {limit} units, not "
+                f"{goal.least}. Ask for a smaller size or max_size."
+            )
+        rows, sample = _shuffled(scaling, rng)
+        population, capped = FreeUnits(sample, runner, self.search.effort), False
+
+        def max_error(size: int) -> float:
+            return deviation * float(np.abs(_residuals(rows, population.elites[size])).max())
+
+        if inputs and sample.y.any():
+            cap = min(_units(_DEFAULT_CAP, inputs), len(data))
+            horizon = goal.horizon(len(sample.y), cap, lambda: population.records, max_error)
+            capped = self.search.run(population, horizon, rng, runner)
+            population.mend(rng)
+        fits = population.elites
+        if rows is not sample:
+            fits = in_batches(runner, "finishing on all rows", partial(_finish, rows), fits)
+        members = [data.member(scaling.network(f), deviation * _residuals(rows, f)) for f in fits]
+        records = [record(fit, len(data)) for fit in fits]
+        return Found(members, records, max(len(fits) - 1, goal.least), capped)
+
+    def replicate(self, data: Data, sizes: list[int], rng: np.random.Generator) -> list[Network]:
+        scaling = Scaling(data)
+        rows, sample = _shuffled(scaling, rng)
+        fits = grow(sample, sizes if len(rows.x) else [0] * len(sizes), rng)
+        return [scaling.network(fit if rows is sample else _finish(rows, fit)) for fit in fits]
+
+
+def _units(bounds: tuple[int, int], inputs: int) -> int:
+    units, parameters = bounds
+    return min(units, parameters // (2 * min(inputs, SURE_INPUTS) + 1))
+
+
+def _shuffled(scaling: Scaling, rng: np.random.Generator) -> tuple[Rows, Rows]:
+    """Return all the rows in random order, and the sample of them that is searched."""
+    order = rng.permutation(len(scaling.data))
+    rows = scaling.rows(order)
+    return rows, rows if len(order) <= SAMPLE else scaling.rows(order[:SAMPLE])
+
+
+def _residuals(rows: Rows, fit: Fit) -> Floats:
+    return rows.y - fit.predict(rows.x, rows.linear)
+
+
+def _finish(rows: Rows, fit: Fit) -> Fit:
+    if not fit.size:
+        return linear_fit(rows)
+    rss = float(rows.weights @ _residuals(rows, fit) ** 2)
+    return refine(rows, replace(fit, rss=rss), rounds=1, steps=_FINISHING_STEPS)

@@ -1,0 +1,187 @@
+"""Networks whose units are chosen among given centres, all of one width."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from scipy.linalg import solve_triangular
+
+from leanfit import validation
+from leanfit.arrays import Bools, Floats
+from leanfit.rbf import inputs
+from leanfit.rbf.between import between, bounds
+from leanfit.rbf.data import Data
+from leanfit.rbf.goal import Found, Goal
+from leanfit.rbf.model import Network
+from leanfit.rbf.scores import Record
+from leanfit.rbf.subsets import Subsets, losses_of
+from leanfit.rbf.sweep import Pool
+from leanfit.search.memetic import Memetic
+from leanfit.search.moga import MOGA
+from leanfit.search.runner import Runner
+
+MAX_CENTERS = 5000
+MAX_SIZE = 500
+
+_DEFAULT_CAP = 100
+_UNIT_FREEDOM = 2.0  # a weight, and about as much again for having been picked
+_GRAM_WORK = 4e11  # rows × candidates², past which the search sees a sample
+_CHUNK = 2**20  # activations held at once
+
+
+def grid(bounds: Any, counts: Any) -> Floats:
+    """Return candidate centres on a regular grid: the middles of its cells, as Hatanaka has them.
+
+    Parameters
+    ----------
+    bounds : array of shape (inputs, 2), or (2,) for one input
+        The low and high end of each input.
+    counts : int or sequence of int
+        The number of cells along every input, or along each.
+
+    Examples
+    --------
+    >>> grid([(0, 2), (0, 1)], [2, 1])
+    array([[0.5, 0.5],
+           [1.5, 0.5]])
+    """
+    ends = np.atleast_2d(validation.numbers("bounds", bounds))
+    if ends.shape[1:] != (2,) or not np.isfinite(ends).all() or (np.diff(ends) < 0).any():
+        raise ValueError("bounds must hold a pair (low, high) of finite numbers for each input.")
+    cells = [validation.whole_number("counts", n, 1) for n in np.atleast_1d(counts).tolist()]
+    cells *= len(ends) if len(cells) == 1 else 1
+    if len(cells) != len(ends):
+        raise ValueError(f"Give one count of grid cells, or one for each of {len(ends)} inputs.")
+    _check_count(np.prod(cells, dtype=object))
+    axes = [
+        low + (high - low) * (np.arange(n) + 0.5) / n
+        for (low, high), n in zip(ends, cells, strict=True)
+    ]
+    return np.stack(np.meshgrid(*axes, indexing="ij"), axis=-1).reshape(-1, len(ends))
+
+
+@dataclass(frozen=True)
+class GivenCenters:
+    """The `Finder` that picks a subset of `centers`, with least-squares weights."""
+
+    centers: Floats
+    width: Floats
+    search: Memetic | MOGA
+
+    @classmethod
+    def checked(
+        cls, data: Data, centers: Any, width: Any, search: Memetic | MOGA
+    ) -> "GivenCenters":
+        """Return the finder, once the user's centres and width are known to suit the data."""
+        columns = data.X.shape[1]
+        centers = centers(data.X) if callable(centers) else centers
+        inputs.check_names(centers, data.x_names, "centers")
+        places = inputs.table(centers, "centers")
+        places = inputs.finite_table(places[:, None] if places.ndim == 1 else places, "centers")
+        if places.shape[1] != columns or not len(places):
+            raise ValueError(
+                f"centers must have shape (candidates, {columns}), a column for each of X's, but "
+                f"has shape {np.shape(centers)}."
+            )
+        _check_count(len(places))
+        widths = [validation.positive("width", value) for value in np.ravel(width).tolist()]
+        if len(widths) not in (1, columns):
+            raise ValueError(f"width must be one number, or one for each of {columns} inputs.")
+        return cls(places.copy(), np.broadcast_to(widths, columns), search)
+
+    def front(self, data: Data, goal: Goal, rng: np.random.Generator, runner: Runner) -> Found:
+        if goal.least > MAX_SIZE:
+            raise ValueError(f"A network has at most {MAX_SIZE} units, not {goal.least}.")
+        if (goal.size or 0) > len(self.centers):
+            raise ValueError(f"size={goal.size} is more than the {len(self.centers)} centers.")
+        masks, reach, capped = self._search(data, goal, rng, runner)
+        members = runner.map(lambda mask: data.member(*self._solve(data, mask)), masks.values())
+        records = [_record(member.model.size, member.loss) for member in members]
+        return Found(members, records, max(reach, goal.least), capped, masks)
+
+    def replicate(self, data: Data, sizes: list[int], rng: np.random.Generator) -> list[Network]:
+        quick = replace(self, search=Memetic(0.25)) if isinstance(self.search, Memetic) else self
+        with Runner(1) as runner:
+            masks, _, _ = quick._search(data, Goal(max_size=sizes[-1]), rng, runner)
+        nearest = [max(found for found in masks if found <= size) for size in sizes]
+        return [self._solve(data, masks[size])[0] for size in nearest]
+
+    def _search(
+        self, data: Data, goal: Goal, rng: np.random.Generator, runner: Runner
+    ) -> tuple[dict[int, Bools], int, bool]:
+        """Return the best subset by size, the largest size tried, and whether a cap ended it."""
+        count = len(self.centers)
+        sample = data.sample(int(_GRAM_WORK / count**2))
+        pool = self._pool(sample)
+        if isinstance(self.search, MOGA):
+            masks = self.search.run(lambda masks: losses_of(pool, masks), count, rng, runner)
+            reach = count if goal.max_size is None else goal.max_size
+            masks = {0: np.zeros(count, dtype=bool)} | masks
+            return {size: mask for size, mask in masks.items() if size <= reach}, reach, False
+        subsets = Subsets(pool, (self.centers - self.centers.mean(axis=0)) / self.width)
+        horizon = goal.horizon(
+            len(sample),
+            _DEFAULT_CAP,
+            lambda: [_record(size, loss) for size, loss in enumerate(subsets.losses)],
+            lambda size: np.abs(self._solve(data, subsets.masks[size])[1]).max(),
+        )
+        most = min(horizon.most, count, len(sample) - 1)
+        horizon = replace(horizon, least=min(horizon.least, most), most=most)
+        capped = self.search.run(subsets, horizon, rng, runner) and most >= _DEFAULT_CAP
+        sizes = np.flatnonzero(np.isfinite(subsets.losses))
+        return {int(size): subsets.masks[size] for size in sizes}, len(subsets.losses) - 1, capped
+
+    def _units(self, data: Data, mask: Bools | slice) -> Network:
+        centers = self.centers[mask]
+        widths = np.broadcast_to(self.width, centers.shape)
+        return data.network(centers, widths, np.zeros(len(centers)), 0.0)
+
+    def _pool(self, data: Data) -> Pool:
+        units = self._units(data, slice(None))
+        moments = np.zeros((units.size + 2, units.size + 2))
+        for block in _designs(data, units):
+            moments += block.T @ block
+        means = moments[0, 1:]
+        if means[:-1].max() < 1e-9:
+            raise ValueError(
+                "No centre lies within reach of the rows. centers and width must be in X's units."
+            )
+        probes = np.ascontiguousarray((units.activations(between(data, 256)) - means[:-1]).T)
+        low, high = (bounds(data.y) - data.y_moments[0]) / data.y_moments[1] - means[-1]
+        return Pool(moments[1:, 1:] - np.outer(means, means), probes, low, high)
+
+    def _solve(self, data: Data, mask: Bools) -> tuple[Network, Floats]:
+        """Return a subset's network, fitted by QR on all the rows, and its residuals."""
+        units = self._units(data, mask)
+        factor: Any = np.zeros((1, units.size + 2))
+        for block in _designs(data, units):
+            factor = np.linalg.qr(np.concatenate([factor, block]), mode="r")
+        square = factor[: units.size + 1]
+        mean, deviation = data.y_moments
+        solution = deviation * solve_triangular(square[:, :-1], square[:, -1], check_finite=False)
+        network = replace(units, weights=solution[1:], bias=mean + solution[0])
+        return network, data.y - network(data.X)
+
+
+def _designs(data: Data, units: Network) -> Iterator[Floats]:
+    """Yield the weighted columns [1, activations, standardised y], some rows at a time."""
+    mean, deviation = data.y_moments
+    step = max(_CHUNK // (units.size + 2), 1024)
+    for start in range(0, len(data), step):
+        rows = slice(start, start + step)
+        y = (data.y[rows] - mean) / deviation
+        block = np.vstack([np.ones(len(y)), units.activations(data.X[rows]).T, y])
+        yield (block * np.sqrt(data.shares[rows])).T
+
+
+def _record(size: int, mse: float) -> Record:
+    return Record(size, mse, 1 + _UNIT_FREEDOM * size)
+
+
+def _check_count(count: int) -> None:
+    if count > MAX_CENTERS:
+        raise ValueError(
+            f"There are {count:,} candidate centres, and the limit is {MAX_CENTERS:,}. Use a "
+            "coarser grid, or give no centers and let them be fitted."
+        )

@@ -1,0 +1,130 @@
+"""The population of the search with free centres and widths."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from leanfit.arrays import Floats, Ints
+from leanfit.rbf import moves
+from leanfit.rbf.kernels import Rows
+from leanfit.rbf.refine import Fit, Map, linear_fit, refine
+from leanfit.rbf.scores import Record, scores
+from leanfit.search.runner import Runner
+
+# Linearising a network understates its freedom, and so does picking the best of many children.
+# These two were set by simulation, on held-out rows.
+_INFLATION = 1.4
+_UNIT_FREEDOM = 1.5
+
+# Work is budgeted in rough counts of operations, so that results repeat on any machine.
+_ROUNDS, _CHILD_WORK = 4, 3e8  # the most that one child gets
+_CHILDREN, _SIZE_WORK = 6, 2e9  # the most that one size gets, at effort 1
+_STRIDE = 1.3
+
+
+class FreeUnits:
+    """The best network at each size, for `Memetic`. Its losses are the automatic scores.
+
+    The rows must be in random order. Size 0 is their linear part alone.
+    """
+
+    patience = 2
+
+    def __init__(self, rows: Rows, runner: Runner, effort: float = 1.0) -> None:
+        self.rows, self.runner, self.effort = rows, runner, effort
+        self.elites = [linear_fit(rows)]
+        self._children = [0]
+
+    @property
+    def records(self) -> list[Record]:
+        return [record(fit, len(self.rows.y)) for fit in self.elites]
+
+    @property
+    def losses(self) -> Floats:
+        return self._losses(self.elites)
+
+    def extend(self, reach: int, rng: np.random.Generator) -> None:
+        for size in range(len(self.elites), reach + 1):
+            self.runner.report("growing the front", size - 1, reach)
+            self.elites.append(develop(self.rows, self.elites[-1], size, rng, self.runner.map))
+            self._children.append(0)
+
+    def tasks(self, sizes: Ints, rng: np.random.Generator) -> list[Ints]:
+        return [np.array([size]) for size in sizes[::-1] if size and self._affordable(size)]
+
+    def breed(self, sizes: Ints, rng: np.random.Generator) -> list[Fit]:
+        return [develop(self.rows, self._parent(size, rng), size, rng) for size in sizes]
+
+    def absorb(self, brood: list[Fit]) -> None:
+        for child in brood:
+            self._children[child.size] += 1
+            new, old = self._losses([child, self.elites[child.size]])
+            if new < old:
+                self.elites[child.size] = child
+
+    def mend(self, rng: np.random.Generator) -> None:
+        """Regrow each size that a smaller one has overtaken, so that the front has few gaps."""
+        best = self.elites[0]
+        for size in range(1, len(self.elites)):
+            if self.elites[size].rss >= best.rss:
+                self.elites[size] = develop(self.rows, best, size, rng, self.runner.map)
+            best = min(best, self.elites[size], key=lambda fit: fit.rss)
+
+    def _parent(self, size: int, rng: np.random.Generator) -> Fit:
+        """Return what a child of this size inherits. It may have too many units or too few."""
+        mother, near = self.elites[size], self.elites[max(size - 2, 1) : size + 4]
+        best, father = near[np.argmin(self._losses(near))], near[rng.integers(len(near))]
+        if rng.random() < 0.3:
+            loud = best if best.size >= size else mother
+            quiet = moves.silence(self.rows, loud, 10 ** rng.uniform(-3, -1))
+            if quiet.awake.sum() < loud.awake.sum():
+                return quiet
+        if best is not mother and rng.random() < 0.5:
+            return best
+        if father is not mother and rng.random() < 0.5:
+            return moves.crossover(self.rows, mother, father, rng)
+        survivors = rng.permutation(mother.units)[rng.integers(1, 4) :]
+        return replace(mother, units=survivors) if len(survivors) else self.elites[0]
+
+    def _affordable(self, size: int) -> bool:
+        work = _rounds(self.rows, self.elites[size]) * _work(self.rows, self.elites[size])
+        return self._children[size] + 1 <= self.effort * min(_SIZE_WORK / work, _CHILDREN)
+
+    def _losses(self, fits: list[Fit]) -> Floats:
+        rows = len(self.rows.y)
+        return scores("auto", [record(fit, rows) for fit in fits], rows)
+
+
+def develop(rows: Rows, parent: Fit, size: int, rng: np.random.Generator, map: Map = map) -> Fit:
+    """Return a refined child of `parent` with this many units."""
+    child = moves.offspring(rows, parent, size, rng)
+    rounds = max(_rounds(rows, child), min(size - parent.size, 2))
+    return refine(rows, child, rounds, map=map)
+
+
+def grow(rows: Rows, sizes: list[int], rng: np.random.Generator) -> list[Fit]:
+    """Return a network of each of these ascending sizes, quickly: in strides, with no breeding."""
+    fit, fits = linear_fit(rows), []
+    for size in sizes:
+        while fit.size < size:
+            fit = develop(rows, fit, min(int(fit.size * _STRIDE) + 1, size), rng)
+        fits.append(fit)
+    return fits
+
+
+def record(fit: Fit, rows: int) -> Record:
+    """Return what the criteria need to know of a fit to this many rows."""
+    if not fit.size:
+        return Record(0, fit.rss / rows, fit.freedom)
+    freedom, used = _INFLATION * fit.freedom + _UNIT_FREEDOM * fit.size, int(fit.awake.sum())
+    return Record(fit.size, fit.rss / rows, freedom, used * np.log(len(fit.awake) / used) / 2)
+
+
+def _work(rows: Rows, fit: Fit) -> float:
+    """Return the work in a round of refinement."""
+    parameters = fit.size * (2.0 * fit.awake.sum() + 1)
+    return float(parameters * (len(rows.y) * (parameters + 300) + 4 * parameters**2))
+
+
+def _rounds(rows: Rows, fit: Fit) -> int:
+    return int(np.clip(_CHILD_WORK / _work(rows, fit), 1, _ROUNDS))

@@ -1,0 +1,171 @@
+"""Continuous refinement of all of a network's parameters, under a prior that the data set.
+
+Weights, scales and shifts have Gaussian priors around zero, the last two with a variance per
+input. Each round takes one Gauss–Newton matrix, re-estimates those variances and the noise from
+it by MacKay's evidence rule, and descends. The variance of an input that explains nothing
+collapses, and the input fades out. The same matrix counts the parameters that the data, not the
+prior, determine.
+"""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+from scipy.linalg import lapack
+
+from leanfit.arrays import Bools, Floats
+from leanfit.rbf import kernels
+from leanfit.rbf.descent import descend
+from leanfit.rbf.kernels import Rows
+
+Map = Callable[..., Iterable[Any]]
+
+_LEAST_NOISE = 1e-13
+_WEIGHT_VARIANCE = 9.0  # at most: it keeps units from cancelling each other's huge weights
+_SHIFT_VARIANCE = 2.0  # over all inputs, what lets a wide unit sit off centre and act as a slope
+_POOLING = 0.1  # the parameters' worth of pull of each input's variance towards the others'
+_ROUND_OFF = 1e-6  # of the single-precision matrix, relative to its diagonal
+_LINEAR_PENALTY = 1e-9
+_GAIN = 1e-5  # the relative fall under which a descent ends
+_PART = 1024  # rows of the Jacobian held at once
+_SKETCH = 2048  # rows that suffice for the matrix, or three per parameter if that is more
+
+
+@dataclass(frozen=True)
+class Fit:
+    """A network in standard units, with the state of its refinement."""
+
+    linear: Floats
+    """The coefficients of `Rows.linear`."""
+    units: Floats
+    """A row ``[weight, scales..., shifts...]`` per unit."""
+    scale_variances: Floats
+    """The prior variance of the scales along each input; 0 for one that is asleep."""
+    weight_variance: float = 1.0
+    noise: float = 1.0
+    """The estimated variance of a row of weight 1."""
+    damping: float = 1e-2
+    rss: float = np.inf
+    freedom: float = 0.0
+    """The effective number of parameters."""
+
+    @property
+    def size(self) -> int:
+        return len(self.units)
+
+    @property
+    def parameters(self) -> Floats:
+        """The flat vector that the kernels take."""
+        return np.concatenate([self.linear, self.units.ravel()])
+
+    def with_parameters(self, parameters: Floats) -> "Fit":
+        linear, units = np.split(parameters, [len(self.linear)])
+        return replace(self, linear=linear, units=units.reshape(self.units.shape))
+
+    @property
+    def awake(self) -> Bools:
+        """Which inputs the units use."""
+        return self.scale_variances > 0
+
+    def variances(self) -> Floats:
+        """Return the prior variance of each of a unit's parameters; 1 where it is asleep."""
+        scales = np.where(self.awake, self.scale_variances, 1.0)
+        shifts = scales + _SHIFT_VARIANCE / max(self.awake.sum(), 1)
+        return np.concatenate([[self.weight_variance], scales, shifts])
+
+    def penalties(self) -> Floats:
+        """Return the ridge on each parameter."""
+        unit = self.noise / self.variances()
+        return np.concatenate([np.full(len(self.linear), _LINEAR_PENALTY), *[unit] * self.size])
+
+    def predict(self, x: Floats, linear: Floats) -> Floats:
+        """Return the values at rows laid out as in `Rows`."""
+        values = self.linear @ linear
+        kernels.add_units(x, self.units, values)
+        return values
+
+
+def linear_fit(rows: Rows) -> Fit:
+    """Return the network with no units: the least-squares fit of the linear part."""
+    roots = np.sqrt(rows.weights)
+    linear, _, rank, _ = np.linalg.lstsq((rows.linear * roots).T, rows.y * roots, rcond=1e-10)
+    rss = float(rows.weights @ (rows.y - linear @ rows.linear) ** 2)
+    inputs = len(rows.x)
+    units, noise = np.empty((0, 2 * inputs + 1)), max(rss / len(rows.y), _LEAST_NOISE)
+    return Fit(
+        linear.astype(float), units, np.zeros(inputs), noise=noise, rss=rss, freedom=float(rank)
+    )
+
+
+def refine(rows: Rows, fit: Fit, rounds: int, steps: int = 20, map: Map = map) -> Fit:
+    """Return `fit` after some rounds of at most `steps` steps. `fit.rss` must be current.
+
+    The rows must be in random order, because only the leading ones enter the Gauss–Newton
+    matrix. `map` may spread its parts over threads.
+    """
+    awake = fit.awake
+    columns = np.concatenate([[True], awake, awake])
+    if not awake.all():
+        rows = rows._replace(x=rows.x[awake])
+    part = replace(fit, units=fit.units[:, columns], scale_variances=fit.scale_variances[awake])
+    for _ in range(rounds):
+        matrix = gauss_newton(rows, part.parameters, map)
+        part = _descend(rows, _reestimate(part, matrix, len(rows.y)), matrix, steps)
+    units, variances = np.zeros(fit.units.shape), np.zeros(len(awake))
+    units[:, columns], variances[awake] = part.units, part.scale_variances
+    return replace(part, units=units, scale_variances=variances)
+
+
+def gauss_newton(rows: Rows, parameters: Floats, map: Map = map) -> Floats:
+    """Return JᵀWJ, scaled up from as many leading rows as it takes."""
+    count = min(max(_SKETCH, 3 * len(parameters)), len(rows.y))
+
+    def part(start: int) -> Any:
+        derivatives = np.empty((len(parameters), min(_PART, count - start)), dtype=np.float32)
+        kernels.jacobian(rows, start, parameters, derivatives)
+        return derivatives @ derivatives.T
+
+    total: Any = sum(map(part, range(0, count, _PART)))
+    return np.multiply(total, len(rows.y) / count, dtype=float)
+
+
+def whitener(matrix: Floats, ridge: Floats) -> Floats:
+    """Return the inverse of the lower Cholesky factor of `matrix` plus a diagonal."""
+    for slack in _ROUND_OFF * 10.0 ** np.arange(8):
+        shifted = matrix.copy()
+        shifted.flat[:: len(matrix) + 1] += ridge + slack * matrix.diagonal()
+        upper, failed = lapack.dpotrf(shifted.T, overwrite_a=True)
+        if not failed:
+            break
+    return lapack.dtrtri(upper, overwrite_c=True)[0].T
+
+
+def _reestimate(fit: Fit, matrix: Floats, rows: int) -> Fit:
+    """Return `fit` with its freedom counted, and the noise and prior that this implies."""
+    penalties = fit.penalties()
+    factor = whitener(matrix, penalties)
+    determined = np.clip(1 - penalties * np.einsum("ij,ij->j", factor, factor), 0.0, 1.0)
+    freedom = float(determined.sum())
+    counts = determined[len(fit.linear) :].reshape(fit.units.shape).sum(axis=0)
+    squares = (fit.units**2).sum(axis=0)
+    scales = slice(1, 1 + len(fit.scale_variances))
+    pooled = (squares[scales].sum() + 0.1) / (counts[scales].sum() + 1)
+    return replace(
+        fit,
+        scale_variances=(squares[scales] + _POOLING * pooled) / (counts[scales] + _POOLING),
+        weight_variance=min((squares[0] + 1) / (counts[0] + 1), _WEIGHT_VARIANCE),
+        noise=max(fit.rss / max(rows - freedom, 0.1 * rows), _LEAST_NOISE),
+        freedom=freedom,
+    )
+
+
+def _descend(rows: Rows, fit: Fit, matrix: Floats, steps: int) -> Fit:
+    parameters, penalties = fit.parameters, fit.penalties()
+    factor = whitener(matrix, penalties + fit.damping * fit.noise * len(rows.y))
+    value, first = descend(rows, parameters, penalties, factor, steps, _GAIN)
+    return replace(
+        fit.with_parameters(parameters),
+        rss=max(2 * value - float(penalties @ parameters**2), 0.0),
+        damping=float(np.clip(fit.damping * (1 / 3 if first == 1 else 3), 1e-6, 1e3)),
+    )
