@@ -4,6 +4,7 @@ A module that defines a command imports NumPy and everything heavier inside its 
 that ``--help`` is immediate.
 """
 
+import contextlib
 import os
 import sys
 import warnings
@@ -42,6 +43,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
         sys.stdout.flush()
     except KeyboardInterrupt:
         notice("interrupted")
+        if arguments is None:  # Python would wait here for threads that are fitting or compiling
+            with contextlib.suppress(OSError):
+                sys.stdout.flush()
+            os._exit(INTERRUPTED)
         return INTERRUPTED
     except BrokenPipeError:
         # Python flushes once more as it exits, and would report the closed pipe then.

@@ -1,7 +1,8 @@
 """From a file and column flags to the rows that a fit uses."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import asdict, dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import TypeVar
 
@@ -46,43 +47,64 @@ class Selection:
     weighting: Column | None
     sigma: bool
     one_input: bool
+    groups: list[Column]
 
-    def usable(self, output: Column) -> Bools:
-        """Return which rows have a value in every column that this output's fit needs."""
-        weighting = [self.weighting] if self.weighting else []
-        return np.all([column.known for column in (*self.inputs, output, *weighting)], axis=0)
+    @cached_property
+    def _ready(self) -> Bools:
+        """Which rows have all that a fit needs, y aside."""
+        ready = np.all([column.known for column in self.inputs + self.groups], axis=0)
+        return ready & self.weighting.known if self.weighting else ready
 
-    def dataset(self, output: Column, rows: Ints | slice = slice(None)) -> Dataset:
-        """Return the usable ones among these rows."""
-        offered = np.arange(len(self.table))[rows]
-        used = offered[self.usable(output)[offered]]
-        x = pd.DataFrame({column.name: column.values[used] for column in self.inputs})
+    @cached_property
+    def used(self) -> Bools:
+        """Which rows take part in any fit."""
+        return self._ready & np.any([output.known for output in self.outputs], axis=0)
+
+    def curves(self) -> Iterator[tuple[str, Column, Ints]]:
+        """Yield each fit's key, y column and rows, in the file's order."""
+        labels = [column.values for column in self.groups] or [np.zeros(len(self.table))]
+        members = pd.Series(self.table.lines).groupby(labels).indices.values()
+        for rows in sorted(members, key=lambda rows: rows[0]):
+            names = [column.values[rows[0]] for column in self.groups]
+            for output in self.outputs if all(names) else ():
+                yield "/".join(names + [output.name] * (len(self.outputs) > 1)), output, rows
+
+    def dataset(self, output: Column, rows: Ints | None = None) -> Dataset:
+        """Return the usable ones among these rows, or among all."""
+        rows = np.arange(len(self.table)) if rows is None else rows
+        used = rows[self._ready[rows] & output.known[rows]]
+        if not len(used):
+            raise ValueError(f"No row has every value ({self._gap(rows, [output])}).")
+        x = [pd.Series(column.values[used], name=column.name) for column in self.inputs]
         return Dataset(
             source=self.table.source,
-            x=x.iloc[:, 0] if self.one_input else x,
+            x=x[0] if self.one_input else pd.concat(x, axis=1),
             y=pd.Series(output.values[used].astype(float), name=output.name),
             weights=self._weights(used),
             sigma=self.sigma,
-            skipped=len(offered) - len(used),
+            skipped=len(rows) - len(used),
         )
 
     def announce(self) -> None:
         """Say in one line which columns and how many rows are used."""
-        roles = {"x": self.inputs, "y": self.outputs}
+        roles = {"x": self.inputs, "y": self.outputs, "by": self.groups}
         if self.weighting:
             roles["sigma" if self.sigma else "weights"] = [self.weighting]
-        named = "; ".join(
-            f"{role} = {', '.join(column.name for column in columns)}"
-            for role, columns in roles.items()
-        )
-        usable = np.any([self.usable(output) for output in self.outputs], axis=0)
-        line = f"{named}; {usable.sum():,} rows used"
-        if not usable.all():
-            columns = [column for columns in roles.values() for column in columns]
-            line += f", {(~usable).sum():,} skipped ({self.table.first_gap(columns, ~usable)})"
-        if not usable.any():
+        parts = [f"{role} = {_names(columns)}" for role, columns in roles.items() if columns]
+        line = f"{'; '.join(parts)}; {self.used.sum():,} rows used"
+        if len(skipped := np.flatnonzero(~self.used)):
+            line += f", {len(skipped):,} skipped ({self._gap(skipped, self.outputs)})"
+        if not self.used.any():
             raise ValueError(f"No row of {self.table.source} has every value: {line}.")
+        if gaps := sum((self.used & ~output.known).sum() for output in self.outputs):
+            line += f"; {gaps:,} further cells of y are missing"
         notice(line)
+
+    def _gap(self, rows: Ints, outputs: list[Column]) -> str:
+        among = np.zeros(len(self.table), bool)
+        among[rows] = True
+        weighting = [self.weighting] if self.weighting else []
+        return self.table.first_gap(self.inputs + outputs + weighting + self.groups, among)
 
     def _weights(self, rows: Ints) -> Floats | None:
         if self.weighting is None:
@@ -108,25 +130,33 @@ def select(table: Table, flags: Columns, one_input: bool, by: Sequence[str] = ()
     if flags.weights and flags.sigma:
         raise ValueError("--weights and --sigma each weight the rows. Give only one of them.")
     inputs = find(table, flags.x or (), table.column)
-    outputs = find(table, flags.y or (), table.numbers)
+    wanted = find(table, flags.y or (), str)
+    outputs = [table.numbers(key, may_be_empty=len(wanted) > 1) for key in wanted]
+    groups = find(table, by, table.labels)
     weighting = [table.numbers(key) for key in (flags.weights, flags.sigma) if key]
     if not (inputs and outputs):
-        taken = {place for column in inputs + outputs + weighting for place in column.places}
-        free = table.value_columns(without=taken | {table.place(key) for key in by})
+        taken = inputs + outputs + weighting + groups
+        free = table.value_columns(without={place for column in taken for place in column.places})
         inputs, outputs = _infer(table, inputs, outputs, free, one_input)
     if one_input and len(inputs) > 1:
         raise ValueError(f"--x takes one column here, not {len(inputs)}. leanfit rbf takes more.")
     names = [column.name for column in inputs + outputs]
     if len(set(names)) < len(names):
         raise ValueError(f"A column is used twice among --x and --y: {', '.join(names)}.")
-    return Selection(
-        table, inputs, outputs, next(iter(weighting), None), bool(flags.sigma), one_input
-    )
+    weights = next(iter(weighting), None)
+    if weights and flags.weights:  # a row of weight 0 is absent
+        weights = replace(weights, known=weights.known & (weights.values != 0))
+    return Selection(table, inputs, outputs, weights, bool(flags.sigma), one_input, groups)
 
 
 def find(table: Table, keys: Sequence[str], get: Callable[[str], T]) -> list[T]:
     """Look up each key, splitting it at commas unless it is one column's name."""
     return [get(part) for key in keys for part in ([key] if key in table else key.split(","))]
+
+
+def _names(columns: Sequence[Column]) -> str:
+    names = [column.name for column in columns]
+    return ", ".join(names) if len(names) <= 16 else f"{names[0]}, ..., {names[-1]} ({len(names)})"
 
 
 def _infer(

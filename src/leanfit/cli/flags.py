@@ -110,6 +110,19 @@ class Output:
     """Write an HTML page for exploring every size on the front."""
 
 
+@_flags("Many fits", 6)
+@dataclass(frozen=True, kw_only=True)
+class Batch:
+    """How a file is split into many fits, and where they run."""
+
+    by: tuple[str, ...] = ()
+    """Fit the rows with each value of this column apart. --save then takes a folder."""
+    output: Path | None = None
+    """Write the table of fits to this file instead of standard output."""
+    scheduler: str | None = None
+    """Run the fits on the Dask cluster at this address."""
+
+
 @Parameter(name="*")
 @dataclass(frozen=True, kw_only=True)
 class FitFlags:
@@ -120,6 +133,7 @@ class FitFlags:
     search: Search = field(default_factory=Search)
     reading: Reading = field(default_factory=Reading)
     output: Output = field(default_factory=Output)
+    batch: Batch = field(default_factory=Batch)
 
     def parameters(self) -> dict[str, Any]:
         """Return the estimator's parameters that were given."""

@@ -48,9 +48,14 @@ class Family:
 
 def check_outputs(output: Output, inputs: Sequence[Path]) -> None:
     """Refuse output paths that would fail, or destroy something, after the search."""
-    if output.plot and output.plot.suffix.lower() not in _PICTURES:
-        raise ValueError(f"--plot {output.plot} must end in one of {', '.join(_PICTURES)}.")
+    check_picture(output.plot)
     check_paths([output.save, output.plot, output.report], inputs)
+
+
+def check_picture(path: Path | None) -> None:
+    """Refuse a name for ``--plot`` that gives no known format."""
+    if path and path.suffix.lower() not in _PICTURES:
+        raise ValueError(f"--plot {path} must end in one of {', '.join(_PICTURES)}.")
 
 
 def check_paths(outputs: Sequence[Path | None], inputs: Sequence[Path]) -> None:
@@ -65,22 +70,27 @@ def check_paths(outputs: Sequence[Path | None], inputs: Sequence[Path]) -> None:
 
 def present(fit: Any, data: Dataset, output: Output, family: Family) -> None:
     """Write the files that were asked for, then print the front and the chosen model."""
+    write_files(fit, data, output, family, Path(data.source).name)
+    weighted = chi_squared(fit, data, family) if data.sigma else {}
+    if output.json:
+        show(to_json(_summary(fit, data) | weighted | family.details(fit)))
+        return
+    show(f"{fit.front_}\n\n{family.describe(fit)}")
+    if weighted:
+        show(
+            "\nchi-squared {chi_squared:.6g} on {degrees_of_freedom} degrees of freedom: "
+            "{chi_squared_per_dof:.4g} per degree of freedom".format(**weighted)
+        )
+
+
+def write_files(fit: Any, data: Dataset, output: Output, family: Family, title: str) -> None:
+    """Write the model, the report and the picture, where they were asked for."""
     if output.save:
         leanfit.save(fit.model_, output.save)
     if output.report:
-        files.write(output.report, leanfit.report(fit, data.x, data.y, Path(data.source).name))
+        files.write(output.report, leanfit.report(fit, data.x, data.y, title))
     if output.plot:
         _plot(fit, data, output.plot, family)
-    chi_squared = _chi_squared(fit, data, family) if data.sigma else {}
-    if output.json:
-        show(to_json(_summary(fit, data) | chi_squared | family.details(fit)))
-        return
-    show(f"{fit.front_}\n\n{family.describe(fit)}")
-    if chi_squared:
-        show(
-            "\nchi-squared {chi_squared:.6g} on {degrees_of_freedom} degrees of freedom: "
-            "{chi_squared_per_dof:.4g} per degree of freedom".format(**chi_squared)
-        )
 
 
 def _summary(fit: Any, data: Dataset) -> dict[str, Any]:
@@ -95,7 +105,8 @@ def _summary(fit: Any, data: Dataset) -> dict[str, Any]:
     }
 
 
-def _chi_squared(fit: Any, data: Dataset, family: Family) -> dict[str, float]:
+def chi_squared(fit: Any, data: Dataset, family: Family) -> dict[str, float]:
+    """Return χ² and its degrees of freedom, for a fit weighted by standard errors."""
     member = fit.front_.member(fit.front_.chosen)
     freedom = max(len(data.y) - family.parameters(member.model), 0)
     return {

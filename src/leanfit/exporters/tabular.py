@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import csv
 import io
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from leanfit import models
+from leanfit.arrays import Floats
 
 if TYPE_CHECKING:
     from leanfit.rbf.model import Network
@@ -26,11 +27,12 @@ def csv_text(model: Any) -> str:
     return to_csv([headings, *rows])
 
 
-def model_table(model: Any) -> Rows:
-    """Return headings, then a row per piece, corner or unit."""
+def model_table(model: Any, short: bool = False) -> Rows:
+    """Return headings, then a row per piece, corner or unit. `short` rounds x for reading."""
     if models.kind(model) == "network":
         return _units(model)
-    return _corners(model) if model.degree == 1 else _pieces(model)
+    spell = model.axis.labels if short else lambda offsets: places(model.axis.values(offsets))
+    return _corners(model, spell) if model.degree == 1 else _pieces(model, spell)
 
 
 def to_csv(rows: Iterable[Sequence[Any]]) -> str:
@@ -57,19 +59,17 @@ def _guarded(cell: Any) -> Any:
     return "'" + cell if cell[1:].strip("0123456789.e+- ") or cell[0] != "-" else cell
 
 
-def _pieces(spline: Spline) -> Rows:
+def _pieces(spline: Spline, spell: Callable[[Floats], list[Any]]) -> Rows:
     edges, coefficients = spline.polynomials()
-    ends = places(spline.axis.values(edges))
+    ends = spell(edges)
     rows = zip(ends[:-1], ends[1:], coefficients.tolist(), strict=True)
     headings = ["start", "end", *(f"c{power}" for power in range(spline.degree + 1))]
     return [headings, *([start, end, *row] for start, end, row in rows)]
 
 
-def _corners(spline: Spline) -> Rows:
+def _corners(spline: Spline, spell: Callable[[Floats], list[Any]]) -> Rows:
     """A broken line's B-spline coefficients are its corners; a jump is two at one x."""
-    corners = zip(
-        places(spline.axis.values(spline.breaks)), spline.coefficients.tolist(), strict=True
-    )
+    corners = zip(spell(spline.breaks), spline.coefficients.tolist(), strict=True)
     return [[spline.x_name or "x", spline.y_name or "y"], *map(list, corners)]
 
 

@@ -112,7 +112,7 @@ _SCENES = {"spline": _spline_scene, "network": _network_scene}
 
 
 def _view(scene: _Scene, model: Any, rows: Ints) -> dict[str, Any]:
-    headings, *table = model_table(model)
+    headings, *table = model_table(model, short=True)
     kept = table[: max(_MAX_CELLS // len(headings), 2)]
     cells = [[_spell(cell) for cell in row] for row in kept]
     return {

@@ -162,6 +162,7 @@ function pick(size) {
     view.size === "average" ? "Average" : `Size ${view.size}${view.size === data.chosen ? " (chosen)" : ""}`;
   byId("note").textContent = [
     view.table[0].includes("c0") ? "each piece is c0 + c1 (x − start) + c2 (x − start)² + …" : "",
+    view.table[0].includes("c1") && data.dates ? "x − start is in seconds" : "",
     view.moreRows ? `${view.moreRows} more rows are in the CSV export` : "",
   ].filter(Boolean).join("; ");
   for (const other of sizeRows) other.setAttribute("aria-selected", other === row);

@@ -30,7 +30,7 @@ class Conventions:
 
 @dataclass(frozen=True)
 class Column:
-    """A column's values for every row: floats, integers or datetimes.
+    """A column's values for every row: floats, integers, datetimes or labels.
 
     Attributes
     ----------
@@ -120,18 +120,18 @@ class Table:
         place = self.place(key)
         return self._joined(place, place + 1) if self._has_time(place) else self._single(place)
 
-    def numbers(self, key: str | int) -> Column:
+    def numbers(self, key: str | int, may_be_empty: bool = False) -> Column:
         """Return a column that must hold numbers."""
-        column = self._single(self.place(key))
+        column = self._single(self.place(key), may_be_empty)
         if column.values.dtype.kind == "M":
             raise ValueError(f"Column {column.name} holds dates, which can only be x.")
         return column
 
-    def text(self, place: int) -> pd.Series:
-        """Return a column's cells as the file spells them."""
-        stored = self._frame.iloc[:, place]
-        spelled = stored if isinstance(stored.dtype, pd.StringDtype) else self._spelling(place)
-        return spelled.astype("string").fillna("").str.strip().rename(self.names[place])
+    def labels(self, key: str | int) -> Column:
+        """Return a column as the file spells it, so that 007 and NA can name things."""
+        place = self.place(key)
+        values = np.where(self._aligned, self._text(place).to_numpy(object), "")
+        return Column(self.names[place], (place,), values, values != "")
 
     def value_columns(self, without: Collection[int] = ()) -> list[int]:
         """Return the places of the columns of numbers and dates, less a nameless row counter."""
@@ -223,12 +223,12 @@ class Table:
         values = day.values.astype("datetime64[D]") + elapsed
         return Column(f"{day.name}+{clock.name}", (date, time), values, day.known & clock.known)
 
-    def _single(self, place: int) -> Column:
+    def _single(self, place: int, may_be_empty: bool = False) -> Column:
         values, known = self._values(place)
         if values.dtype.kind != "M":
             markers = [cells.number(marker, ".") for marker in self._conventions.missing]
             known = known & ~np.isin(values, markers)
-        if not known.any():
+        if not (known.any() or may_be_empty):
             raise ValueError(f"Column {self.names[place]} holds no numbers. {self.listing()}")
         return Column(self.names[place], (place,), values, known & self._aligned)
 
@@ -246,8 +246,13 @@ class Table:
             values = self._parsed(place)
         return values, np.isfinite(values)
 
+    def _text(self, place: int) -> pd.Series:
+        stored = self._frame.iloc[:, place]
+        spelled = stored if isinstance(stored.dtype, pd.StringDtype) else self._spelling(place)
+        return spelled.astype("string").fillna("").str.strip().rename(self.names[place])
+
     def _parsed(self, place: int) -> NDArray[Any]:
-        text, kind = self.text(place), self._kind(place)
+        text, kind = self._text(place), self._kind(place)
         text = text.mask(text.isin(self._conventions.missing), "")
         if kind is Kind.DATE:
             return dates.dates(text, self._conventions.date_order)

@@ -1,0 +1,150 @@
+"""A fit for each group of rows or each y column: one table of results, and files for each."""
+
+import contextlib
+import re
+import warnings
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import joblib
+
+from leanfit.cli.console import deliver, notice, to_json
+from leanfit.cli.data import Dataset, Selection
+from leanfit.cli.flags import FitFlags, Output
+from leanfit.cli.present import Family, check_paths, chi_squared, write_files
+from leanfit.estimator import SearchWarning
+from leanfit.exporters.tabular import places, to_csv
+from leanfit.many import Fits, fit_many
+
+SOME_FAILED = 1
+
+
+def fit_each(
+    estimator: Any, selection: Selection, file: Path, flags: FitFlags, family: Family
+) -> int:
+    """Fit every curve of the selection, print the table, and return the exit status."""
+    keys, data, refused = _datasets(selection)
+    outputs = _outputs(flags.output, keys)
+    paths = [path for each in outputs.values() for path in (each.save, each.plot, each.report)]
+    check_paths([flags.batch.output, *paths], [file])
+
+    def finish(fits: Fits) -> dict[str, str]:
+        failures = refused | fits.failures
+        records = [
+            record | _extras(fits[record["key"]], data[record["key"]], family)
+            for record in fits.records()
+        ]
+        text = (
+            _json(records, failures, selection)
+            if flags.output.json
+            else _csv(records, failures, keys)
+        )
+        deliver(text, flags.batch.output)
+        return failures
+
+    try:
+        with _backend(flags.batch.scheduler), warnings.catch_warnings():
+            warnings.filterwarnings("ignore", r"\d+ of \d+ fits failed", SearchWarning)
+            fits = fit_many(
+                estimator,
+                {key: (each.x, each.y, each.weights) for key, each in data.items()},
+                n_jobs=flags.search.n_jobs,
+                progress=flags.search.progress,
+                on_fit=lambda key, fit: write_files(fit, data[key], outputs[key], family, key),
+            )
+    except BaseException as error:
+        if finished := vars(error).get("fits"):
+            finish(finished)
+            notice(f"the table holds the {len(finished):,} of {len(keys):,} fits that finished")
+        raise
+    if not fits and len(causes := {*fits.failures.values(), *refused.values()}) == 1:
+        raise ValueError(f"Every fit failed: {causes.pop()}")
+    failures = finish(fits)
+    for key, cause in failures.items():
+        notice(f"{key} failed: {cause}")
+    notice(f"{len(fits):,} fitted, {len(failures):,} failed")
+    return SOME_FAILED if failures else 0
+
+
+def _datasets(selection: Selection) -> tuple[list[str], dict[str, Dataset], dict[str, str]]:
+    """Return the keys, each curve's rows, and the causes for those whose rows are unusable."""
+    keys, data, refused = [], {}, {}
+    for key, output, rows in selection.curves():
+        keys.append(key)
+        try:
+            data[key] = selection.dataset(output, rows)
+        except ValueError as error:
+            refused[key] = str(error)
+    return keys, data, refused
+
+
+def _outputs(output: Output, keys: Iterable[str]) -> dict[str, Output]:
+    """Name each fit's files: fit.png becomes fit-KEY.png, and a folder of models gets KEY.json."""
+    folder = (
+        output.save if output.save and (output.save.is_dir() or not output.save.suffix) else None
+    )
+    if folder:
+        folder.mkdir(exist_ok=True)
+
+    def named(path: Path | None, stem: str) -> Path | None:
+        return path and path.with_stem(f"{path.stem}-{stem}")
+
+    return {
+        key: replace(
+            output,
+            save=folder / f"{stem}.json" if folder else named(output.save, stem),
+            plot=named(output.plot, stem),
+            report=named(output.report, stem),
+        )
+        for key, stem in _stems(keys)
+    }
+
+
+def _stems(keys: Iterable[str]) -> Iterator[tuple[str, str]]:
+    """Give each key a file name that is safe, and distinct even where letter case is ignored."""
+    taken: dict[str, int] = {}
+    for key in keys:
+        stem = re.sub(r"[^\w.-]+", "_", key).lstrip(".")[:50] or "_"
+        taken[stem.casefold()] = count = taken.get(stem.casefold(), 0) + 1
+        yield key, stem if count == 1 else f"{stem}~{count}"
+
+
+@contextlib.contextmanager
+def _backend(scheduler: str | None) -> Iterator[None]:
+    if scheduler is None:
+        yield
+        return
+    try:
+        from distributed import Client
+    except ModuleNotFoundError:
+        raise ModuleNotFoundError("--scheduler needs Dask: pip install distributed") from None
+    with Client(scheduler, timeout=10), joblib.parallel_config(backend="dask"):
+        yield
+
+
+def _extras(fit: Any, data: Dataset, family: Family) -> dict[str, Any]:
+    weighted = chi_squared(fit, data, family) if data.sigma else {}
+    return {"rows": len(data.y), **weighted, "notice": fit.front_.notice}
+
+
+def _json(records: list[dict[str, Any]], failures: dict[str, str], selection: Selection) -> str:
+    used = int(selection.used.sum())
+    document = {
+        "rows_used": used,
+        "rows_skipped": len(selection.table) - used,
+        "fits": records,
+        "failures": [{"key": key, "cause": cause} for key, cause in failures.items()],
+    }
+    return to_json(document) + "\n"
+
+
+def _csv(records: list[dict[str, Any]], failures: dict[str, str], keys: list[str]) -> str:
+    headings = [*(records[0] if records else ["key"]), "failure"]
+    rows: dict[str, Any] = {key: {"key": key, "failure": why} for key, why in failures.items()}
+    for record in records:
+        knots = " ".join(map(str, places(record["knots"]))) if "knots" in record else None
+        rows[record["key"]] = record | {"knots": knots}
+    cells = ([rows[key].get(heading) for heading in headings] for key in keys if key in rows)
+    return to_csv([headings, *cells])

@@ -1,0 +1,48 @@
+from pathlib import Path
+
+import pytest
+
+from leanfit import Network, Spline, save
+from leanfit.axis import Axis
+
+RAMP = Spline(1, [0, 10], [0, 20], x_name="Load", y_name="strain")
+
+
+def predict(command, model, text, flags=""):
+    save(model, "m.json")
+    Path("new.csv").write_text(text)
+    return command(f"predict m.json new.csv {flags}")
+
+
+def test_rows_keep_their_order_and_their_gaps(command):
+    _, out, err = predict(command, RAMP, "id,load\na,5\nb,n/a\nc,20\nd,0\n")
+    assert out == "load,predicted strain\n5.0,10.0\n,\n20.0,40.0\n0.0,0.0\n"
+    assert "3 rows predicted, 1 of them outside the training range; 1 left empty (line 3" in err
+
+
+@pytest.mark.parametrize(
+    ("text", "flags"),
+    [("5\n", ""), ("force,z\n5,1\n", "--x force"), ("load\n5,0\n", "--decimal comma")],
+)
+def test_other_ways_to_find_the_column(text, flags, command):
+    assert predict(command, RAMP, text, flags).out.endswith(",10.0\n")
+
+
+def test_a_column_of_another_name_is_not_guessed_at(command):
+    status, _, err = predict(command, RAMP, "speed\n5\n")
+    assert status == 2
+    assert "The model takes Load; name other columns with --x" in err
+
+
+def test_a_network_finds_its_columns_in_any_order(command):
+    bump = Network([[1, 2]], [[1, 1]], [3], 1, [[0, 0], [4, 4]], ("a", "b"), "z")
+    _, out, err = predict(command, bump, "b,z,a\n2,0,1\n99,0,1\n", "--output out.csv")
+    assert (out, Path("out.csv").read_text()) == ("", "a,b,predicted z\n1,2,4.0\n1,99,1.0\n")
+    assert "1 of them outside" in err
+
+
+def test_dates(command):
+    day = Spline(1, [0, 86_400], [0, 24], axis=Axis("datetime", 0), x_name="Date+Time")
+    assert predict(command, day, "Date,Time\n1970-01-01,06:00\n").out.endswith("T06:00:00,6.0\n")
+    assert predict(command, day, "Date\n1970-01-02\n").out.endswith("\n1970-01-02,24.0\n")
+    assert "must hold dates" in predict(command, day, "Date\n5\n").err

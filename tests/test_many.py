@@ -1,0 +1,131 @@
+import multiprocessing
+import os
+import shutil
+import signal
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import joblib
+import numpy as np
+import pytest
+
+import leanfit
+from leanfit import SplineRegressor, fit_many
+from leanfit.cli import main
+from tests.crashing import Crashing
+
+X = np.linspace(0, 1, 80)
+CURVES = {
+    f"curve {n}": (X, np.abs(X - 0.2 - n / 100) + np.random.default_rng(n).normal(0, 0.01, 80))
+    for n in range(60)
+}
+LINES = SplineRegressor(degree=1)
+
+
+def fingerprint(fit):
+    return fit.front_.rss.tolist(), fit.model_.breaks.tolist(), fit.model_.coefficients.tolist()
+
+
+def fit_one(key):
+    return fingerprint(SplineRegressor(degree=1, n_jobs=2).fit(*CURVES[key]))
+
+
+@pytest.fixture(scope="module")
+def alone():
+    return [(key, fit_one(key)) for key in CURVES]
+
+
+def results(fits):
+    return [(key, fingerprint(fit)) for key, fit in fits.items()]
+
+
+@pytest.mark.parametrize("n_jobs", [1, 3])
+def test_results_are_those_of_single_fits_in_order(n_jobs, alone):
+    fits = fit_many(LINES, CURVES, n_jobs=n_jobs)
+    assert (results(fits), fits.failures) == (alone, {})
+    assert fits.records()[10]["knots"] == pytest.approx([0.3], abs=0.01)
+    assert not hasattr(LINES, "model_")
+
+
+def test_a_bad_curve_is_listed_and_the_rest_go_on():
+    curves = {"short": ([1], [2]), "good": (X, X, 1 + X), ("not", "finite"): (X, X * np.nan)}
+    with pytest.warns(UserWarning, match="2 of 3 fits failed"):
+        fits = fit_many(LINES, curves)
+    assert (list(fits), list(fits.failures)) == (["good"], ["short", ("not", "finite")])
+    assert "NaN" in fits.failures["not", "finite"]
+
+
+def test_finished_fits_survive_an_interruption(alone):
+    def interrupt(key, _):
+        if key == "curve 4":
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt) as caught:
+        fit_many(LINES, CURVES, n_jobs=1, on_fit=interrupt)
+    assert results(caught.value.fits) == alone[:5]
+
+
+def test_data_that_kill_their_process_cost_no_other_fit():
+    datasets = {n: (n, "fatal" if n == 1 else "fine") for n in range(3)}
+    with joblib.parallel_config("loky"), pytest.warns(UserWarning, match="died"):
+        fits = fit_many(Crashing(), datasets, n_jobs=2)
+    assert ([fit.x_ for fit in fits.values()], list(fits.failures)) == ([0, 2], [1])
+
+
+def test_a_cluster_that_loses_a_worker_gives_the_same_results(alone, tmp_path, capsys):
+    distributed = pytest.importorskip("distributed")
+    loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "protocol": "tcp"}
+    with (
+        distributed.LocalCluster(n_workers=2, threads_per_worker=1, **loopback) as cluster,
+        distributed.Client(cluster) as client,
+    ):
+        victim, seen = next(iter(client.run(os.getpid).values())), []
+
+        def kill_midway(key, _):
+            seen.append(key)
+            if len(seen) == 5:
+                os.kill(victim, signal.SIGTERM if os.name == "nt" else signal.SIGKILL)
+
+        with joblib.parallel_config(backend="dask"):
+            fits = fit_many(LINES, CURVES, on_fit=kill_midway)
+        assert results(fits) == alone
+        assert victim not in client.run(os.getpid, on_error="ignore").values()
+
+        table = tmp_path / "curves.csv"
+        columns = np.c_[X, CURVES["curve 0"][1], CURVES["curve 1"][1]]
+        np.savetxt(table, columns, delimiter=",", header="x,a,b")
+        command = ["spline", str(table), "--y", "a,b", "--degree", "1"]
+        assert main(command) == 0
+        here = capsys.readouterr().out
+        assert main([*command, "--scheduler", cluster.scheduler_address]) == 0
+        assert capsys.readouterr().out == here
+
+
+def test_fits_from_several_threads_at_once(alone):
+    with ThreadPoolExecutor(4) as pool:
+        assert list(zip(CURVES, pool.map(fit_one, CURVES), strict=True)) == alone
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="there is no fork")
+def test_fits_after_a_fork(alone):
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        assert pool.apply_async(fit_one, ["curve 0"]).get(timeout=60) == alone[0][1]
+
+
+def test_fits_where_no_cache_can_be_written(tmp_path):
+    """A file in each cache folder's place blocks it even for root, whom modes do not stop."""
+    package = tmp_path / "leanfit"
+    shutil.copytree(Path(leanfit.__file__).parent, package, ignore=lambda *_: ["__pycache__"])
+    for folder in [package, *filter(Path.is_dir, package.rglob("*"))]:
+        (folder / "__pycache__").touch()
+    blocked = str(package / "__pycache__" / "home")
+    places = dict.fromkeys(["HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"], blocked)
+    code = (
+        "import leanfit; print(leanfit.__file__);"
+        "print(leanfit.SplineRegressor(degree=0).fit(range(8), [0] * 4 + [3] * 4).predict([6]))"
+    )
+    command = [sys.executable, "-c", code]
+    printed = subprocess.check_output(command, cwd=tmp_path, env=os.environ | places, text=True)
+    assert printed.splitlines() == [str(package / "__init__.py"), "[3.]"]
