@@ -133,11 +133,11 @@ def _activate(x: Floats, start: int, unit: Floats, out: Floats) -> None:
                 offset = scale * values[i] - shift
                 out[i] += offset * offset
     for i in range(len(out)):
-        out[i] = _bell(out[i])
+        out[i] = bell(out[i])
 
 
 @inlined
-def _bell(square: float) -> float:
+def bell(square: float) -> float:
     """Return exp(−square / 2) to 1e-14, as the 64th power of a series: libm's won't vectorise."""
     t = min(square, _REACH) * (-1 / 128)
     tail = 1 / 24 + t * (1 / 120 + t * (1 / 720 + t * (1 / 5040 + t * (1 / 40320))))

@@ -30,7 +30,7 @@ def offspring(rows: Rows, parent: Fit, size: int, rng: np.random.Generator) -> F
         return child
     residuals = rows.y - child.predict(rows.x, rows.linear)
     child = _wake(rows, child, residuals, max(SURE_INPUTS, _PARAMETERS // (2 * size)))
-    return _select(rows, child, size, _candidates(rows, child, residuals, size - child.size, rng))
+    return _select(rows, child, size, candidates(rows, child, residuals, size - child.size, rng))
 
 
 def crossover(rows: Rows, mother: Fit, father: Fit, rng: np.random.Generator) -> Fit:
@@ -89,7 +89,7 @@ def _wake(rows: Rows, fit: Fit, residuals: Floats, room: int) -> Fit:
     return replace(fit, scale_variances=variances)
 
 
-def _candidates(
+def candidates(
     rows: Rows, fit: Fit, residuals: Floats, needed: int, rng: np.random.Generator
 ) -> Floats:
     """Return units of several widths, centred on rows that the fit misses."""
@@ -107,9 +107,9 @@ def _candidates(
     return np.column_stack([np.zeros(count), scales, scales * centers])
 
 
-def _select(rows: Rows, fit: Fit, size: int, candidates: Floats) -> Fit:
+def _select(rows: Rows, fit: Fit, size: int, fresh: Floats) -> Fit:
     """Drop units or add candidates until there are `size`, and solve the weights with a ridge."""
-    units, terms = np.concatenate([fit.units, candidates]), len(rows.linear)
+    units, terms = np.concatenate([fit.units, fresh]), len(rows.linear)
     design = np.concatenate([rows.linear, activations(rows.x, units), [rows.y]])
     design *= np.sqrt(rows.weights)
     gram = design @ design.T

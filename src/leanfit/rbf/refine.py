@@ -68,6 +68,18 @@ class Fit:
         """Which inputs the units use."""
         return self.scale_variances > 0
 
+    def awake_part(self) -> "Fit":
+        """Return the same network as a function of its awake inputs only."""
+        units = self.units[:, np.r_[True, self.awake, self.awake]]
+        return replace(self, units=units, scale_variances=self.scale_variances[self.awake])
+
+    def with_part(self, part: "Fit") -> "Fit":
+        """Undo `awake_part`, after `part` has changed."""
+        units, variances = np.zeros(self.units.shape), np.zeros(len(self.awake))
+        units[:, np.r_[True, self.awake, self.awake]] = part.units
+        variances[self.awake] = part.scale_variances
+        return replace(part, units=units, scale_variances=variances)
+
     def variances(self) -> Floats:
         """Return the prior variance of each of a unit's parameters; 1 where it is asleep."""
         scales = np.where(self.awake, self.scale_variances, 1.0)
@@ -104,17 +116,13 @@ def refine(rows: Rows, fit: Fit, rounds: int, steps: int = 20, map: Map = map) -
     The rows must be in random order, because only the leading ones enter the Gauss–Newton
     matrix. `map` may spread its parts over threads.
     """
-    awake = fit.awake
-    columns = np.concatenate([[True], awake, awake])
-    if not awake.all():
-        rows = rows._replace(x=rows.x[awake])
-    part = replace(fit, units=fit.units[:, columns], scale_variances=fit.scale_variances[awake])
+    if not fit.awake.all():
+        rows = rows._replace(x=rows.x[fit.awake])
+    part = fit.awake_part()
     for _ in range(rounds):
         matrix = gauss_newton(rows, part.parameters, map)
-        part = _descend(rows, _reestimate(part, matrix, len(rows.y)), matrix, steps)
-    units, variances = np.zeros(fit.units.shape), np.zeros(len(awake))
-    units[:, columns], variances[awake] = part.units, part.scale_variances
-    return replace(part, units=units, scale_variances=variances)
+        part = _descend(rows, reestimate(part, matrix, len(rows.y)), matrix, steps)
+    return fit.with_part(part)
 
 
 def gauss_newton(rows: Rows, parameters: Floats, map: Map = map) -> Floats:
@@ -141,7 +149,7 @@ def whitener(matrix: Floats, ridge: Floats) -> Floats:
     return lapack.dtrtri(upper, overwrite_c=True)[0].T
 
 
-def _reestimate(fit: Fit, matrix: Floats, rows: int) -> Fit:
+def reestimate(fit: Fit, matrix: Floats, rows: float) -> Fit:
     """Return `fit` with its freedom counted, and the noise and prior that this implies."""
     penalties = fit.penalties()
     factor = whitener(matrix, penalties)
