@@ -10,11 +10,11 @@ from pathlib import Path
 import joblib
 import numpy as np
 import pytest
+from sklearn.base import BaseEstimator
 
 import leanfit
 from leanfit import SplineRegressor, fit_many
 from leanfit.cli import main
-from tests.crashing import Crashing
 
 X = np.linspace(0, 1, 80)
 CURVES = {
@@ -68,10 +68,16 @@ def test_finished_fits_survive_an_interruption(alone):
 
 
 def test_data_that_kill_their_process_cost_no_other_fit():
-    datasets = {n: (n, "fatal" if n == 1 else "fine") for n in range(3)}
+    class Crashing(BaseEstimator):
+        def fit(self, x, y):
+            if y == "fatal":
+                os._exit(1)
+            return self
+
+    datasets = {"bad": (0, "fatal"), "good": (0, "fine")}
     with joblib.parallel_config("loky"), pytest.warns(UserWarning, match="died"):
         fits = fit_many(Crashing(), datasets, n_jobs=2)
-    assert ([fit.x_ for fit in fits.values()], list(fits.failures)) == ([0, 2], [1])
+    assert (list(fits), list(fits.failures)) == (["good"], ["bad"])
 
 
 def test_a_cluster_that_loses_a_worker_gives_the_same_results(alone, tmp_path, capsys):

@@ -3,10 +3,10 @@
 import sys
 import warnings
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
-from concurrent.futures import BrokenExecutor
 from typing import Any
 
 import joblib
+from joblib.externals.loky.process_executor import TerminatedWorkerError
 from sklearn.base import clone
 
 from leanfit.estimator import SearchWarning
@@ -147,7 +147,7 @@ def _run(tasks: dict[int, _Task], n_jobs: int, prefer: str) -> Iterator[tuple[in
 
 def _worker_deaths() -> tuple[type[Exception], ...]:
     dask = sys.modules.get("distributed")
-    return (BrokenExecutor, dask.KilledWorker) if dask else (BrokenExecutor,)
+    return (TerminatedWorkerError, dask.KilledWorker) if dask else (TerminatedWorkerError,)
 
 
 def _fit(task: _Task) -> tuple[int, Any]:

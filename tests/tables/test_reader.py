@@ -68,6 +68,7 @@ SAME_AS_CLEAN = {
     "units in cells": "time,force\n" + rows("{} s,{} N\n"),
     "minus sign": CLEAN.replace("-", "\u2212"),
     "brackets": CLEAN.replace("-1.25", "(1.25)"),
+    "full width": CLEAN.replace("0.5", "\uff10\uff0e\uff15"),
     "fortran": CLEAN.replace("1234.5", "1.2345D+03"),
 }
 
@@ -173,8 +174,10 @@ def test_standard_input(monkeypatch):
     assert read_table("-")["force"].tolist() == Y
 
 
+@pytest.mark.filterwarnings("ignore:.*read sheet 'Log'")
 def test_a_workbook(read):
     book, day = openpyxl.Workbook(), datetime.date(2024, 3, 1)
+    book.active.append(["Exported by Logger", 2.1])
     sheet = book.create_sheet("Log")
     for row in [["Run 7"], [], ["Date", "Time", "force"]]:
         sheet.append(row)

@@ -86,7 +86,7 @@ class Reading:
     missing: Annotated[tuple[str, ...], Parameter(allow_leading_hyphen=True)] = ()
     """A value that marks a missing reading, such as -200. May be repeated."""
     sheet: str | None = None
-    """The workbook's sheet, by name or number; the first with anything in it by default."""
+    """The workbook's sheet, by name or number; by default the first with rows of numbers."""
     encoding: str | None = None
     """The text encoding, if it is not UTF-8, UTF-16 or cp1252."""
     decimal: Literal["point", "comma"] | None = None

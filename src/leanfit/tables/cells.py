@@ -14,6 +14,7 @@ MARKS = {"point": ".", "comma": ","}
 
 _GAPS = " '\u2019\u00a0\u2009\u202f"  # what may stand between thousands, besides the other mark
 _MINUS = "\u2212\u2013-"  # the hyphen is last, to stand for itself in a character class
+_FULL_WIDTH = {code + 0xFEE0: code for code in range(0x21, 0x7F)}
 
 
 def _magnitude(mark: str, other: str) -> str:
@@ -54,6 +55,7 @@ def kind(cell: str) -> Kind:
     """Classify a cell that has no spaces around it."""
     if len(cell) > 400:  # the longest float in fixed notation
         return Kind.WORD
+    cell = cell.translate(_FULL_WIDTH)
     if _NUMBER.fullmatch(cell):
         return Kind.NUMBER
     if _MISSING.fullmatch(cell):
@@ -94,6 +96,7 @@ def numbers(cells: pd.Series, mark: str | None) -> Floats:
 
 def number(cell: str, mark: str | None) -> float:
     """Return one cell as a float, or NaN."""
+    cell = cell.translate(_FULL_WIDTH)
     if not _NUMBER.fullmatch(cell):
         return np.nan
     readings = _readings(cell.strip(f"+(){_MINUS}"))

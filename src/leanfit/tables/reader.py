@@ -45,7 +45,7 @@ def read_table(
     missing : iterable of str or float
         Values that mark a missing reading, beside empty cells and those that are no number.
     sheet : str or int, optional
-        A workbook's sheet, by name or number from 1. The default is the first that is not empty.
+        A workbook's sheet, by name or number from 1. The default is the first with rows of numbers.
     encoding : str, optional
         The text encoding, if it is not UTF-8, UTF-16 or cp1252.
     decimal : {"point", "comma"}, optional

@@ -4,6 +4,8 @@ import codecs
 import csv
 import datetime
 import io
+import re
+import warnings
 from typing import Any
 
 from charset_normalizer import from_bytes
@@ -38,16 +40,19 @@ def sheet_text(data: bytes, sheet: str | int | None, source: str) -> str:
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         names = book.sheet_names if sheet is None else [_name(book.sheet_names, sheet, source)]
-        sheets = (book.get_sheet_by_name(name, load_merged_cells=False) for name in names)
-        found = next((sheet for sheet in sheets if sheet.start), None)
-        if found is None or found.start is None:
-            return ""
-        text = io.StringIO()
-        text.write("\n" * found.start[0])
-        rows = ([_cell(value) for value in row] for row in found.to_python())
-        csv.writer(text, lineterminator="\n").writerows(rows)
+        rows: list[list[Any]] = []
+        for name in names:
+            found = book.get_sheet_by_name(name, load_merged_cells=False)
+            rows = [[]] * (found.start or (0, 0))[0] + found.to_python()
+            if sum(any(re.match(r"-?\d", str(cell)) for cell in row) for row in rows[-200:]) > 2:
+                break  # not empty, and not a cover sheet
     except CalamineError as error:
         raise ValueError(f"{source} cannot be read as a workbook: {error}.") from None
+    if len(names) > 1:
+        listed = ", ".join(names)
+        warnings.warn(f"{source}: read sheet {name!r}; --sheet picks from {listed}.", stacklevel=3)
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows(map(_cell, row) for row in rows)
     return text.getvalue()
 
 
