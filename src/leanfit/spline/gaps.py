@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from leanfit.arrays import Bools, Floats, Ints
+from leanfit.spline import noise
 
 _NEIGHBOURS = 8
 _QUIETEST = 1e-10  # the least noise assumed, as a share of y's variance
@@ -45,13 +46,15 @@ def find_anchors(x: Floats, y: Floats, w: Floats, wide: Bools) -> Anchors:
     variance = np.average((y - np.average(y, weights=w)) ** 2, weights=w)
     if not len(after) or not variance:
         return NONE
-    measured, quietest = _noise(x, y, w), _QUIETEST * variance * np.median(w)
+    measured = noise.typical_variance(noise.squared_differences(x, y, w, 4))
+    quietest = _QUIETEST * variance * np.median(w)
+    scatter = 9 * measured / np.median(w)  # the chord joins two noisy rows
     points = []
     for site, spacing in zip(after, _spacing_beside(x, after), strict=True):
         gap = x[site] - x[site - 1]
         near = 0.25 ** np.arange(2, min(np.log(gap / spacing) / np.log(4), 12))
         shares = np.concatenate([near[::-1], np.arange(1, 6) / 6, 1 - near])
-        stray = np.full(len(shares), 0.5 * np.sqrt(variance * gap / (x[-1] - x[0])))
+        stray = np.full(len(shares), np.sqrt(0.25 * variance * gap / (x[-1] - x[0]) + scatter))
         points.append([x[site - 1] + gap * shares, max(measured, quietest) / stray**2 / 4, stray])
     places, weights, strays = np.concatenate(points, axis=1)
     kept = np.unique(places, return_index=True)[1]
@@ -74,13 +77,3 @@ def _spacing_beside(x: Floats, after: Ints) -> Floats:
             mean = np.where(end == near, np.inf, mean * _NEIGHBOURS / step)
             spacing = np.minimum(spacing, mean)
     return spacing
-
-
-def _noise(x: Floats, y: Floats, w: Floats) -> float:
-    """Estimate the noise's variance at weight 1 from fourth differences, which cubics lack."""
-    width = min(5, len(x))
-    xs, ys, ws = (np.lib.stride_tricks.sliding_window_view(a, width) for a in (x, y, w))
-    apart = (xs[:, :, None] - xs[:, None, :]) / np.ptp(xs, axis=1)[:, None, None]
-    stencil = 1 / (apart + np.eye(width)).prod(axis=2)
-    squares = (stencil * (ys - ys[:, :1])).sum(axis=1) ** 2 / (stencil**2 / ws).sum(axis=1)
-    return float(np.median(squares) / 0.455)  # the median of χ² with one degree of freedom

@@ -8,6 +8,7 @@ from leanfit.spline.evaluator import Evaluator
 from leanfit.spline.kernels.breed import Elites, Nursery, breed
 from leanfit.spline.kernels.lists import new_stream
 from leanfit.spline.problem import Problem
+from leanfit.spline.scoring import even_knots
 
 _TASK_WORK = 2500  # a task's share of a generation, in mutations: some tens of milliseconds
 _LEAST_SHARED_WORK = 100  # below this, handing work to a thread costs more than it saves
@@ -39,6 +40,11 @@ class KnotPopulation:
         self._elites.knots[: len(old.losses), : len(old.losses) + 1] = old.knots
         self._elites.losses[: len(old.losses)] = old.losses
         sizes = np.arange(np.flatnonzero(old.losses < np.inf)[-1], reach)
+        for size in range(len(old.losses), reach + 1):
+            knots = self.evaluator.bounded(even_knots(self.problem, size))
+            self._elites.knots[size, : size + 2] = knots
+            loss = self.evaluator.losses(knots[None, 1:-1])[0]
+            self._elites.losses[size] = loss / self.evaluator.unit
         for _ in range(_SEEDING_TRIES):
             if self._elites.losses.min() <= self.evaluator.rules.floor * (1 + 1e-9):
                 break

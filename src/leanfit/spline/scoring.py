@@ -5,8 +5,15 @@ from collections.abc import Sequence
 import numpy as np
 
 from leanfit import criteria
-from leanfit.arrays import Floats
+from leanfit.arrays import Floats, Ints
 from leanfit.spline.problem import Problem
+
+
+# The fall in n·log(RSS) that the jth searched knot must bring, among m sites, is
+# flat + slope·log(m / j), and more for the first. Fitted by simulation: steps and broken lines
+# to find the true count, smoother degrees for least error against the truth.
+_PRICES = {0: (4.0, 2.0, 0.0), 1: (5.0, 1.7, 0.0)}
+_SMOOTH_PRICES = 3.4, 1.2, 3.0
 
 
 def scores(
@@ -14,29 +21,51 @@ def scores(
 ) -> Floats:
     """Score splines by any criterion but "cv". `d` is what GCV charges for a searched knot."""
     rows, base = len(problem.rows), problem.degree + 1 + len(problem.fixed)
-    searched = np.array([len(model) for model in knots]) - len(problem.fixed)
+    sizes = np.array([len(model) for model in knots])
+    searched = sizes - len(problem.fixed)
     rss = np.maximum(rss, problem.sites.scatter + problem.floor)
     if criterion == "gcv":
         return criteria.gcv(rss, rows, base + d * searched)
-    places = np.minimum(_count_places(problem, knots), searched)
+    owner = np.repeat(np.arange(len(knots)), sizes)
+    site = np.searchsorted(problem.sites.x, np.concatenate(knots))
     if criterion == "auto":
-        return _auto(problem, rss, searched, places)
+        # Where the noise is above its mean, a knot gains that much more by chance.
+        excess = np.maximum(problem.sites.noise[site] * rows / (rss[owner] + 1e-300) - 1, 0)
+        markup = 1 + np.bincount(owner, excess, len(knots)) / np.maximum(sizes, 1)
+        return criteria.deviance(rss, rows) + markup * _penalties(problem, searched.max())[searched]
+    apart = (np.diff(site, prepend=-1) != 0) | (np.diff(owner, prepend=-1) != 0)
+    places = np.minimum(np.bincount(owner, apart, len(knots)), searched)
     return getattr(criteria, criterion)(rss, rows, base + searched + places)
 
 
-def _auto(problem: Problem, rss: Floats, searched: Floats, places: Floats) -> Floats:
-    rows = len(problem.rows)
-    return (
-        criteria.bic(rss, rows, problem.degree + 1 + searched * 0.8 + places)
-        + criteria.aicc(rss, rows, 2.0 * searched)
-        - criteria.deviance(rss, rows)
-        - 4 * searched
-    )
+def prospects(problem: Problem, most: int) -> tuple[Ints, Floats]:
+    """Return a few large sizes, and the "auto" scores that a search might reach at them.
+
+    The criterion can turn and, much later, fall again: a seasonal cycle gains nothing until
+    there are knots for every season. Even knots show that cheaply, and searched ones do better.
+    """
+    sizes = (8 * 2 ** (np.arange(17) / 2)).astype(np.int64) + len(problem.fixed)
+    sizes = sizes[sizes <= min(most, len(problem.sites) // 2)]
+    points, rows = problem.points(), len(problem.rows)
+    losses = np.array([problem.solve(even_knots(problem, size), points)[1] for size in sizes])
+    rss = np.maximum(losses, problem.floor) + problem.sites.scatter
+    penalties = _penalties(problem, most)[sizes - len(problem.fixed)]
+    return sizes, criteria.deviance(rss, rows) + 0.6 * penalties
 
 
-def _count_places(problem: Problem, knots: Sequence[Floats]) -> Floats:
-    """Count each model's knots, taking as one those that have no site between them."""
-    model = np.repeat(np.arange(len(knots)), [len(some) for some in knots])
-    gap = np.searchsorted(problem.sites.x, np.concatenate(knots))
-    new = (np.diff(gap, prepend=-1) != 0) | (np.diff(model, prepend=-1) != 0)
-    return np.bincount(model, weights=new, minlength=len(knots)).astype(float)
+def even_knots(problem: Problem, size: int) -> Floats:
+    """Return the fixed knots, and others with equal numbers of sites between them."""
+    x, free = problem.sites.x, size - len(problem.fixed)
+    positions = np.arange(1, free + 1) * ((len(x) - 1) / (free + 1))
+    return np.sort(np.concatenate([np.interp(positions, np.arange(len(x)), x), problem.fixed]))
+
+
+def _penalties(problem: Problem, most: int) -> Floats:
+    """Return what "auto" charges for each number of searched knots up to `most`."""
+    rows, knot = len(problem.rows), np.arange(1, most + 1)
+    flat, slope, first = _PRICES.get(problem.degree, _SMOOTH_PRICES)
+    prices = flat + slope * np.log(len(problem.sites) / knot) + first * (knot == 1)
+    # With few rows to spare, RSS understates the noise and every gain looks larger.
+    spare = rows - problem.degree - 1 - len(problem.fixed) - 2 * knot
+    prices = np.where(spare > 0, prices * rows / np.maximum(spare, 0.15 * rows), np.inf)
+    return np.concatenate([[0.0], np.cumsum(prices)])

@@ -1,12 +1,13 @@
 """The rows in brief: what the search works on, whatever their number."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 
 from leanfit.arrays import Floats, Ints
-from leanfit.spline import gaps
+from leanfit.spline import gaps, noise
 from leanfit.spline.kernels import bins
 from leanfit.spline.rows import Rows
 
@@ -55,6 +56,16 @@ class Sites:
 
     def __len__(self) -> int:
         return len(self.x)
+
+    @cached_property
+    def noise(self) -> Floats:
+        """The noise's variance at each site, if it plainly varies along x; otherwise zeros."""
+        import os
+        squares = noise.squared_differences(self.x, self.y, self.w, int(os.environ.get('ORD',2)))
+        if os.environ.get('CLIP','1')=='1': squares = noise.without_spikes(squares)
+        ratios = noise.profile(squares, worth=0.5)
+        variances = ratios * squares.mean() * (ratios != 1).any()
+        return np.interp(np.arange(len(self)) - 1, np.arange(len(ratios)), variances)
 
 
 def _merge_ties(x: Floats, y: Floats, w: Floats) -> tuple[Floats, Floats, Floats, float]:
