@@ -55,7 +55,9 @@ def folds(rows: int, seed: int = 0) -> Iterator[tuple[Ints, Ints]]:
         yield np.setdiff1d(order, test), test
 
 
-def held_out_rmse(fit: Callable[[Floats, Floats], Curve], x: Floats, y: Floats, seed: int = 0) -> float:
+def held_out_rmse(
+    fit: Callable[[Floats, Floats], Curve], x: Floats, y: Floats, seed: int = 0
+) -> float:
     """Return a smoother's RMSE over five folds."""
     errors = [fit(x[train], y[train])(x[test]) - y[test] for train, test in folds(len(x), seed)]
     return float(np.sqrt(np.mean(np.concatenate(errors) ** 2)))

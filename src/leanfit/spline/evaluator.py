@@ -9,10 +9,14 @@ from leanfit.arrays import Floats
 from leanfit.spline.kernels import messages
 from leanfit.spline.kernels.table import Table, tabulate
 from leanfit.spline.kernels.window import Rules, score
-from leanfit.spline.problem import END_SWING, SWING, Problem
+from leanfit.spline.problem import Problem
 
 MAX_TUNED_DEGREE = 5
 """Above this, sums of powers lose too many digits."""
+SWING = 4.0
+"""The most variance that a curve may have between two rows, as a multiple of theirs."""
+END_SWING = 8.0
+"""The same for its linear extrapolation, one row's spacing beyond each end."""
 
 
 @dataclass(frozen=True)
@@ -35,7 +39,8 @@ class Evaluator:
         y = y - problem.trend(x)
         unit = max(float(w @ y**2), problem.floor) or 1.0
         y, w = y * np.sqrt(w.sum() / unit), w / w.sum()
-        levers = float(x[0] - x[1]), float(x[-1] - x[-2])
+        spacing = (x[-1] - x[0]) / (len(x) - 1)
+        levers = -float(min(x[1] - x[0], spacing)), float(min(x[-1] - x[-2], spacing))
         rules = Rules(swing_limits(w), levers, problem.fixed, problem.floor / unit)
         return cls(_table(x, y, w, problem.degree), rules, unit)
 

@@ -1,12 +1,11 @@
 """How large the noise is, and how it varies along x."""
 
 import numpy as np
-from scipy.ndimage import median_filter
 
 from leanfit.arrays import Floats
 
 _MEDIAN_CHI2 = 0.455  # the median of χ² with one degree of freedom
-_LEAST_PER_BIN = 12
+_LEAST_PER_BIN = 10
 
 
 def squared_differences(x: Floats, y: Floats, w: Floats, order: int) -> Floats:
@@ -15,7 +14,9 @@ def squared_differences(x: Floats, y: Floats, w: Floats, order: int) -> Floats:
     They vanish on polynomials of degree below `order`, so they need no model.
     """
     width = min(order + 1, len(x))
-    xs, ys, ws = (np.stack([a[i : len(a) - width + 1 + i] for i in range(width)]) for a in (x, y, w))
+    xs, ys, ws = (
+        np.stack([a[i : len(a) - width + 1 + i] for i in range(width)]) for a in (x, y, w)
+    )
     apart = (xs[:, None] - xs[None, :]) / (xs[-1] - xs[0])
     stencil = 1 / (apart + np.eye(width)[:, :, None]).prod(axis=1)
     return (stencil * (ys - ys[0])).sum(axis=0) ** 2 / (stencil**2 / ws).sum(axis=0)
@@ -24,11 +25,6 @@ def squared_differences(x: Floats, y: Floats, w: Floats, order: int) -> Floats:
 def typical_variance(squares: Floats) -> float:
     """Return the variance behind squared errors, ignoring a minority of large ones."""
     return float(np.median(squares) / _MEDIAN_CHI2)
-
-
-def without_spikes(squares: Floats) -> Floats:
-    """Cap the squares that stand far above their neighbours, as those at a jump do."""
-    return np.minimum(squares, 9 / _MEDIAN_CHI2 * median_filter(squares, 21, mode="mirror"))
 
 
 def profile(squares: Floats, worth: float = 1.0) -> Floats:
@@ -43,7 +39,7 @@ def profile(squares: Floats, worth: float = 1.0) -> Floats:
         return ratios
     sums = np.concatenate([[0.0], np.cumsum(squares)]) * (count / total)
     for bins in (2, 3, 5, 8, 13, 21, 34):
-        if count < _LEAST_PER_BIN * bins:
+        if worth * count < _LEAST_PER_BIN * bins:
             break
         edges = np.arange(bins + 1) * count // bins
         lengths = edges[1:] - edges[:-1]

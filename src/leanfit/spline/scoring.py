@@ -30,7 +30,7 @@ def scores(
     site = np.searchsorted(problem.sites.x, np.concatenate(knots))
     if criterion == "auto":
         # Where the noise is above its mean, a knot gains that much more by chance.
-        excess = np.maximum(problem.sites.noise[site] * rows / (rss[owner] + 1e-300) - 1, 0)
+        excess = np.clip(problem.sites.noise[site] * rows / (rss[owner] + 1e-300) - 1, 0, 1)
         markup = 1 + np.bincount(owner, excess, len(knots)) / np.maximum(sizes, 1)
         return criteria.deviance(rss, rows) + markup * _penalties(problem, searched.max())[searched]
     apart = (np.diff(site, prepend=-1) != 0) | (np.diff(owner, prepend=-1) != 0)
@@ -64,7 +64,11 @@ def _penalties(problem: Problem, most: int) -> Floats:
     """Return what "auto" charges for each number of searched knots up to `most`."""
     rows, knot = len(problem.rows), np.arange(1, most + 1)
     flat, slope, first = _PRICES.get(problem.degree, _SMOOTH_PRICES)
-    prices = flat + slope * np.log(len(problem.sites) / knot) + first * (knot == 1)
+    prices = (
+        flat * np.clip(20 / knot, 0.5, 1)
+        + slope * np.log(len(problem.sites) / knot)
+        + first * (knot == 1)
+    )
     # With few rows to spare, RSS understates the noise and every gain looks larger.
     spare = rows - problem.degree - 1 - len(problem.fixed) - 2 * knot
     prices = np.where(spare > 0, prices * rows / np.maximum(spare, 0.15 * rows), np.inf)

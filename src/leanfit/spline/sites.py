@@ -60,12 +60,10 @@ class Sites:
     @cached_property
     def noise(self) -> Floats:
         """The noise's variance at each site, if it plainly varies along x; otherwise zeros."""
-        import os
-        squares = noise.squared_differences(self.x, self.y, self.w, int(os.environ.get('ORD',2)))
-        if os.environ.get('CLIP','1')=='1': squares = noise.without_spikes(squares)
-        ratios = noise.profile(squares, worth=0.5)
+        squares = noise.squared_differences(self.x, self.y, self.w, 4)
+        ratios = noise.profile(squares, worth=0.4)
         variances = ratios * squares.mean() * (ratios != 1).any()
-        return np.interp(np.arange(len(self)) - 1, np.arange(len(ratios)), variances)
+        return np.interp(np.arange(len(self)) - 2, np.arange(len(ratios)), variances)
 
 
 def _merge_ties(x: Floats, y: Floats, w: Floats) -> tuple[Floats, Floats, Floats, float]:
