@@ -59,6 +59,17 @@ def test_zones_become_utc(read):
     assert np.diff(found) == np.timedelta64(1, "h")
 
 
+@pytest.mark.parametrize("odd", ["oops", "now", "2024", "", "1900-01-01"])
+def test_what_is_no_date_among_iso_dates_is_a_gap(odd, read):
+    found = read(["2024-01-01", odd, "2024-01-03", "2024-01-04"], missing=[odd] * (odd[:1] == "1"))
+    assert np.isnat(found).tolist() == [0, 1, 0, 0]
+
+
+def test_a_large_file(read):
+    moments = pd.date_range("2024-01-01", periods=30_000, freq="1500ms")
+    np.testing.assert_array_equal(read(moments.astype(str)), moments)
+
+
 def test_an_open_order_needs_the_flag(read):
     cells = ["01/02/2024", "01/03/2024"]
     with pytest.raises(ValueError, match="--date-order dmy or --date-order mdy"):

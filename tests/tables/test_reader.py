@@ -169,6 +169,31 @@ def test_a_long_file_with_a_late_oddity(read):
     np.testing.assert_array_equal(table["v"], [*np.arange(30_000) / 8, np.nan])
 
 
+@pytest.mark.parametrize(
+    ("top", "middle", "end"),
+    [
+        ("id,n,v\n", "", "\n\n"),
+        ("Run 7\n\nid,n,v\n-,s,m\n", "\n,,\nNA,NaN,NaN\n", ""),
+        ('id,"n\n",v\n', "", ""),
+        ("id,n,v\n", "#a,5,5\n", ""),
+        ("id,n,v\n", "a,5,5,5\n", ""),
+        ("id,n,v\n", "a,5,oops\n", "Total,1,1\n"),
+        ("id,n,v\n", "\u00b0,5,5\n", ""),
+    ],
+)
+@pytest.mark.filterwarnings("ignore:.*left out")
+def test_the_fast_path_for_large_files_agrees_with_the_general_one(
+    top, middle, end, read, monkeypatch
+):
+    monkeypatch.setattr("leanfit.tables.text._EDGE", 500)
+    half = "".join(f"0{n % 3},{n},{n / 8}\n" for n in range(400))
+    data = (top + half + middle + half + end).replace("\n", "\r\n").encode("cp1252")
+    fast, general = read(data), read(data, encoding="cp1252")
+    assert (fast.names, fast.lines.tolist()) == (general.names, general.lines.tolist())
+    assert fast.labels("id").values.tolist() == general.labels("id").values.tolist()
+    np.testing.assert_array_equal(fast["v"], general["v"])
+
+
 def test_standard_input(monkeypatch):
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(CLEAN.encode())))
     assert read_table("-")["force"].tolist() == Y

@@ -17,12 +17,13 @@ _OPEN_DATE = r"^(\d\d?[-/.]\d\d?[-/.](?:\d{4}|\d\d))(?:,? +(.*))?$"
 
 def dates(cells: pd.Series, order: str | None) -> NDArray[np.datetime64]:
     """Return the cells as datetimes, in UTC where they have a zone; NaT where they are none."""
-    cells = cells.where(cells.str.fullmatch(DATE), "")
-    year_first = cells.str.match(r"\d{4}|$").to_numpy(bool)
-    if not year_first.all():
-        cells = cells.mask(~year_first, _year_first(cells[~year_first], order))
+    iso = cells.str.match("[0-9]{4}[-/.]").to_numpy(bool)
+    if not iso.all():
+        others = cells[~iso].where(cells[~iso].str.fullmatch(DATE), "")
+        cells = cells.mask(~iso, _year_first(others, order))
     values = _parse(cells, "ISO8601")
-    other = np.isnat(values) & (cells != "").to_numpy(bool)
+    other = np.isnat(values)
+    other[other] = cells[other].str.fullmatch(DATE).to_numpy(bool)
     if other.any():
         spelled = _parse(cells[other].str.replace(r" (\d\d?)\.(\d\d)\.", r" \1:\2:", regex=True))
         values = values.astype(np.result_type(values, spelled))
@@ -45,7 +46,7 @@ def seconds(cells: pd.Series) -> Floats:
 
 def _parse(cells: pd.Series, form: str = "mixed") -> NDArray[Any]:
     with warnings.catch_warnings(action="ignore"):  # of zone names, which pandas then ignores
-        moments = pd.to_datetime(cells, format=form, errors="coerce", utc=True)
+        moments = pd.to_datetime(cells, format=form, errors="coerce", utc=True, cache=False)
     return moments.dt.tz_localize(None).to_numpy(copy=True)
 
 

@@ -1,30 +1,17 @@
 """Reading a file into a `Table`."""
 
-import csv
 import io
-import re
 import sys
-import warnings
 from collections.abc import Iterable
-from functools import partial
-from itertools import islice
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
 from leanfit import validation
-from leanfit.arrays import Bools
 from leanfit.files import PathLike
 from leanfit.tables import cells, dates, sources
-from leanfit.tables.header import Header, find_header
-from leanfit.tables.layout import COMMENT, SPACES, Shape, split
 from leanfit.tables.table import Conventions, Table
-
-MAX_COLUMNS = 20_000
-
-_EDGE = 200_000  # characters at each end of a text in which headings and footers are sought
-_SAMPLE = 100  # lines from which the shape of a row is judged
+from leanfit.tables.text import from_clean_file, from_text
 
 
 def read_table(
@@ -69,17 +56,17 @@ def read_table(
     markers = [missing] if isinstance(missing, str | float | int) else missing
     conventions = Conventions(tuple(map(str, markers)), cells.MARKS.get(decimal or ""), date_order)
     source = "standard input" if path in ("-", Path("-")) else str(path)
+    if sheet is encoding is None and (table := from_clean_file(Path(path), conventions)):
+        return table
     data = sys.stdin.buffer.read() if source == "standard input" else Path(path).read_bytes()
     if data.startswith(sources.WORKBOOKS):
-        return _from_text(sources.sheet_text(data, sheet, source), source, conventions, ",", ".")
+        text = sources.sheet_text(data, sheet, source)
+        return from_text(text, source, conventions, workbook=True)
     if sheet is not None:
         raise ValueError(f"{source} is not a workbook, so it has no sheets. Drop --sheet.")
     if data.startswith(sources.PARQUET) and data.endswith(sources.PARQUET):
         return _from_parquet(data, source, conventions)
-    text = sources.decode(data, encoding, source)
-    # Only quotes let a comma be both the decimal mark and the separator.
-    commas = "" if decimal == "comma" and '"' not in text else ","
-    return _from_text(text, source, conventions, f"\t;|{commas}{SPACES}")
+    return from_text(sources.decode(data, encoding, source), source, conventions)
 
 
 def _from_parquet(data: bytes, source: str, conventions: Conventions) -> Table:
@@ -96,119 +83,3 @@ def _from_parquet(data: bytes, source: str, conventions: Conventions) -> Table:
     names = list(map(str, frame.columns))
     frame.index = pd.RangeIndex(1, len(frame) + 1)
     return Table(source, [names], frame, lambda place: frame.iloc[:, place], conventions)
-
-
-def _from_text(
-    text: str,
-    source: str,
-    conventions: Conventions,
-    separators: str,
-    mark: str | None = None,
-) -> Table:
-    """Read a text whose separator is one of `separators`, and whose decimal mark may be known."""
-    try:
-        shape = Shape.of(_sample(text), separators)
-        header = shape and _header(text, shape)
-        if not (shape and header):
-            raise ValueError(f"{source} has no rows of numbers{_first_line(text)}.")
-        body = _body(text, header, shape, source)
-    except csv.Error as error:
-        raise ValueError(f"{source} is not a table: {error}.") from None
-    width = max(map(len, [shape.typical.cells, *header.rows]))
-    if width > MAX_COLUMNS:
-        raise ValueError(f"{source} has {width:,} columns; the limit is {MAX_COLUMNS:,}.")
-    sampled = (cell for row in shape.sample if shape.has_value(row) for cell in row.cells)
-    mark = conventions.mark or mark or cells.decimal_mark(sampled)
-    parse = partial(_parse, body, shape.separator, width, header.start, source)
-    frame = parse(range(width + 1), decimal=mark or ".")
-    frame = frame[frame.notna().any(axis=1)]
-    return Table(
-        source,
-        header.rows,
-        frame.iloc[:, :width],
-        lambda place: parse([place], dtype="string").iloc[:, 0].loc[frame.index],
-        conventions,
-        usual_mark=mark or ("," if shape.separator == ";" else None),
-        misaligned=_misaligned(frame, shape.separator),
-    )
-
-
-def _sample(text: str) -> list[str]:
-    """Return lines spread evenly through the text, without splitting all of it."""
-    if len(text) < _EDGE:
-        lines = [line for line in text.split("\n") if line.strip(' \t,;|"')]
-        lines = [line for line in lines if not re.match(COMMENT, line)]
-    else:
-        starts = {text.find("\n", at) + 1 for at in range(0, len(text), len(text) // _SAMPLE)}
-        lines = [text[start : text.find("\n", start)] for start in sorted(starts)]
-    # Wide rows tell as much in fewer lines.
-    wanted = min(_SAMPLE, max(10, len(lines) * 20_000 // max(sum(map(len, lines)), 1)))
-    return lines[:: len(lines) // wanted + 1]
-
-
-def _header(text: str, shape: Shape) -> Header | None:
-    """Look for the header in ever more lines, until they also hold some rows of data."""
-    for count in (20, 200, 5_000, 100_000):
-        lines = [line[0] for line in islice(re.finditer(r"(?m)^.*", text), count)]
-        rows = list(split(lines, shape.separator))
-        if len(lines) < count or len(list(islice(filter(shape.holds, rows), 4))) == 4:
-            break
-    return find_header(rows, lines, shape)
-
-
-def _body(text: str, header: Header, shape: Shape, source: str) -> bytes:
-    """Return the lines from the first row of data to the last, with comments blanked."""
-    if header.stray:
-        _leave_out(source, f"line {header.stray.line + 1}, above the headings", header.stray.cells)
-    body = text.split("\n", header.start)[-1].rstrip(f"\n\x1a {shape.separator}")
-    tail = body[-_EDGE:].split("\n")[len(body) > _EDGE :][-_SAMPLE:]
-    if footer := shape.footer(list(split(tail, shape.separator))):
-        body = body[: max(len(body) - len("\n".join(tail[footer.line :])) - 1, 0)]
-        line = header.start + body.count("\n") + 2
-        _leave_out(source, f"the footer from line {line}", footer.cells)
-    if any(mark in body for mark in "#%`") or ("/" in body and "//" in body):
-        body = re.sub(f"\n{COMMENT}.*", "\n", body)
-    return body.encode()
-
-
-def _leave_out(source: str, what: str, row: list[str]) -> None:
-    warnings.warn(f"{source}: left out {what}: {' '.join(row)[:60]!r}", stacklevel=5)
-
-
-def _parse(
-    body: bytes, separator: str, width: int, start: int, source: str, places: Any, **options: Any
-) -> pd.DataFrame:
-    """Split the body into cells, indexed by line. One spare column shows rows that are too long."""
-    names = separator.join(map(str, range(width + 1)))
-    try:
-        frame = pd.read_csv(
-            io.BytesIO(b"%s\n%s\n" % (names.encode(), body)),
-            sep=r"\s+" if separator == SPACES else separator,
-            usecols=places,
-            index_col=False,
-            skipinitialspace=True,
-            skip_blank_lines=False,
-            keep_default_na=False,
-            na_values=[""],
-            low_memory=False,
-            dtype_backend="numpy_nullable",
-            **options,
-        )
-    except pd.errors.ParserError as error:
-        unclosed = re.search(r"EOF inside string starting at row (\d+)", str(error))
-        cause = f"a quote on line {start + int(unclosed[1])} is not closed" if unclosed else error
-        raise ValueError(f"{source} cannot be split into cells: {cause}.") from None
-    frame.index += start + 1
-    return frame
-
-
-def _misaligned(frame: pd.DataFrame, separator: str) -> Bools:
-    """Find the rows with a value too many or too few, whose cells may be in the wrong columns."""
-    spare = frame.iloc[:, -1].dropna().astype(str).str.strip()
-    long = frame.index.isin(spare.index[[cells.kind(cell).is_value for cell in spare]])
-    return long | frame.iloc[:, -2].isna().to_numpy() if separator == SPACES else long
-
-
-def _first_line(text: str) -> str:
-    first = re.search(r"\S.{0,59}", text)
-    return f". It begins {first[0]!r}" if first else ": it is empty"

@@ -12,7 +12,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from pandas.api.types import is_datetime64_any_dtype, is_integer_dtype, is_numeric_dtype
 
-from leanfit.arrays import Bools, Ints
+from leanfit.arrays import Bools, Floats, Ints
 from leanfit.tables import cells, dates
 from leanfit.tables.cells import Kind
 
@@ -64,8 +64,8 @@ class Table:
         The file's name.
     names : list of str
         The columns' names; "column 3" where the file gives none.
-    lines : ndarray of int
-        The line of the file that each row is on, from 1.
+    cells : DataFrame
+        The cells as split, before markers and spellings are interpreted.
     """
 
     def __init__(
@@ -79,8 +79,7 @@ class Table:
         misaligned: Bools | None = None,
     ) -> None:
         self.source = source
-        self.lines: Ints = frame.index.to_numpy()
-        self._frame, self._spelling, self._conventions = frame, spelling, conventions
+        self.cells, self._spelling, self._conventions = frame, spelling, conventions
         self._usual_mark = usual_mark
         self._aligned = np.ones(len(frame), bool) if misaligned is None else ~misaligned
         stacks = list(zip_longest(*headings or [[]], [""] * frame.shape[1], fillvalue=""))
@@ -93,8 +92,13 @@ class Table:
             for number, stack in enumerate(self._headings, 1)
         ]
 
+    @property
+    def lines(self) -> Ints:
+        """The line of the file that each row is on, from 1."""
+        return self.cells.index.to_numpy()
+
     def __len__(self) -> int:
-        return len(self.lines)
+        return len(self.cells)
 
     def __contains__(self, key: str) -> bool:
         return bool(self._matches(key))
@@ -149,7 +153,7 @@ class Table:
         names = [stack[0][:40] or "(no name)" for stack in self._headings[:60]]
         lines = [
             f"{place + 1:4}  {name:{max(map(len, names))}}  "
-            + "  ".join(str(cell)[:24] for cell in self._frame.iloc[:3, place].dropna())
+            + "  ".join(str(cell)[:24] for cell in self.cells.iloc[:3, place].dropna())
             for place, name in enumerate(names)
         ]
         more = [f"      and {len(self.names) - 60:,} more"] if len(self.names) > 60 else []
@@ -162,9 +166,9 @@ class Table:
         if not self._aligned[row]:
             return f"{where}: too many or too few cells"
         column = next(column for column in columns if not column.known[row])
-        found = self._frame.iloc[row, list(column.places)].dropna()
+        found = self.cells.iloc[row, list(column.places)].dropna()
         spelled = " ".join(map(str, found))[:40]
-        return f"{where}: {column.name} is {repr(spelled) if spelled else 'empty'}"
+        return f"{where}: {column.name} is {repr(spelled) if spelled else 'missing'}"
 
     def _matches(self, key: str | int) -> list[int]:
         """Return the columns that answer to the key most exactly."""
@@ -183,14 +187,15 @@ class Table:
 
     def _kind(self, place: int) -> Kind:
         """Return what a column holds, judged from cells spread through it."""
-        stored = self._frame.iloc[:, place].dropna()
-        if stored.empty:
+        stored = self.cells.iloc[:, place]
+        if stored.isna().all():
             return Kind.MISSING
         if is_numeric_dtype(stored) or stored.dtype.kind == "m":
             return Kind.WORD if stored.dtype.kind == "b" else Kind.NUMBER
         if is_datetime64_any_dtype(stored):
             return Kind.DATE
-        sample = [str(cell).strip() for cell in stored.iloc[:: len(stored) // 200 + 1]]
+        filled = np.flatnonzero(stored.notna())
+        sample = [str(cell).strip() for cell in stored.iloc[filled[:: len(filled) // 200 + 1]]]
         votes = Counter(
             cells.kind(cell) for cell in sample if cell not in self._conventions.missing
         )
@@ -212,8 +217,10 @@ class Table:
     def _counts_rows(self) -> bool:
         """Say whether the first column is the nameless index that pandas and R write."""
         named = [bool(stack[0]) for stack in self._headings]
-        first = self._frame.iloc[:, 0]
-        return len(named) > 2 and not named[0] and all(named[1:]) and is_integer_dtype(first)
+        if len(named) <= 2 or named[0] or not all(named[1:]) or self._kind(0) is not Kind.NUMBER:
+            return False
+        values, known = self._values(0)
+        return not (values[known] % 1).any()
 
     def _joined(self, date: int, time: int) -> Column:
         if (self._kind(date), self._kind(time)) != (Kind.DATE, Kind.CLOCK):
@@ -225,7 +232,7 @@ class Table:
 
     def _single(self, place: int, may_be_empty: bool = False) -> Column:
         values, known = self._values(place)
-        if values.dtype.kind != "M":
+        if values.dtype.kind != "M" and self._conventions.missing:
             markers = [cells.number(marker, ".") for marker in self._conventions.missing]
             known = known & ~np.isin(values, markers)
         if not (known.any() or may_be_empty):
@@ -233,27 +240,39 @@ class Table:
         return Column(self.names[place], (place,), values, known & self._aligned)
 
     def _values(self, place: int) -> tuple[NDArray[Any], Bools]:
-        stored = self._frame.iloc[:, place]
+        stored = self.cells.iloc[:, place]
         if is_integer_dtype(stored):
             return stored.to_numpy(f"{stored.dtype.kind}8", na_value=0), stored.notna().to_numpy()
         if is_datetime64_any_dtype(stored):
-            values = pd.to_datetime(stored, utc=True).dt.tz_localize(None).to_numpy()
+            values = (stored.dt.tz_convert(None) if stored.dt.tz else stored).to_numpy()
         elif stored.dtype.kind == "m":
             values = stored.dt.total_seconds().to_numpy()
         elif is_numeric_dtype(stored):
             values = stored.to_numpy(float, na_value=np.nan)
+            if stored.hasnans and np.nanmax(np.abs(values), initial=0) >= 2**53:
+                return self._large_integers(place, values)
         else:
             values = self._parsed(place)
         return values, np.isfinite(values)
 
+    def _large_integers(self, place: int, rounded: Floats) -> tuple[NDArray[Any], Bools]:
+        """Recover the digits that integers lose when a gap makes their column one of floats."""
+        known = np.isfinite(rounded)
+        try:
+            return self._text(place).where(known, "0").to_numpy(str).astype(np.int64), known
+        except (ValueError, OverflowError):
+            return rounded, known
+
     def _text(self, place: int) -> pd.Series:
-        stored = self._frame.iloc[:, place]
+        stored = self.cells.iloc[:, place]
         spelled = stored if isinstance(stored.dtype, pd.StringDtype) else self._spelling(place)
-        return spelled.astype("string").fillna("").str.strip().rename(self.names[place])
+        spelled = spelled.reindex(self.cells.index).astype("string")
+        return spelled.fillna("").str.strip().rename(self.names[place])
 
     def _parsed(self, place: int) -> NDArray[Any]:
         text, kind = self._text(place), self._kind(place)
-        text = text.mask(text.isin(self._conventions.missing), "")
+        if self._conventions.missing:
+            text = text.mask(text.isin(self._conventions.missing), "")
         if kind is Kind.DATE:
             return dates.dates(text, self._conventions.date_order)
         if kind is Kind.CLOCK:
