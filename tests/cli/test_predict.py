@@ -41,6 +41,14 @@ def test_a_network_finds_its_columns_in_any_order(command):
     assert "1 of them outside" in err
 
 
+def test_a_network_takes_dates_as_days(command):
+    rows = "".join(f"2024-03-{day:02},{abs(day - 15) ** 2}\n" for day in range(1, 31))
+    Path("data.csv").write_text("day,level\n" + rows)
+    assert "x = day (days since 1970)" in command("rbf data.csv --size 2 --save m.json").err
+    day, level = command("predict m.json data.csv").out.splitlines()[5].split(",")
+    assert (day, float(level)) == ("2024-03-05", pytest.approx(100, abs=5))
+
+
 def test_dates(command):
     day = Spline(1, [0, 86_400], [0, 24], axis=Axis("datetime", 0), x_name="Date+Time")
     assert predict(command, day, "Date,Time\n1970-01-01,06:00\n").out.endswith("T06:00:00,6.0\n")

@@ -60,6 +60,10 @@ SAME_AS_CLEAN = {
     "blank rows": CLEAN.replace("\n1.5", "\n\n,\n   \n1.5") + ",\n\n",
     "comments": CLEAN.replace("\n1.5", '\n# a "pause, 3\n#9,9\n1.5') + "# end\n",
     "footer": CLEAN + "\nExported by Logger 2.1, page 1 of 1\nEnd\n",
+    "statistics": CLEAN + "Mean:,1.65\nStd. dev.,0.9\n",
+    "totals under a caption": CLEAN + "\nTotals\n8.25,1239.375\n",
+    "a line of dimensions": "5 2\ntime force\n" + ALIGNED,
+    "row names from R": '"time" "force"\n' + rows('"a" {} {}\n'),
     "totals": "site,time,force\n" + rows("a,{},{}\n") + "Total,8.25,1239.375\n",
     "margin note": CLEAN.replace("2.0\n", "2.0,checked\n"),
     "empty named column": "time,force,note\n" + rows(),
@@ -119,6 +123,11 @@ def test_a_bad_row_is_kept_as_a_gap_wherever_it_is(line, bad, read):
     assert table.lines[~known].tolist() == [line + 1 + (line == 5)]
 
 
+def test_failed_first_readings_are_not_taken_for_names(read):
+    table = read("time,force\nERR,ERR\nERR,1\n" + rows())
+    assert (table.names, table.lines[0]) == (["time", "force"], 2)
+
+
 def test_a_short_row_of_aligned_text_is_not_shifted(read):
     table = read("a b c\n1 2 3\n4   6\n7 8 9\n1 1 1\n")
     np.testing.assert_array_equal(table["b"], [2, np.nan, 8, 1])
@@ -127,6 +136,17 @@ def test_a_short_row_of_aligned_text_is_not_shifted(read):
 def test_a_footer_is_announced(read):
     with pytest.warns(UserWarning, match="footer from line 7: 'Total 9'"):
         read(CLEAN + "Total,9\n")
+
+
+def test_doubts_are_voiced(read):
+    with pytest.warns(UserWarning, match="line 1, which does not fit the table: 'time force'"):
+        read(CLEAN.replace(".", ","))
+    with pytest.warns(UserWarning, match="read 2.500 as a fraction"):
+        read("a;b\n1;2.500\n2;999\n")
+
+
+def test_the_numbers_that_pandas_gives_nameless_columns_are_no_data(read):
+    assert read(pd.DataFrame(np.c_[X, Y]).to_csv())[3].tolist() == Y
 
 
 def test_markers(read):
@@ -240,6 +260,7 @@ def test_what_is_no_table_is_refused_with_its_cause(content, message, read):
         read(content)
 
 
+@pytest.mark.filterwarnings("ignore:.*left out")
 def test_fuzzed_layouts_give_the_numbers_that_were_written(read):
     rng = random.Random(0)
     for _ in range(150):

@@ -16,6 +16,8 @@ from leanfit.tables import Column, Table, read_table
 
 T = TypeVar("T")
 
+IN_DAYS = " (days since 1970)"
+
 
 @dataclass(frozen=True)
 class Dataset:
@@ -97,7 +99,7 @@ class Selection:
         if not self.used.any():
             raise ValueError(f"No row of {self.table.source} has every value: {line}.")
         if gaps := sum((self.used & ~output.known).sum() for output in self.outputs):
-            line += f"; {gaps:,} further cells of y are missing"
+            line += f"; missing cells of y among them: {gaps:,}"
         notice(line)
 
     def _gap(self, rows: Ints, outputs: list[Column]) -> str:
@@ -140,6 +142,8 @@ def select(table: Table, flags: Columns, one_input: bool, by: Sequence[str] = ()
         inputs, outputs = _infer(table, inputs, outputs, free, one_input)
     if one_input and len(inputs) > 1:
         raise ValueError(f"--x takes one column here, not {len(inputs)}. leanfit rbf takes more.")
+    if not one_input:
+        inputs = list(map(in_days, inputs))
     names = [column.name for column in inputs + outputs]
     if len(set(names)) < len(names):
         raise ValueError(f"A column is used twice among --x and --y: {', '.join(names)}.")
@@ -154,6 +158,14 @@ def find(table: Table, keys: Sequence[str], get: Callable[[str], T]) -> list[T]:
     return [get(part) for key in keys for part in ([key] if key in table else key.split(","))]
 
 
+def in_days(column: Column) -> Column:
+    """Return a column of dates as numbers, for a network, under a name that says so."""
+    if column.values.dtype.kind != "M":
+        return column
+    days = (column.values - np.datetime64(0, "D")) / np.timedelta64(1, "D")
+    return replace(column, name=column.name + IN_DAYS, values=days)
+
+
 def _names(columns: Sequence[Column]) -> str:
     names = [column.name for column in columns]
     return ", ".join(names) if len(names) <= 16 else f"{names[0]}, ..., {names[-1]} ({len(names)})"
@@ -163,7 +175,7 @@ def _infer(
     table: Table, inputs: list[Column], outputs: list[Column], free: list[int], one_input: bool
 ) -> tuple[list[Column], list[Column]]:
     """Fill in x and y from the `free` columns, where only one reading is possible."""
-    called = {table.names[place].casefold(): place for place in free}
+    called = {key: table.place(key) for key in "xy" if key in table and table.place(key) in free}
     x = [called["x"]] if one_input and "x" in called and not inputs else []
     y = [called["y"]] if one_input and "y" in called and not outputs else []
     rest = [place for place in free if place not in x + y]

@@ -9,7 +9,7 @@ import numpy as np
 from leanfit import models
 from leanfit.arrays import Bools, Floats
 from leanfit.cli.console import notice
-from leanfit.cli.data import find
+from leanfit.cli.data import IN_DAYS, find, in_days
 from leanfit.exporters.tabular import places, to_csv
 from leanfit.tables import Column, Table
 
@@ -19,20 +19,25 @@ _CHUNK = 2**16  # rows turned into text at once
 
 def forward(model: Any, table: Table, keys: Sequence[str] | None) -> list[Column]:
     """Return the input columns and the model's values."""
-    inputs = locate(table, models.input_names(model), keys)
+    names = models.input_names(model)
+    inputs = locate(table, [name.removesuffix(IN_DAYS) for name in names], keys)
     known = np.all([column.known for column in inputs], axis=0)
     if models.kind(model) == "spline":
         x = inputs[0].values[known]
         offsets, (low, high) = model.axis.offsets(x, inputs[0].name), model.breaks[[0, -1]]
     else:
-        x = np.column_stack([table.numbers(column.places[0] + 1).values for column in inputs])[
-            known
-        ]
+        x = np.column_stack(list(map(_network_input, inputs, names)))[known]
         offsets, (low, high) = x, model.domain
     values = model(x)
     outside = ((offsets < low) | (offsets > high)).reshape(len(x), len(inputs)).any(axis=1)
     announce(table, inputs, known, outside)
     return [*inputs, result(f"predicted {model.y_name or 'y'}", values, known)]
+
+
+def _network_input(column: Column, name: str) -> Floats:
+    if column.values.dtype.kind == "M" and not name.endswith(IN_DAYS):
+        raise ValueError(f"Column {column.name} holds dates, but the model's {name} is a number.")
+    return in_days(column).values
 
 
 def locate(table: Table, names: Sequence[str], keys: Sequence[str] | None) -> list[Column]:

@@ -31,7 +31,7 @@ _MISSING = re.compile(r"(?i)|[+-]?(?:nan|inf|infinity)|n/?a|null|none|[-–—*?
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 CLOCK = r"(\d{1,4})(?::|\.(?=\d\d\.))(\d\d)(?:[:.](\d\d(?:[.,]\d+)?))?\s*([AaPp][Mm])?"
 DATE = (
-    r"(?i)(?:\d{1,4}[-/.]\d\d?[-/.]\d{1,4}|\d{4}-\d\d"
+    r"(?i)(?:\d{1,4}[-/.]\d\d?[-/.]\d{1,4}|\d{4}-\d\d|\d\d/\d{4}"
     rf"|(?:\d\d?[- ]{_MONTH}[- ](?:\d\d)?|{_MONTH}[- ](?:\d\d?,? )?\d\d)\d\d)(?:(?:T|,? )\s*\d.*)?"
 )
 

@@ -11,7 +11,7 @@ from leanfit.tables.layout import SPACES, Row, Shape
 _BRACKETED = r"\(.*\)|\[.*\]"
 _UNIT = re.compile(
     rf"{_BRACKETED}|.*[°%].?|[^\s/]{{1,4}}/[^\s/]{{1,4}}|-|[kMmµμunc]?(?:[smgVAWNJK]|Hz|Pa|Ohm|Ω)"
-    r"|sec|min|h|deg[CF]?|bar|ppm|rpm|dB|a\.u\.|units?"
+    r"|sec|seconds|volts|min|h|deg[CF]?|bar|ppm|rpm|dB|a\.u\.|units?"
 )
 
 
@@ -26,7 +26,7 @@ class Header:
     rows : list of list of str
         The row of names, then any other heading rows, whose cells serve as names too.
     stray : Row or None
-        A row of values that stands above the headings and so is not data.
+        A row that might have been data or names but is neither, which the user should hear of.
     """
 
     start: int
@@ -39,21 +39,21 @@ def find_header(rows: Sequence[Row], lines: Sequence[str], shape: Shape) -> Head
     data = [place for place, row in enumerate(rows) if shape.holds(row)]
     if not data:
         return None
-    header = _above(rows[: data[0] + 1], lines, shape)
-    if len(data) > 3 and data[1] > data[0] + 1:
+    first, header = rows[data[0]], _above(rows[: data[0] + 1], lines, shape)
+    if len(data) > 1 and not header.rows and _numbers_columns(first, shape):
+        return Header(first.line + 1, [first.cells])
+    if len(data) > 3 and (between := rows[data[0] + 1 : data[1]]):
         # One row of settings, such as "rate, gain" over "1000, 2", may precede the table itself.
         later = _above(rows[data[0] + 1 : data[1] + 1], lines, shape)
-        names = later.rows[0] if later.rows else []
-        between = rows[data[0] + 1 : data[1]]
-        apart = between[0].line > rows[data[0]].line + 1
+        apart = between[0].line > first.line + 1 or not header.rows
         plain = not any(row.comment or row.values for row in between)
-        if apart and plain and len(set(names)) == len(names) > 1 and later.rows != header.rows:
-            return replace(later, stray=rows[data[0]])
+        if apart and plain and later.rows not in ([], header.rows) and _distinct(later.rows[0]):
+            return replace(later, stray=first)
     return header
 
 
 def _above(rows: Sequence[Row], lines: Sequence[str], shape: Shape) -> Header:
-    """Return the header of the data that begin with the last of `rows`."""
+    """Return the header of the data that begin with the last of `rows`. Lists here run upward."""
     *above, first = rows
     above = [
         _aligned(row, lines[row.line], shape) if shape.separator == SPACES else row
@@ -61,19 +61,36 @@ def _above(rows: Sequence[Row], lines: Sequence[str], shape: Shape) -> Header:
         if re.search(r"[^-=_+: ]", "".join(row.cells))  # not a rule under the names
     ]
     plain = [row for row in above if not row.comment]
-    ragged = list(takewhile(lambda row: _is_damaged_data(row, shape), plain))
-    block = list(takewhile(lambda row: _could_name(row, shape), plain[len(ragged) :]))[:3]
-    if len(block) > 1 and shape.has_value(block[0]) and not any(map(shape.has_value, block[1:2])):
-        ragged.append(block.pop(0))  # a word in place of the first row's first value
-    start = (ragged[-1] if ragged else first).line
-    if not block and ragged and _could_name(ragged[-1], shape) and Kind.WORD in ragged[-1].kinds:
-        block = [ragged.pop()]  # names that begin with a number
-        start = (ragged[-1] if ragged else first).line
-    comments = [row for row in above[:1] if row.comment and shape.spans(row) and not row.values]
-    block = block or comments
+    damaged = list(takewhile(lambda row: _is_damaged_data(row, shape), plain))
+    block = list(takewhile(lambda row: _could_name(row, shape), plain[len(damaged) :]))
+    doubtful = list(takewhile(lambda row: _is_doubtful(row, shape), block))
+    if len(doubtful) < len(block):  # better names stand above these
+        damaged, block = damaged + doubtful, block[len(doubtful) :]
+    block = block[:3] or [
+        row for row in above[:1] if shape.spans(row) and row.comment and not row.values
+    ]
     if len(block) > 1 and _are_units(block[0], block[1]):
         block[:2] = block[1], block[0]
-    return Header(start, [row.cells for row in block])
+    start = (damaged[-1] if damaged else first).line
+    misfits = (row for row in plain[:1] if row.line == start - 1 and row.filled > 1 and not block)
+    return Header(start, [row.cells for row in block], next(misfits, None))
+
+
+def _numbers_columns(row: Row, shape: Shape) -> bool:
+    """Say whether the row is the "0, 1, 2" that pandas writes over columns without names."""
+    counted = row.cells[1:] if row.cells[0] == "" else row.cells
+    fractional = sum("." in cell for cell in shape.typical.cells) >= len(counted)
+    return len(row.cells) > 2 and fractional and counted == list(map(str, range(len(counted))))
+
+
+def _distinct(names: list[str]) -> bool:
+    return len(set(names)) == len(names) > 1
+
+
+def _is_doubtful(row: Row, shape: Shape) -> bool:
+    """Say whether a row that could hold names looks more like failed readings, such as ERR, ERR."""
+    same = len(set(row.cells)) == 1 < len(row.cells) and not _UNIT.fullmatch(row.cells[0])
+    return same or shape.has_value(row)
 
 
 def _is_damaged_data(row: Row, shape: Shape) -> bool:
@@ -96,7 +113,8 @@ def _could_name(row: Row, shape: Shape) -> bool:
 
 def _are_units(row: Row, above: Row) -> bool:
     def units(row: Row) -> int:
-        return sum(not cell or bool(_UNIT.fullmatch(cell)) for cell in row.cells)
+        cells = [row.cells[0], *(cell for cell in row.cells[1:] if len(cell) != 1)]  # not "t, V"
+        return sum(not cell or bool(_UNIT.fullmatch(cell)) for cell in cells)
 
     return units(row) > units(above) and not above.values
 
@@ -111,6 +129,7 @@ def _aligned(row: Row, line: str, shape: Shape) -> Row:
         re.split(r"\s{2,}|\t", line.strip().lstrip("#% ")),
         re.findall(r"\S+(?: \(.*?\)| \[.*?\])?", " ".join(words)),
         [*words[:clock], "", *words[clock:]] if clock else [],  # one name over date and time
+        ["", *words] if line.startswith('"') else [],  # R's row names have no heading
     )
     if row.values:
         return row

@@ -136,6 +136,20 @@ class Shape:
 
     def footer(self, rows: Sequence[Row]) -> Row | None:
         """Return the first of the closing rows that are notes or totals, not data."""
+        return self._closing_block(rows) or self._closing_notes(rows)
+
+    def _closing_block(self, rows: Sequence[Row]) -> Row | None:
+        """Find a last paragraph that opens with no data, and has a row of them at most."""
+        gaps = [at for at in range(1, len(rows)) if rows[at].line > rows[at - 1].line + 1]
+        if not 0 < len(gaps) < len(rows) / 3:  # some files have a blank line after every row
+            return None
+        block = [row for row in rows[gaps[-1] :] if not row.comment]
+        if not block or self.holds(block[0]) or sum(map(self.holds, block)) > 1:
+            return None
+        opens_as_data = self._begins_as_data(block[0]) or Kind.WORD not in block[0].kinds
+        return None if opens_as_data else self._closing_notes(rows[: gaps[-1]]) or block[0]
+
+    def _closing_notes(self, rows: Sequence[Row]) -> Row | None:
         seen = Counter(cell for row in rows for cell in row.cells)
         first = None
         for row in reversed([row for row in rows if not row.comment]):
@@ -145,7 +159,7 @@ class Shape:
                 break
             if total or (note and not self._begins_as_data(row)):
                 first = row
-            elif self.has_value(row):
+            elif self.has_value(row) and self._begins_as_data(row):
                 break
         return first
 

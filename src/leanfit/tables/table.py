@@ -236,7 +236,8 @@ class Table:
             markers = [cells.number(marker, ".") for marker in self._conventions.missing]
             known = known & ~np.isin(values, markers)
         if not (known.any() or may_be_empty):
-            raise ValueError(f"Column {self.names[place]} holds no numbers. {self.listing()}")
+            lacks = "dates that can be read" if values.dtype.kind == "M" else "numbers"
+            raise ValueError(f"Column {self.names[place]} holds no {lacks}. {self.listing()}")
         return Column(self.names[place], (place,), values, known & self._aligned)
 
     def _values(self, place: int) -> tuple[NDArray[Any], Bools]:

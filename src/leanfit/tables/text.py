@@ -83,13 +83,17 @@ def _table(
     width = _width(shape, header)
     if width > MAX_COLUMNS:
         raise ValueError(f"{source} has {width:,} columns; the limit is {MAX_COLUMNS:,}.")
-    sampled = (
+    sampled = [
         cell
         for row in filter(shape.has_value, shape.sample)
         for cell, kind in zip(row.cells, shape.typical.kinds, strict=False)
         if kind is not Kind.WORD
-    )
+    ]
     mark = conventions.mark or mark or cells.decimal_mark(sampled)
+    pointed = [cell for cell in sampled if re.fullmatch(r"\d+\.\d{3}", cell)]
+    if pointed and mark is None and shape.separator == ";":
+        advice = "If that point stands between thousands, give --decimal comma."
+        warnings.warn(f"{source}: read {pointed[0]} as a fraction. {advice}", stacklevel=4)
     hurry = isinstance(content, Path) and not conventions.missing
     grid = Grid(content, header.start, width, shape, mark or ".", parse_dates=hurry)
     frame, misaligned = grid.read()
@@ -140,7 +144,9 @@ def _footer(text: str, shape: Shape) -> tuple[int, Row] | None:
 def _body(text: str, header: Header, shape: Shape, source: str) -> bytes:
     """Return the lines from the first row of data to the last, with comments blanked."""
     if header.stray:
-        _leave_out(source, f"line {header.stray.line + 1}, above the headings", header.stray)
+        _leave_out(
+            source, f"line {header.stray.line + 1}, which does not fit the table", header.stray
+        )
     body = text.split("\n", header.start)[-1].rstrip(f"\n\x1a {shape.separator}")
     if footer := _footer(body, shape):
         body = body[: -footer[0] - 1]
