@@ -3,7 +3,11 @@
 from __future__ import annotations
 
 import textwrap
-from typing import TYPE_CHECKING, Any, Literal
+from dataclasses import dataclass
+from functools import partial
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from cyclopts import Group, Parameter
 
 import leanfit
 from leanfit.cli.fitting import fit_file
@@ -14,14 +18,52 @@ if TYPE_CHECKING:
     from leanfit import SplineRegressor
 
 
+@Parameter(name="*", group=Group("Constraints", sort_key=1.5), show_default=False)
+@dataclass(frozen=True, kw_only=True)
+class Constraints:
+    """What the curve and its knots must obey."""
+
+    shape: tuple[str, ...] = ()
+    """Any of increasing, decreasing, convex, concave and nonnegative, with commas between."""
+    through: Annotated[tuple[str, ...], Parameter(allow_leading_hyphen=True)] = ()
+    """A point X,Y that the curve passes through. May be repeated."""
+    periodic: str | None = None
+    """The period. Where x holds dates, a duration such as 24h or 365.25D."""
+    knot_step: str | None = None
+    """Put knots on multiples of this; 1 gives whole numbers."""
+    min_spacing: str | None = None
+    """The least distance between knots."""
+    fixed_knots: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None
+    """Knots that every model keeps, with commas between them."""
+
+    def parameters(self) -> dict[str, Any]:
+        """Return the estimator's parameters that were given."""
+        given: dict[str, Any] = {
+            name: _length(name, text)
+            for name in ("periodic", "knot_step", "min_spacing")
+            if (text := getattr(self, name)) is not None
+        }
+        if self.shape:
+            given["shape"] = tuple(name.strip() for name in ",".join(self.shape).split(","))
+        if self.through:
+            given["through"] = [_point(text) for text in self.through]
+        if self.fixed_knots is not None:
+            given["fixed_knots"] = [_value(text) for text in self.fixed_knots.split(",")]
+        return given
+
+
+_UNCONSTRAINED = Constraints()
+
+
 def spline(
     file: File,
     /,
     *,
     degree: int = 3,
-    fixed_knots: str | None = None,
+    loss: Literal["squared", "huber", "max"] = "squared",
     extrapolate: Literal["linear", "constant", "polynomial", "nan", "error"] = "linear",
     search: Literal["memetic", "gas"] = "memetic",
+    constraints: Constraints = _UNCONSTRAINED,
     flags: FitFlags = NO_FLAGS,
 ) -> int:
     """Fit a curve with as few knots as it needs.
@@ -30,8 +72,8 @@ def spline(
     ----------
     degree
         0 for steps, 1 for a broken line, 3 for a smooth curve; up to 18.
-    fixed_knots
-        Knots that every model keeps, with commas between them.
+    loss
+        What the fit minimises. huber ignores spikes, and max is the worst error.
     extrapolate
         What the curve does outside the range of x.
     search
@@ -42,12 +84,12 @@ def spline(
         if "search" in parameters:
             raise ValueError("--effort belongs to the tuned search. Drop it, or drop --search gas.")
         parameters["search"] = leanfit.GAS()
-    knots = None if fixed_knots is None else [_value(text) for text in fixed_knots.split(",")]
     estimator = leanfit.SplineRegressor(
-        degree=degree, fixed_knots=knots, extrapolate=extrapolate, **parameters
+        degree=degree, loss=loss, extrapolate=extrapolate, **constraints.parameters(), **parameters
     )
+    count = partial(_parameters, pins=len(constraints.through))
     family = Family(
-        one_input=True, describe=_describe, details=_details, draw=_draw, parameters=_parameters
+        one_input=True, describe=_describe, details=_details, draw=_draw, parameters=count
     )
     return fit_file(estimator, file, flags, family)
 
@@ -60,8 +102,34 @@ def _value(text: str) -> float | str:
         return text.strip()
 
 
+def _point(text: str) -> tuple[float | str, float]:
+    try:
+        x, y = text.strip("() ").split(",")
+        return _value(x), float(y)
+    except ValueError:
+        raise ValueError(
+            f"--through takes one point as X,Y, such as 0,0, not {text!r}. Repeat it for more."
+        ) from None
+
+
+def _length(name: str, text: str) -> Any:
+    """Read a distance along x: a number, or else a duration."""
+    import pandas as pd
+
+    try:
+        value = _value(text)
+        return pd.Timedelta(value) if isinstance(value, str) else value
+    except ValueError:
+        raise ValueError(
+            f"--{name.replace('_', '-')} takes a number, or a duration such as 24h, not {text!r}."
+        ) from None
+
+
 def _describe(fit: SplineRegressor) -> str:
-    model = fit.model_
+    return f"{_knots(fit.model_)}\nWorst error: {fit.front_.member(fit.model_.size).max_error:.6g}"
+
+
+def _knots(model: leanfit.Spline) -> str:
     if not model.size:
         return f"No knots: one polynomial of degree {model.degree} is enough."
     knots = ", ".join(model.axis.labels(model.breaks)[1:-1])
@@ -80,6 +148,7 @@ def _draw(figure: Any, fit: SplineRegressor, data: Any) -> None:
     draw_fit(figure, fit.model_, fit.front_, data.x, data.y)
 
 
-def _parameters(model: leanfit.Spline) -> int:
-    """Count the coefficients and the knots' places."""
-    return len(model.coefficients) + len(set(model.breaks)) - 2
+def _parameters(model: leanfit.Spline, pins: int) -> int:
+    """Count the coefficients and the knots' places, less what the constraints settle."""
+    seam = max(model.degree, 1) if model.period else 0
+    return max(len(model.coefficients) + len(set(model.breaks)) - 2 - pins - seam, 0)

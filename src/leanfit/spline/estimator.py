@@ -14,9 +14,11 @@ from leanfit.estimator import FrontEstimator, check_choice, generator
 from leanfit.search.gas import GAS
 from leanfit.search.memetic import Memetic
 from leanfit.search.runner import Runner
-from leanfit.spline.fitting import MAX_SIZE, Request, cross_validate, find_front
+from leanfit.spline.constraints import Constraints
+from leanfit.spline.fitting import cross_validate, fit_front
 from leanfit.spline.model import EXTRAPOLATIONS, MAX_DEGREE, Spline
-from leanfit.spline.problem import Problem
+from leanfit.spline.problem import LOSSES, Problem
+from leanfit.spline.request import MAX_SIZE, Request
 from leanfit.spline.rows import Rows
 
 if TYPE_CHECKING:
@@ -39,6 +41,20 @@ class SplineRegressor(RegressorMixin, FrontEstimator[Spline]):
         How the size is chosen.
     tolerance : float, optional
         Choose the smallest model whose largest absolute error is within this.
+    loss : {"squared", "huber", "max"}
+        What the fit minimises. "huber" estimates the noise's scale and sets gross outliers
+        aside. "max" is the largest absolute error, unweighted.
+    shape : str or tuple of str, optional
+        Any of "increasing", "decreasing", "convex", "concave" and "nonnegative". It holds on
+        the whole range, between the rows too.
+    through : list of (x, y), optional
+        Points that the curve passes through. The range widens to include them.
+    periodic : float or timedelta, optional
+        The period. The curve is as smooth where it repeats as at any knot.
+    knot_step : float or timedelta, optional
+        Knots lie on multiples of this.
+    min_spacing : float or timedelta, optional
+        The least distance between knots, and from a searched knot to an end of the range.
     fixed_knots : array-like, optional
         Knots that every model keeps. They count in its size.
     extrapolate : {"linear", "constant", "polynomial", "nan", "error"}
@@ -79,6 +95,12 @@ class SplineRegressor(RegressorMixin, FrontEstimator[Spline]):
         max_size: int | None = None,
         criterion: str = "auto",
         tolerance: float | None = None,
+        loss: str = "squared",
+        shape: str | tuple[str, ...] | None = None,
+        through: Any = None,
+        periodic: Any = None,
+        knot_step: Any = None,
+        min_spacing: Any = None,
         fixed_knots: Any = None,
         extrapolate: str = "linear",
         search: Memetic | GAS | None = None,
@@ -91,6 +113,12 @@ class SplineRegressor(RegressorMixin, FrontEstimator[Spline]):
         self.max_size = max_size
         self.criterion = criterion
         self.tolerance = tolerance
+        self.loss = loss
+        self.shape = shape
+        self.through = through
+        self.periodic = periodic
+        self.knot_step = knot_step
+        self.min_spacing = min_spacing
         self.fixed_knots = fixed_knots
         self.extrapolate = extrapolate
         self.search = search
@@ -112,9 +140,9 @@ class SplineRegressor(RegressorMixin, FrontEstimator[Spline]):
         request, rng = self._checked_request(), generator(self.random_state)
         with Runner(self.n_jobs, self.progress) as runner:
             rows = Rows.of(x, y, sample_weight)
-            problem = Problem.of(rows, int(self.degree), self.fixed_knots, self.extrapolate)
+            problem = self._checked_problem(rows)
             request.check(problem)
-            front = find_front(problem, request, rng, runner)
+            problem, front = fit_front(problem, request, rng, runner)
         self._problem, self._request = problem, request
         self._seed, self._held_out = int(rng.integers(2**63)), np.empty(0)
         self.n_features_in_, self.n_samples_ = 1, len(rows)
@@ -137,6 +165,7 @@ class SplineRegressor(RegressorMixin, FrontEstimator[Spline]):
     def _checked_request(self) -> Request:
         validation.whole_number("degree", self.degree, 0, MAX_DEGREE)
         validation.one_of("extrapolate", self.extrapolate, EXTRAPOLATIONS)
+        validation.one_of("loss", self.loss, LOSSES)
         check_choice(self.size, self.criterion, self.tolerance, self.max_size)
         for name, size in (("size", self.size), ("max_size", self.max_size)):
             validation.whole_number(name, size or 0, 0, MAX_SIZE)
@@ -147,11 +176,19 @@ class SplineRegressor(RegressorMixin, FrontEstimator[Spline]):
             )
         return Request(search, self.criterion, self.size, self.max_size, self.tolerance)
 
+    def _checked_problem(self, rows: Rows) -> Problem:
+        constraints = Constraints.of(
+            rows, self.shape, self.through, self.periodic, self.knot_step, self.min_spacing
+        )
+        degree = int(self.degree)
+        return Problem.of(rows, degree, self.fixed_knots, self.extrapolate, constraints, self.loss)
+
     def _scores(self, criterion: str) -> Floats:
         problem, request, front = self._problem, self._request, self.front_
         if criterion != "cv":
             knots = [model.breaks[1:-1] / problem.rows.unit for model in front]
-            return request.scores(criterion, problem, knots, front.rss)
+            rss = [member.loss if problem.observed else member.rss for member in front.members]
+            return request.scores(criterion, problem, knots, np.array(rss))
         if not len(self._held_out):
             with Runner(self.n_jobs, self.progress) as runner:
                 rng = generator(self._seed)

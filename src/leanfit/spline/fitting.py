@@ -1,98 +1,61 @@
 """From a problem to its front: search, refit, and say how the search ended."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
-from typing import Protocol
+from dataclasses import replace
 
 import numpy as np
 
-from leanfit.arrays import Bools, Floats
-from leanfit.front import Front
+from leanfit.arrays import Floats
+from leanfit.front import Front, Member
 from leanfit.search.gas import GAS
 from leanfit.search.memetic import Horizon, Memetic
 from leanfit.search.runner import Runner
-from leanfit.spline import scoring
+from leanfit.spline.constraints import FREE
+from leanfit.spline.general.population import GeneralPopulation
+from leanfit.spline.general.seeds import step_population
+from leanfit.spline.general.solver import UnmetError
+from leanfit.spline.horizon import Elites, horizon_of, notice, search_floor, sizes_where
 from leanfit.spline.model import Spline
 from leanfit.spline.population import KnotPopulation
-from leanfit.spline.problem import Problem
+from leanfit.spline.problem import MAX_TUNED_DEGREE, Problem
 from leanfit.spline.published import PublishedPopulation
 from leanfit.spline.refit import refit
+from leanfit.spline.request import DEFAULT_CAP, Request
+from leanfit.spline.robust import Weighting
 from leanfit.spline.steps import StepPopulation
+from leanfit.spline.tolerance import least_error, noise_bound
 
-MAX_SIZE = 2000
-DEFAULT_CAP = 500
 _LOOKAHEAD = 2  # sizes searched past max_size, since the largest gain from larger neighbours
 _FOLDS = 5
+_REWEIGHTINGS = 4
 
 
-class Elites(Protocol):
-    """The best knots found so far, by size."""
-
-    @property
-    def losses(self) -> Floats: ...
-
-    def knots(self, size: int) -> Floats: ...
-
-
-@dataclass(frozen=True)
-class Request:
-    """How to search, and what the front will be asked for."""
-
-    search: Memetic | GAS
-    criterion: str = "auto"
-    size: int | None = None
-    max_size: int | None = None
-    tolerance: float | None = None
-
-    def check(self, problem: Problem) -> None:
-        """Refuse sizes that this problem cannot have."""
-        for name, size in (("size", self.size), ("max_size", self.max_size)):
-            if size is not None and size < len(problem.fixed):
-                raise ValueError(
-                    f"{name}={size} is below the {len(problem.fixed)} fixed_knots, which count in "
-                    f"the size. Raise {name}."
-                )
-        if self.size is not None and self.size > problem.most_knots:
-            raise ValueError(
-                f"size={self.size} at degree {problem.degree} needs at least "
-                f"{self.size + problem.degree + 1} distinct x values, but got "
-                f"{len(problem.sites)}. Lower the size or the degree."
-            )
-
-    def scores(self, criterion: str, problem: Problem, knots: list[Floats], rss: Floats) -> Floats:
-        """Score splines by any criterion but "cv"."""
-        if isinstance(self.search, GAS):
-            criterion = "gcv" if criterion == "auto" else criterion
-            return scoring.scores(criterion, problem, knots, rss, self.search.d)
-        return scoring.scores(criterion, problem, knots, rss)
+def fit_front(
+    problem: Problem, request: Request, rng: np.random.Generator, runner: Runner
+) -> tuple[Problem, Front[Spline]]:
+    """Return the problem, reweighted if the loss is Huber's, and its front."""
+    if request.tolerance is not None:
+        _refuse_hopeless(problem, request, request.tolerance, rng, runner)
+    if problem.loss != "huber":
+        return problem, find_front(problem, request, rng, runner)
+    weighting, judging = Weighting.first(problem), replace(request, tolerance=None)
+    for turn in range(_REWEIGHTINGS):
+        elites, horizon = _search(weighting.problem, judging, rng, runner)
+        refined = weighting.refined(elites.knots(_reference(request, horizon, elites.losses)))
+        changed = np.count_nonzero(refined.gross != weighting.gross)
+        if changed <= len(problem.rows) // 1000 or turn + 1 < _REWEIGHTINGS:
+            weighting = refined
+        if turn and changed <= len(problem.rows) // 1000:
+            break
+    if request.tolerance is not None:
+        elites, horizon = _search(weighting.problem, request, rng, runner)
+    return weighting.problem, _front(weighting.problem, request, elites, horizon, runner)
 
 
 def find_front(
     problem: Problem, request: Request, rng: np.random.Generator, runner: Runner
 ) -> Front[Spline]:
     """Search, and return the front with no model chosen yet."""
-    elites: Elites
-    if isinstance(request.search, GAS):
-        elites = published = PublishedPopulation(problem, request.search, runner)
-        horizon = _horizon(problem, request, elites)
-        horizon.grow(published, rng, runner)
-    elif problem.degree == 0:
-        elites = steps = StepPopulation(problem)
-        horizon = _horizon(problem, request, elites)
-        horizon.grow(steps, rng, runner)
-    else:
-        elites = population = KnotPopulation(problem)
-        horizon = _horizon(problem, request, elites, _LOOKAHEAD)
-        request.search.run(population, horizon, rng, runner)
-        population.finish(rng, runner)
-    reach = len(elites.losses) - 1 if request.max_size is None else request.max_size
-    knots = [elites.knots(size) for size in _sizes(elites.losses[: reach + 1] < np.inf)]
-    runner.report("refitting", 1, 1)
-    threads = runner.map if len(problem.rows) > 2000 else map
-    members = threads(lambda some: refit(problem, some), knots)
-    floor = problem.sites.scatter + problem.floor
-    reach = max(reach, request.size or 0)
-    return Front.of(members, reach, floor, _notice(problem, request, horizon, elites.losses))
+    return _front(problem, request, *_search(problem, request, rng, runner), runner)
 
 
 def cross_validate(
@@ -117,64 +80,112 @@ def cross_validate(
         except ValueError as error:
             raise ValueError(f'criterion="cv" leaves too few rows in a fold: {error}') from None
         found, test = find_front(part, request, rng, runner), rows.where(fold == held)
-        errors += [test.w @ (found[size].at(test.x * rows.unit) - test.y) ** 2 for size in sizes]
+        errors += [
+            test.w @ (found[max(size, found.sizes[0])].at(test.x * rows.unit) - test.y) ** 2
+            for size in sizes
+        ]
     return errors / (rows.w[fold >= 0].sum() or 1.0)
 
 
-def _horizon(problem: Problem, request: Request, elites: Elites, lookahead: int = 0) -> Horizon:
-    least = max(len(problem.fixed), request.size or 0)
+def _search(
+    problem: Problem, request: Request, rng: np.random.Generator, runner: Runner
+) -> tuple[Elites, Horizon]:
+    elites: PublishedPopulation | StepPopulation | KnotPopulation | GeneralPopulation
     if isinstance(request.search, GAS):
-        least = max(least, request.search.min_size)
-    thorough, most = least, max(DEFAULT_CAP, least)
-    if request.max_size is not None:
-        thorough = request.max_size
-        least = most = request.max_size + lookahead
-    elif request.size is not None:
-        least, most = least + lookahead, 2 * least + 10
-    least, most = min(least, problem.most_knots), min(most, problem.most_knots)
-    wanted = _by_score if request.tolerance is None else _by_tolerance
-    floor, margin = problem.floor * (1 + 1e-9), problem.degree + 4
-    return Horizon(least, most, wanted(problem, request, elites), floor, margin, thorough)
+        elites = PublishedPopulation(
+            problem, request.search, runner, search_floor(problem, request)
+        )
+        horizon = horizon_of(problem, request, elites)
+        horizon.grow(elites, rng, runner)
+    elif not problem.plain:
+        seeds = _seeds(problem, replace(request, tolerance=None), rng, runner)
+        elites = GeneralPopulation(problem, seeds, search_floor(problem, request))
+        horizon = horizon_of(problem, request, elites, _LOOKAHEAD)
+        request.search.run(elites, horizon, rng, runner)
+    elif problem.degree == 0:
+        elites = StepPopulation(problem)
+        horizon = horizon_of(problem, request, elites)
+        horizon.grow(elites, rng, runner)
+    else:
+        elites = KnotPopulation(problem)
+        horizon = horizon_of(problem, request, elites, _LOOKAHEAD)
+        request.search.run(elites, horizon, rng, runner)
+        elites.finish(rng, runner)
+    if elites.losses.min() == np.inf:
+        raise _unmet(problem, len(elites.losses) - 1)
+    return elites, horizon
 
 
-def _by_score(problem: Problem, request: Request, elites: Elites) -> Callable[[Floats], int]:
-    criterion = "auto" if request.criterion == "cv" else request.criterion
-
-    def wanted(losses: Floats) -> int:
-        sizes = _sizes(losses < np.inf)
-        knots, rss = [elites.knots(size) for size in sizes], losses[sizes] + problem.sites.scatter
-        return sizes[request.scores(criterion, problem, knots, rss).argmin()]
-
-    return wanted
-
-
-def _by_tolerance(problem: Problem, request: Request, elites: Elites) -> Callable[[Floats], int]:
-    tolerance, worst = request.tolerance or 0.0, dict[float, float]()
-
-    def wanted(losses: Floats) -> int:
-        for size in _sizes(losses <= tolerance**2 * problem.rows.weight):
-            if losses[size] not in worst:
-                worst[losses[size]] = refit(problem, elites.knots(size)).max_error
-            if worst[losses[size]] <= tolerance:
-                return size
-        return int(losses.argmin())
-
-    return wanted
-
-
-def _sizes(marked: Bools) -> list[int]:
-    return np.flatnonzero(marked).tolist()
-
-
-def _notice(problem: Problem, request: Request, horizon: Horizon, losses: Floats) -> str | None:
-    """Say so if a cap, not the data, ended the front."""
-    cap = horizon.most if request.max_size is None else request.max_size
-    if request.size is not None or cap >= problem.most_knots:
+def _seeds(
+    problem: Problem, request: Request, rng: np.random.Generator, runner: Runner
+) -> KnotPopulation | StepPopulation | None:
+    """Return least-squares elites that ignore the constraints, if there is a tuned search."""
+    if problem.degree > MAX_TUNED_DEGREE:
         return None
-    unbounded = replace(horizon, least=0, margin=horizon.margin if request.max_size is None else 1)
-    if unbounded.needed(losses) <= cap or horizon.wanted(losses) < 0.8 * cap:
-        return None
-    return (
-        f"The search stopped at the cap of {cap} knots, where more still helped. "
-        "Raise max_size to go on, or choose by size or tolerance."
+    if problem.degree == 0:
+        return step_population(problem)
+    free = replace(problem, constraints=FREE, loss="squared")
+    seeds = KnotPopulation(free)
+    if problem.loss != "max" and isinstance(request.search, Memetic):
+        request.search.run(seeds, horizon_of(free, request, seeds, _LOOKAHEAD), rng, runner)
+    return seeds
+
+
+def _front(
+    problem: Problem, request: Request, elites: Elites, horizon: Horizon, runner: Runner
+) -> Front[Spline]:
+    reach = len(elites.losses) - 1 if request.max_size is None else request.max_size
+
+    def refitted(size: int) -> Member[Spline] | None:
+        try:
+            return refit(problem, elites.knots(size))
+        except UnmetError:  # met to the search's precision, but not to round-off
+            return None
+
+    runner.report("refitting", 1, 1)
+    threads = runner.map if len(problem.rows) > 2000 else map
+    members = list(
+        filter(None, threads(refitted, sizes_where(elites.losses[: reach + 1] < np.inf)))
     )
+    if not members:
+        raise _unmet(problem, reach)
+    floor = problem.sites.scatter + horizon.floor
+    if problem.loss == "max":
+        floor = (horizon.floor / problem.points()[2].sum()) ** 0.5
+    reach = max(reach, request.size or 0)
+    return Front.of(members, reach, floor, notice(problem, request, horizon, elites.losses))
+
+
+def _reference(request: Request, horizon: Horizon, losses: Floats) -> int:
+    """Return the size that would be chosen."""
+    size = request.size if request.size is not None else horizon.wanted(losses)
+    return min(sizes_where(losses < np.inf), key=lambda found: (found > size, abs(found - size)))
+
+
+def _unmet(problem: Problem, reach: int) -> ValueError:
+    return ValueError(
+        f"No spline of degree {problem.degree} with up to {reach} knots was found that meets "
+        "through and the other constraints together. Allow more knots, lower the degree, or "
+        "drop a constraint."
+    )
+
+
+def _refuse_hopeless(
+    problem: Problem, request: Request, tolerance: float, rng: np.random.Generator, runner: Runner
+) -> None:
+    """Say what is reachable, if ties, the constraints or noise rule the tolerance out."""
+    least, cause = least_error(problem)
+    if least > tolerance * (1 + 1e-12):
+        raise ValueError(
+            f"tolerance {tolerance:g} is out of reach. The least reachable error is {least:.6g}, "
+            f"because {cause}. Raise the tolerance."
+        )
+    cap = DEFAULT_CAP if request.max_size is None else request.max_size
+    if (least := noise_bound(problem.envelope, problem.degree, cap)) > tolerance:
+        usual = replace(request, tolerance=None, criterion="auto")
+        front = fit_front(problem, usual, rng, runner)[1]
+        raise ValueError(
+            f"tolerance {tolerance:g} is out of reach: y is so noisy that even {cap} knots would "
+            f"leave an error above {least:.3g}. An error of {front.max_error.min():.6g} is "
+            f"reachable, at size {front.sizes[front.max_error.argmin()]}. Raise the tolerance."
+        )

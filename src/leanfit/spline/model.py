@@ -12,9 +12,11 @@ from scipy.interpolate import BSpline
 from leanfit import validation
 from leanfit.arrays import Floats
 from leanfit.axis import Axis
+from leanfit.spline.inverse import Rising
 
 EXTRAPOLATIONS = ("linear", "constant", "polynomial", "nan", "error")
 MAX_DEGREE = 18
+_MOST_SECONDS = 9e12  # from 1970, that datetime64 can hold in microseconds
 
 
 class Piece(NamedTuple):
@@ -46,6 +48,8 @@ class Spline:
         How x becomes an offset. For ordinary numbers the offset is x itself.
     x_name, y_name : str or None
         The names of the columns that it was fitted to.
+    period : float or None
+        If set, the range is one period long and the curve repeats, whatever `extrapolate` says.
 
     Examples
     --------
@@ -63,6 +67,7 @@ class Spline:
     axis: Axis = field(default_factory=Axis)
     x_name: str | None = None
     y_name: str | None = None
+    period: float | None = None
 
     def __post_init__(self) -> None:
         validation.whole_number("degree", self.degree, 0, MAX_DEGREE)
@@ -73,11 +78,23 @@ class Spline:
                 raise ValueError(f"{name} must be a list of finite numbers.")
             array.flags.writeable = False
             object.__setattr__(self, name, array)
+        self._check_range()
         steps = np.diff(self.breaks)
-        if not len(steps) or steps.min() < 0 or min(steps[0], steps[-1]) == 0:
+        if steps.min() < 0 or min(steps[0], steps[-1]) == 0:
             raise ValueError("breaks must ascend, with every knot strictly inside the range.")
         if len(self.coefficients) != self.size + self.degree + 1:
             raise ValueError("There must be size + degree + 1 coefficients.")
+
+    def _check_range(self) -> None:
+        reach = float(np.abs(self.breaks).max(initial=0.0))
+        if len(self.breaks) < 2 or not np.isfinite(2 * reach):
+            raise ValueError("breaks must hold the two ends of a finite range.")
+        if self.axis.kind == "datetime" and abs(self.axis.origin) + reach > _MOST_SECONDS:
+            raise ValueError("breaks lie beyond the dates that can be represented.")
+        if self.period is not None:
+            period = validation.positive("period", self.period)
+            if abs(np.ptp(self.breaks) - period) > 8 * np.spacing(max(reach, period)):
+                raise ValueError("period must be the length of the range of breaks.")
 
     @property
     def size(self) -> int:
@@ -91,7 +108,7 @@ class Spline:
 
     @property
     def domain(self) -> NDArray[Any]:
-        """The least and greatest training x."""
+        """The two ends of the fitted range."""
         return self.axis.values(self.breaks[[0, -1]])
 
     def __call__(self, x: Any, derivative: int = 0) -> Floats:
@@ -103,6 +120,8 @@ class Spline:
 
     def at(self, offsets: Floats, derivative: int = 0) -> Floats:
         """Evaluate at offsets on `axis`."""
+        if self.period:
+            return self._bspline(self._fold(offsets)[1], nu=derivative)
         ends = self._clip(offsets)
         values = self._bspline(ends, nu=derivative)
         outside = (offsets < ends) | (offsets > ends)
@@ -113,6 +132,26 @@ class Spline:
     def integral(self, a: Any, b: Any) -> Floats:
         """Return the integral from `a` to `b`, following `extrapolate` outside the range."""
         return (self._area(self.axis.offsets(b, "b")) - self._area(self.axis.offsets(a, "a")))[()]
+
+    def inverse(self, y: Any) -> NDArray[Any]:
+        """Return the x at which a monotone curve takes the value `y`.
+
+        A flat stretch gives its middle, and a value that a jump skips gives the jump's place.
+        Values beyond the curve's range follow `extrapolate`: "constant" gives the nearer end,
+        and a value that the extrapolation never reaches gives NaN.
+
+        Examples
+        --------
+        >>> ramp = Spline(degree=1, breaks=[0, 1, 3, 4], coefficients=[0, 2, 2, 3])
+        >>> ramp.inverse([1, 2, 5])
+        array([0.5, 2. , 6. ])
+        """
+        if self.period:
+            raise ValueError("A periodic curve takes each value again, so it has no inverse.")
+        values = validation.numbers("y", y)
+        if values.ndim == 2 and values.shape[1] == 1:
+            values = values[:, 0]
+        return self.axis.values(self._rising.inverse(values, self.extrapolate))[()]
 
     def pieces(self) -> list[Piece]:
         """Return the polynomial pieces from left to right. A repeated knot adds no piece."""
@@ -130,10 +169,11 @@ class Spline:
         """Return the curve as a `scipy.interpolate.BSpline`, equal to it inside the range.
 
         It takes x itself, or seconds since 1970 where x is a datetime. SciPy continues the end
-        pieces outside the range, or gives NaN if `extrapolate` is "nan" or "error".
+        pieces outside the range, or gives NaN if `extrapolate` is "nan" or "error". A periodic
+        curve repeats.
         """
         knots, coefficients, degree = self._bspline.tck
-        continues = self.extrapolate not in ("nan", "error")
+        continues = "periodic" if self.period else self.extrapolate not in ("nan", "error")
         return BSpline(knots + self.axis.origin, coefficients.copy(), degree, continues)
 
     def __repr__(self) -> str:
@@ -144,6 +184,17 @@ class Spline:
     def _bspline(self) -> BSpline:
         knots = np.pad(self.breaks, self.degree, mode="edge")
         return BSpline.construct_fast(knots, self.coefficients.copy(), self.degree)
+
+    @cached_property
+    def _rising(self) -> Rising:
+        return Rising.of(self._bspline, *self.polynomials())
+
+    def _fold(self, offsets: Floats) -> tuple[Floats, Floats]:
+        """Return the whole periods from the range to each offset, and its place in the range."""
+        assert self.period
+        with np.errstate(invalid="ignore"):  # infinity has no place
+            turns = np.floor((offsets - self.breaks[0]) / self.period)
+            return turns, np.clip(offsets - turns * self.period, self.breaks[0], self.breaks[-1])
 
     def _clip(self, offsets: Floats) -> Floats:
         """Return the nearest points at which the pieces themselves apply."""
@@ -169,6 +220,9 @@ class Spline:
 
     def _area(self, offsets: Floats) -> Floats:
         """Return the integral from the start of the range."""
+        if self.period:
+            (turns, places), area = self._fold(offsets), self._bspline.antiderivative()
+            return np.asarray(turns * area(self.breaks[-1]) + area(places))
         ends = self._clip(offsets)
         trapezoid = (offsets - ends) * (self.at(offsets) + self.at(ends)) / 2
         return np.asarray(self._bspline.antiderivative()(ends) + trapezoid)

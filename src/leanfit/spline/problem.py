@@ -9,39 +9,61 @@ from scipy.interpolate import BSpline
 
 from leanfit import validation
 from leanfit.arrays import Bools, Floats
-from leanfit.spline import gaps
+from leanfit.spline import envelope, gaps
+from leanfit.spline.constraints import FREE, Constraints
+from leanfit.spline.envelope import Envelope
 from leanfit.spline.kernels import exact
 from leanfit.spline.rows import Rows
 from leanfit.spline.sites import Sites
 
 Points = tuple[Floats, Floats, Floats]
 
-SWING = 8.0
-"""The most variance that a curve may have between two rows, as a multiple of theirs."""
-END_SWING = 20.0
-"""The same for its linear extrapolation, one row's spacing beyond each end."""
+LOSSES = ("squared", "huber", "max")
+OVERSHOOT = 0.25
+"""How far past the range of y a curve may go in a gap, as a share of that range."""
+MAX_TUNED_DEGREE = 5
+"""Above this, sums of powers lose too many digits."""
 
 
 @dataclass(frozen=True)
 class Problem:
-    """The data and the settings that every candidate shares. All x are on the rows' scale."""
+    """The data and the settings that every candidate shares. All x are on the rows' scale.
+
+    Attributes
+    ----------
+    sites : Sites
+        The rows in brief, with the constraints' points among them. They span the curve's range.
+    observed : Rows or None
+        The user's rows, where `rows` has been reweighted for Huber's loss.
+    """
 
     rows: Rows
     sites: Sites
     degree: int
     fixed: Floats
     extrapolate: str
+    constraints: Constraints = FREE
+    loss: str = "squared"
+    observed: Rows | None = None
 
     @classmethod
     def of(
-        cls, rows: Rows, degree: int, fixed_knots: Any = None, extrapolate: str = "linear"
+        cls,
+        rows: Rows,
+        degree: int,
+        fixed_knots: Any = None,
+        extrapolate: str = "linear",
+        constraints: Constraints = FREE,
+        loss: str = "squared",
     ) -> Self:
         """Check that the rows can carry this degree and these knots."""
-        fixed = np.empty(0)
+        fixed, rows = np.empty(0), constraints.fold_rows(rows)
+        spanning = constraints.augment(rows)
         if fixed_knots is not None and np.size(fixed_knots):
-            fixed = np.sort(rows.places("fixed_knots", np.ravel(fixed_knots)))
-            _check_fixed(fixed, rows, degree)
-        return cls(rows, Sites.of(rows), degree, fixed, extrapolate)
+            fixed = np.sort(constraints.fold(rows.places("fixed_knots", np.ravel(fixed_knots))))
+            _check_fixed(fixed, spanning, degree)
+        constraints.check_knots(fixed, degree)
+        return cls(rows, Sites.of(spanning), degree, fixed, extrapolate, constraints, loss)
 
     def __post_init__(self) -> None:
         needed = max(self.degree + 1 + len(self.fixed), 2)
@@ -53,14 +75,37 @@ class Problem:
             )
         self._check_support()
 
-    def on(self, rows: Rows) -> Self:
+    def on(self, rows: Rows, observed: Rows | None = None) -> Self:
         """Return the same problem on other rows of the same scale."""
-        return replace(self, rows=rows, sites=Sites.of(rows))
+        sites = Sites.of(self.constraints.augment(rows))
+        return replace(self, rows=rows, sites=sites, observed=observed)
 
     @property
     def most_knots(self) -> int:
-        """The size at which a spline passes through every site."""
-        return len(self.sites) - self.degree - 1
+        """The size at which a spline passes through every site, or no more knots fit."""
+        room = self.constraints.capacity(self.sites.x[0], self.sites.x[-1], self.degree)
+        return int(min(len(self.sites) - self.degree - 1, max(room, len(self.fixed))))
+
+    @property
+    def plain(self) -> bool:
+        """Whether this is weighted least squares with no constraint, at a tuned degree."""
+        free = not (self.constraints.on_curve or self.constraints.on_knots)
+        return free and self.loss != "max" and self.degree <= MAX_TUNED_DEGREE
+
+    @cached_property
+    def envelope(self) -> Envelope:
+        """The range of y at each distinct x."""
+        return envelope.of(self.rows)
+
+    def bands(self, extremes: Envelope) -> Envelope:
+        """Add to an envelope the bounds that hold a minimax curve down across wide gaps."""
+        probes = np.setdiff1d(self.anchors.probes, extremes.x) if len(self.anchors.x) else ()
+        if not len(probes):
+            return extremes
+        least, most = self.sites.y.min(), self.sites.y.max()
+        margin, at = OVERSHOOT * (most - least), np.searchsorted(extremes.x, probes)
+        added = probes, most + margin, least - margin  # crossed, so no error lies between them
+        return Envelope(*map(np.insert, extremes, (at, at, at), added))
 
     @cached_property
     def anchors(self) -> gaps.Anchors:

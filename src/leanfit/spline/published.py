@@ -6,15 +6,16 @@ from leanfit.arrays import Floats, Ints
 from leanfit.search.gas import GAS
 from leanfit.search.runner import Runner
 from leanfit.spline.evaluator import Evaluator
+from leanfit.spline.general.polish import Polisher
 from leanfit.spline.problem import Problem
 
 
 class PublishedPopulation:
     """The result of one run of `GAS` at each size. Coincident knots are a repeated knot."""
 
-    def __init__(self, problem: Problem, search: GAS, runner: Runner) -> None:
+    def __init__(self, problem: Problem, search: GAS, runner: Runner, floor: float) -> None:
         self._problem, self._search, self._runner = problem, search, runner
-        self._evaluator = Evaluator.of(problem)
+        self._evaluator = Evaluator.of(problem) if problem.plain else Polisher(problem, floor)
         self._knots: list[Floats] = []
         self.losses = np.empty(0)
 
@@ -31,7 +32,10 @@ class PublishedPopulation:
     def _run(self, size: int, rng: np.random.Generator) -> tuple[Floats, float]:
         fixed, inner = self._problem.fixed, self._problem.sites.x[1:-1]
         if size == len(fixed):
-            return fixed, self._problem.base_loss
+            base_loss = self._problem.base_loss
+            return fixed, base_loss if self._problem.plain else self._evaluator.losses(fixed[None])[
+                0
+            ]
         if size < max(len(fixed), self._search.min_size) or not len(inner):
             return fixed, np.inf
 
@@ -45,4 +49,7 @@ class PublishedPopulation:
             len(inner),
             rng,
         )
-        return decode(best), loss
+        knots = decode(best)
+        if isinstance(self._evaluator, Polisher):  # which moves knots to places that are allowed
+            knots = self._evaluator.fit(knots).knots
+        return knots, loss

@@ -1,5 +1,7 @@
 """From knots to a member of the front: the accurate fit, and its true errors on every row."""
 
+from collections.abc import Callable
+from functools import partial
 from math import factorial
 
 import numpy as np
@@ -7,30 +9,45 @@ from scipy.interpolate import BSpline
 
 from leanfit.arrays import Floats
 from leanfit.front import Member
+from leanfit.spline.general.solver import constrained_fit
 from leanfit.spline.kernels import exact
 from leanfit.spline.model import Spline
-from leanfit.spline.problem import Problem
-
-_OVERSHOOT = 0.25  # how far past the range of y a curve may go in a gap, as a share of that range
+from leanfit.spline.problem import OVERSHOOT, Points, Problem
 
 
 def refit(problem: Problem, knots: Floats) -> Member[Spline]:
-    """Return the least-squares spline with these knots, held down in gaps if it must be."""
-    return member(problem, _calm_fit(problem, _square_jumps(problem, knots)))
+    """Return the best spline with these knots, and its errors."""
+    return member(problem, best_curve(problem, knots))
+
+
+def best_curve(problem: Problem, knots: Floats) -> BSpline:
+    """Return the best spline with these knots, held down in gaps if it must be."""
+    if problem.loss == "max":
+        return constrained_fit(problem, knots, problem.points(), problem.bands(problem.envelope))[0]
+    if problem.constraints.on_curve:
+        return _calm_fit(problem, partial(constrained_fit, problem, knots))
+    if not problem.constraints.on_knots:
+        knots = _square_jumps(problem, knots)
+    return _calm_fit(problem, partial(problem.solve, knots))
 
 
 def member(problem: Problem, curve: BSpline) -> Member[Spline]:
     """Turn a curve on the rows' scale into the user's model, with its errors."""
-    rows, degree = problem.rows, curve.k
+    rows, degree = problem.observed or problem.rows, curve.k
     breaks = curve.t[degree : len(curve.t) - degree]
     edges = np.unique(breaks)
     centres = (edges[:-1] + edges[1:]) / 2
     centres = np.where(centres < edges[1:], centres, edges[:-1])
     pieces = np.column_stack([curve(centres, p) / factorial(p) for p in range(degree + 1)])
     rss, worst = exact.measure(rows.x, rows.y, rows.w, edges, centres, pieces)
-    names = rows.x_name, rows.y_name
-    model = Spline(degree, breaks * rows.unit, curve.c, problem.extrapolate, rows.axis, *names)
-    return Member(model, rss, (rss / rows.weight) ** 0.5, worst, loss=rss)
+    loss = worst if problem.loss == "max" else rss
+    if problem.observed:
+        fitted = problem.rows
+        loss = exact.measure(fitted.x, fitted.y, fitted.w, edges, centres, pieces)[0]
+    labels = rows.axis, rows.x_name, rows.y_name
+    period = problem.constraints.period * rows.unit or None
+    model = Spline(degree, breaks * rows.unit, curve.c, problem.extrapolate, *labels, period)
+    return Member(model, rss, (rss / rows.weight) ** 0.5, worst, loss)
 
 
 def _square_jumps(problem: Problem, knots: Floats) -> Floats:
@@ -52,13 +69,13 @@ def _square_jumps(problem: Problem, knots: Floats) -> Floats:
     return knots
 
 
-def _calm_fit(problem: Problem, knots: Floats) -> BSpline:
-    plain, rss = problem.solve(knots, problem.points(0))
+def _calm_fit(problem: Problem, solve: Callable[[Points], tuple[BSpline, float]]) -> BSpline:
+    plain, rss = solve(problem.points(0))
     anchors, sites = problem.anchors, problem.sites
     if not len(anchors.x):
         return plain
-    held = problem.solve(knots, problem.points())[0]
-    middle, half = sites.y.min() + np.ptp(sites.y) / 2, np.ptp(sites.y) * (0.5 + _OVERSHOOT)
+    held = solve(problem.points())[0]
+    middle, half = sites.y.min() + np.ptp(sites.y) / 2, np.ptp(sites.y) * (0.5 + OVERSHOOT)
 
     def within_range(curve: BSpline) -> bool:
         return bool(np.abs(curve(anchors.probes) - middle).max() <= half)
@@ -70,5 +87,5 @@ def _calm_fit(problem: Problem, knots: Floats) -> BSpline:
     for strength in 3.0 ** np.arange(1, 40):
         if within_range(held):
             break
-        held = problem.solve(knots, problem.points(strength))[0]
+        held = solve(problem.points(strength))[0]
     return held

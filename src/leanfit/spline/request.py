@@ -1,0 +1,53 @@
+"""What the user asks of a search."""
+
+from dataclasses import dataclass
+
+from leanfit.arrays import Floats
+from leanfit.search.gas import GAS
+from leanfit.search.memetic import Memetic
+from leanfit.spline import scoring
+from leanfit.spline.problem import Problem
+
+MAX_SIZE = 2000
+DEFAULT_CAP = 500
+
+
+@dataclass(frozen=True)
+class Request:
+    """How to search, and what the front will be asked for."""
+
+    search: Memetic | GAS
+    criterion: str = "auto"
+    size: int | None = None
+    max_size: int | None = None
+    tolerance: float | None = None
+
+    def check(self, problem: Problem) -> None:
+        """Refuse sizes that this problem cannot have."""
+        for name, size in (("size", self.size), ("max_size", self.max_size)):
+            if size is not None and size < len(problem.fixed):
+                raise ValueError(
+                    f"{name}={size} is below the {len(problem.fixed)} fixed_knots, which count in "
+                    f"the size. Raise {name}."
+                )
+        ends = problem.sites.x[0], problem.sites.x[-1]
+        room = max(problem.constraints.capacity(*ends, problem.degree), len(problem.fixed))
+        if self.size is not None and self.size > room:
+            name = "min_spacing" if problem.constraints.spacing else "knot_step"
+            raise ValueError(
+                f"size={self.size} contradicts {name}, which leaves room for {room:.0f} knots. "
+                "Lower one of them."
+            )
+        if self.size is not None and self.size > problem.most_knots:
+            raise ValueError(
+                f"size={self.size} at degree {problem.degree} needs at least "
+                f"{self.size + problem.degree + 1} distinct x values, but got "
+                f"{len(problem.sites)}. Lower the size or the degree."
+            )
+
+    def scores(self, criterion: str, problem: Problem, knots: list[Floats], rss: Floats) -> Floats:
+        """Score splines by any criterion but "cv"."""
+        if isinstance(self.search, GAS):
+            criterion = "gcv" if criterion == "auto" else criterion
+            return scoring.scores(criterion, problem, knots, rss, self.search.d)
+        return scoring.scores(criterion, problem, knots, rss)

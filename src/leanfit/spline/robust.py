@@ -1,0 +1,111 @@
+"""Huber's loss as weights on the rows, so that every search and constraint applies to it.
+
+Huber's loss alone still grows with a spike's height, so a few knots spent on the spike would
+always pay. Rows beyond `GROSS` scales are therefore set aside altogether.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy.ndimage import median_filter
+
+from leanfit.arrays import Bools, Floats
+from leanfit.spline.general.solver import UnmetError
+from leanfit.spline.problem import Problem
+from leanfit.spline.refit import best_curve
+from leanfit.spline.rows import Rows
+
+HUBER = 1.345
+"""Residuals beyond this many scales count linearly: 95% efficiency for Gaussian noise."""
+GROSS = 4.5
+
+_MAD = 0.6745  # the median of |z| for a standard normal z
+_NEIGHBOURHOOD = 25  # rows over which a local scale is taken
+_FAINT = 1e-20
+_ITERATIONS = 4
+
+
+class Weighting:
+    """A problem's rows, weighted by how well they agree with a reference curve.
+
+    Attributes
+    ----------
+    problem : Problem
+        The least-squares problem on the reweighted rows.
+    gross : ndarray of bool
+        Which of the original rows are set aside.
+    """
+
+    def __init__(self, original: Problem, fitted: Floats, scale: Floats) -> None:
+        rows, self._original, self._fitted = original.rows, original, fitted
+        distance = np.abs(rows.y - fitted) * np.sqrt(rows.w) / scale
+        self.gross: Bools = distance > GROSS
+        w = rows.w * np.where(self.gross, _FAINT, HUBER / np.maximum(distance, HUBER))
+        weighted = replace(rows, y=np.where(self.gross, fitted, rows.y), w=w)
+        kept = ~self.gross
+        kept[[0, -1]] = True  # the range stays whole
+        try:
+            self.problem = original.on(weighted.where(kept), observed=rows)
+        except ValueError:  # too few rows would be left for the degree or the fixed knots
+            self.problem = original.on(weighted, observed=rows)
+
+    @classmethod
+    def first(cls, problem: Problem) -> "Weighting":
+        """Judge the rows by a running median, which keeps jumps and cannot follow a spike."""
+        rows = problem.rows
+        window = max(2 * int(np.log2(len(rows)) / 2) + 1, 3)
+        order = _scrambled_ties(rows)
+        x, y, w = rows.x, rows.y[order], rows.w[order]
+        level = y - (trend := _trend(x, y, window))
+        fitted = trend + median_filter(level, window, mode="mirror")
+        steps = np.diff(level) / np.sqrt(1 / w[:-1] + 1 / w[1:])
+        undone = np.argsort(order, kind="stable")
+        return cls(problem, fitted[undone], _scale(np.append(steps, steps[-1]), fitted, rows))
+
+    def refined(self, knots: Floats) -> "Weighting":
+        """Return the weighting at which the spline with these knots is Huber's estimate."""
+        rows, weighting = self._original.rows, self
+        spare = max(1 - (2 * len(knots) + self.problem.degree + 1) / len(rows), 0.25)
+        for _ in range(_ITERATIONS):
+            try:
+                fitted = best_curve(weighting.problem, knots)(rows.x)
+            except UnmetError:
+                break
+            scale = _scale((rows.y - fitted) * np.sqrt(rows.w / spare), fitted, rows)
+            change = np.mean(rows.w * ((fitted - weighting._fitted) / scale) ** 2)
+            weighting = Weighting(self._original, fitted, scale)
+            if change < 0.2 / len(rows):  # far below the curve's standard error
+                break
+        return weighting
+
+
+def _scale(errors: Floats, fitted: Floats, rows: Rows) -> Floats:
+    """Return the noise's scale at each row: the common one, unless it is clearly larger there."""
+    sizes = np.abs(errors) / _MAD
+    least = 1e-7 * np.ptp(fitted) + 1e-14 * np.abs(fitted).max()
+    common = max(np.median(sizes), least * np.sqrt(rows.w.max()), 1e-150)
+    local = median_filter(sizes, min(_NEIGHBOURHOOD, len(sizes) - 1 | 1), mode="mirror")
+    return np.maximum(common, local / 1.3)
+
+
+def _scrambled_ties(rows: Rows) -> np.typing.NDArray[np.intp]:
+    """Return an order in which tied rows no longer ascend in y."""
+    if (rows.x[1:] > rows.x[:-1]).all():
+        return np.arange(len(rows))
+    return np.lexsort((np.random.default_rng(0).random(len(rows)), rows.x))
+
+
+def _trend(x: Floats, y: Floats, window: int) -> Floats:
+    """Return a broken line with the data's slopes, but none of their spikes or jumps.
+
+    On a steep slope, a running median would not notice a spike that kept the rows in order.
+    """
+    count = len(x) // window
+    centres = np.linspace(window // 2, len(x) - 1 - window // 2, count).astype(np.int64)
+    places, firsts = np.unique(x[centres], return_index=True)
+    if len(places) < 2:
+        return np.zeros(len(x))
+    medians = np.median(y[centres[firsts, None] + np.arange(window) - window // 2], axis=1)
+    slopes = median_filter(np.diff(medians) / np.diff(places), 3, mode="nearest")
+    places[[0, -1]] = x[[0, -1]]
+    return np.interp(x, places, np.concatenate([[0], np.cumsum(slopes * np.diff(places))]))
