@@ -19,7 +19,7 @@ class Variation:
 
     def grown(self, parent: Fit, count: int = 1) -> list[Floats]:
         """Add knots: where the residuals have a bump, where they jump, and at random."""
-        x, y, w, _ = self._solver.task.points
+        x, y, w = self._solver.task.points[:3]
         curve = self._solver.curve(parent)
         residuals = y - (curve(x) - self._solver.level) / self._solver.scale
         width = max(int(len(x) / (len(parent.knots) + 2) * 0.1 ** self._rng.random()), 1)

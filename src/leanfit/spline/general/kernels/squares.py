@@ -22,6 +22,8 @@ class Points(NamedTuple):
     y: Floats
     w: Floats
     limits: Floats
+    levers: tuple[float, float]
+    """How far beyond each end the linear extrapolation is held to its limit."""
 
 
 @helper
@@ -114,7 +116,7 @@ def find_swing(
             site = len(x) if place == edges[-1] else count_below(x, place)
             chebyshev(edges, span, place, terms)
             if site == 0 or site == len(x):
-                lever = min(x[-1] - x[-2] if site else x[1] - x[0], (x[-1] - x[0]) / (len(x) - 1))
+                lever = points.levers[1] if site else -points.levers[0]
                 for p in range(order):
                     terms[p] *= 1 + 2 * lever / length * p * p
             for i in range(order):
