@@ -12,7 +12,7 @@ from leanfit.arrays import Bools, Floats
 
 def column(name: str, values: Any) -> NDArray[Any]:
     """Return `values` as a one-dimensional array, accepting a table of one column."""
-    array = np.asarray(values)
+    array = np.asanyarray(values) if np.ma.isMaskedArray(values) else np.asarray(values)
     if array.ndim == 2 and array.shape[1] == 1:
         return array[:, 0]
     if array.ndim != 1:

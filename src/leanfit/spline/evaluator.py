@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 
 from leanfit.arrays import Floats
+from leanfit.spline import noise
 from leanfit.spline.kernels import messages
 from leanfit.spline.kernels.table import Table, tabulate
 from leanfit.spline.kernels.window import Rules, score
@@ -39,9 +40,7 @@ class Evaluator:
         y = y - problem.trend(x)
         unit = max(float(w @ y**2), problem.floor) or 1.0
         y, w = y * np.sqrt(w.sum() / unit), w / w.sum()
-        spacing = (x[-1] - x[0]) / (len(x) - 1)
-        levers = -float(min(x[1] - x[0], spacing)), float(min(x[-1] - x[-2], spacing))
-        rules = Rules(swing_limits(w), levers, problem.fixed, problem.floor / unit)
+        rules = Rules(*swing_limits(x, y, w), problem.fixed, problem.floor / unit)
         return cls(_table(x, y, w, problem.degree), rules, unit)
 
     def bounded(self, knots: Floats) -> Floats:
@@ -59,11 +58,18 @@ class Evaluator:
         return np.maximum(losses, self.rules.floor) * self.unit
 
 
-def swing_limits(w: Floats) -> Floats:
-    """Return the most variance allowed before each point and after the last."""
-    return np.concatenate(
-        [[END_SWING / w[0]], SWING / np.minimum(w[:-1], w[1:]), [END_SWING / w[-1]]]
-    )
+def swing_limits(x: Floats, y: Floats, w: Floats) -> tuple[Floats, tuple[float, float]]:
+    """Return the `limits` and `levers` of `Rules` for these points.
+
+    Where y is steep at an end, doubt that is small beside its last step is no swing. Refusing
+    it would leave a steep start unfitted, so the limit rises there.
+    """
+    variance = noise.typical_variance(noise.squared_differences(x, y, w, 4))
+    steps = w[[0, -1]] * (0.1 * (y[[0, -1]] - y[[1, -2]])) ** 2
+    ends = np.clip(steps / max(variance, steps.max() * 1e-12, 1e-300), END_SWING, 50 * END_SWING)
+    limits = np.concatenate([ends[:1] / w[0], SWING / np.minimum(w[:-1], w[1:]), ends[1:] / w[-1]])
+    spacing = (x[-1] - x[0]) / (len(x) - 1)
+    return limits, (-float(min(x[1] - x[0], spacing)), float(min(x[-1] - x[-2], spacing)))
 
 
 def _table(x: Floats, y: Floats, w: Floats, degree: int) -> Table:

@@ -5,6 +5,7 @@ import numpy as np
 from leanfit.arrays import Floats, Ints
 from leanfit.search.runner import Runner
 from leanfit.spline.evaluator import Evaluator
+from leanfit.spline.jumps import square_jumps
 from leanfit.spline.kernels.breed import Elites, Nursery, breed
 from leanfit.spline.kernels.lists import new_stream
 from leanfit.spline.problem import Problem
@@ -68,13 +69,17 @@ class KnotPopulation:
         self._elites.losses[better] = brood.losses[better]
 
     def finish(self, rng: np.random.Generator, runner: Runner) -> None:
-        """Polish every elite to convergence."""
+        """Polish every elite to convergence, and tidy its jumps."""
         sizes = np.arange(len(self.losses))
         tasks = self.tasks(sizes, rng) if len(sizes) > 30 else [sizes]
         broods = runner.map(self._run, tasks, map(np.zeros_like, tasks), rng.spawn(len(tasks)))
         for task, brood in zip(tasks, broods, strict=True):
             self._elites.knots[task] = brood.knots[task]
             self._elites.losses[task] = brood.losses[task]
+        for size, loss in enumerate(self.losses):
+            if loss < np.inf:
+                knots = self.knots(size)
+                knots[:] = square_jumps(self.problem, self.evaluator, knots, loss)
 
     def _run(self, sizes: Ints, mutations: Ints, rng: np.random.Generator) -> Elites:
         table, rules = self.evaluator.table, self.evaluator.rules

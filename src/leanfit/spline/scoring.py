@@ -12,7 +12,7 @@ from leanfit.spline.problem import Problem
 # The fall in n·log(RSS) that the jth searched knot must bring, among m sites, is
 # flat + slope·log(m / j), and more for the first. Fitted by simulation: steps and broken lines
 # to find the true count, smoother degrees for least error against the truth.
-_PRICES = {0: (4.0, 2.0, 0.0), 1: (5.0, 1.7, 0.0)}
+_PRICES = {0: (4.0, 2.0, 0.0), 1: (9.2, 1.0, 0.0)}
 _SMOOTH_PRICES = 3.4, 1.2, 3.0
 
 
@@ -64,11 +64,7 @@ def _penalties(problem: Problem, most: int) -> Floats:
     """Return what "auto" charges for each number of searched knots up to `most`."""
     rows, knot = len(problem.rows), np.arange(1, most + 1)
     flat, slope, first = _PRICES.get(problem.degree, _SMOOTH_PRICES)
-    prices = (
-        flat * np.clip(20 / knot, 0.5, 1)
-        + slope * np.log(len(problem.sites) / knot)
-        + first * (knot == 1)
-    )
+    prices = flat + slope * np.log(len(problem.sites) / knot) + first * (knot == 1)
     # With few rows to spare, RSS understates the noise and every gain looks larger.
     spare = rows - problem.degree - 1 - len(problem.fixed) - 2 * knot
     prices = np.where(spare > 0, prices * rows / np.maximum(spare, 0.15 * rows), np.inf)

@@ -7,7 +7,7 @@ import numpy as np
 from leanfit.arrays import Floats, Ints
 from leanfit.jit import helper
 from leanfit.spline.kernels.lists import Stream, append, count_below, count_equal, integer, uniform
-from leanfit.spline.kernels.mutate import sow
+from leanfit.spline.kernels.mutate import Seed, sow
 from leanfit.spline.kernels.polish import Scratch
 from leanfit.spline.kernels.table import Table
 from leanfit.spline.kernels.window import Rules, between
@@ -53,6 +53,9 @@ def mutate(
     size, order = len(parent) - 2, table.degree + 1
     removed = min(int((order + 3.5) ** uniform(stream) - 0.6), size)
     added = max(removed + _draw_growth(order, stream), 0 if removed else 1)
+    sharp = uniform(stream) < 0.12
+    if sharp:
+        added = order - integer(stream, 0, 2)
     start = integer(stream, 1, size - removed + 2)
     first, last = _bounds(parent, start, start + removed, table.degree, stream)
     knots = edits.knots[edit]
@@ -67,7 +70,8 @@ def mutate(
         region = parent[first], parent[last]
     window = between(table, messages, first, last)
     edits.first[edit], edits.last[edit] = first, last
-    edits.length[edit] = sow(table, window, knots, length, added, region, scratch.messages, stream)
+    seed = Seed(added, sharp, region[0], region[1])
+    edits.length[edit] = sow(table, window, knots, length, seed, scratch.messages, stream)
 
 
 @helper

@@ -3,25 +3,34 @@
 Stand at a point t, and let c be the Taylor coefficients there of the spline's current piece.
 The least RSS that the rows on one side of t can then have is a quadratic in c:
 
-    Σ w·y² + [c, −1]ᵀ M [c, −1].
+    Σ w·y² + constant + Σₚ weightₚ · (rowₚ · c − targetₚ)²,
 
-The symmetric matrix M is the *message* from that side, kept as its packed lower triangle.
-`absorb` carries it across a span. At a knot the top coefficient may jump, so `release`
-minimises over it; at a repeated knot, over the next ones down. Adding the messages from the two
-sides gives the whole problem. So a change to a few knots costs the same however many rows and
-other knots there are.
+where rowₚ starts at column p with a 1. This is the *message* from that side. `absorb` carries it
+across a span. At a knot the top coefficient may jump, so `release` minimises over it; at a
+repeated knot, over the next ones down. The messages from the two sides `meet` in the whole
+problem. So a change to a few knots costs the same however many rows and other knots there are.
+
+Multiplying the squares out would halve the work, but lose twice the digits where a short span
+follows a long one, and the search would find and exploit the error.
 """
 
 from math import isqrt
-from typing import Any
+from typing import Any, NamedTuple
 
 from leanfit.spline.kernels.unroll import reciprocal, unrolled
 
 Message = tuple[float, ...]
 Polynomial = tuple[float, ...]
-Matrix = list[list[Any]]
 
 _RIDGE = 1 + 4e-15  # outweighs round-off on the diagonal, so that singular pivots stay positive
+_TRACE = 1e-140  # a weight that stands in for none, so that rotations never divide by zero
+
+
+class _Square(NamedTuple):
+    """One term of a message. The last entry of `row` is its target."""
+
+    weight: Any
+    row: list[Any]
 
 
 def empty(degree: int) -> Message:
@@ -36,35 +45,26 @@ def absorb(message: Message, step: float, head: Any, tail: Any, offset: float) -
     `head` and `tail` hold two halves of those rows' moments, Σw·uᵖ and then Σw·y·uᵖ, about a
     centre that is `offset` from the new point.
     """
-    matrix = _unpack(message)
-    order = len(matrix) - 1
-    for _ in range(2):  # Tᵀ M T: shift the rows, transpose, and shift them again
-        shifted = [[*_shift(row[:order], step * -1.0), row[order]] for row in matrix]
-        matrix = [list(column) for column in zip(*shifted, strict=True)]
-    sums = [head[p] + tail[p] for p in range(3 * order - 1)]
-    moments, products = _shift(sums[: 2 * order - 1], offset), _shift(sums[2 * order - 1 :], offset)
-    for i in range(order):
-        for j in range(i + 1):
-            matrix[i][j] += moments[i + j] * (_RIDGE if i == j else 1.0)
-        matrix[order][i] += products[i]
-    return _pack(matrix)
+    squares, constant = _unpack(message)
+    passed, explained = _factor([head[p] + tail[p] for p in range(3 * len(squares) - 1)])
+    return _merge(_shift(squares, step * -1.0), _shift(passed, offset), constant - explained)
 
 
 @unrolled
 def release(message: Message, power: int, stiffness: float) -> tuple[Message, tuple[float, ...]]:
-    """Let one coefficient jump, at a cost of stiffness × jump².
+    """Let one coefficient jump, at a cost of stiffness × jump². Higher ones must be free already.
 
     Returns the message beyond the jump, and the gain with which `restore` recovers the jump.
     """
-    matrix = _unpack(message)
-    power = min(power, len(matrix) - 2)
-    column = matrix[power]
-    inverse = reciprocal(column[power] + stiffness)
-    gain = tuple(entry * inverse for entry in column)
-    matrix = _subtract_outer(matrix, column, gain)
-    for i, share in enumerate(gain):  # the same values, without cancellation
-        matrix[i][power] = matrix[power][i] = share * stiffness
-    return _pack(matrix), gain
+    squares, constant = _unpack(message)
+    power = min(power, len(squares) - 1)
+    jump = _Square(stiffness + _TRACE, [0.0] * (len(squares) + 1))
+    held = 1.0  # 1 − jump.row[power], without cancellation
+    for p in range(power, -1, -1):
+        lead = squares[p].row[power]
+        jump, squares[p], kept = _rotate(jump, squares[p], lead)
+        squares[p].row[power], held = lead * held, held * kept
+    return _pack(squares, constant), tuple(jump.row)
 
 
 @unrolled
@@ -75,48 +75,32 @@ def restore(piece: Polynomial, gain: Any, power: int) -> tuple[Polynomial, float
 
 
 @unrolled
-def meet(left: Message, right: Message) -> tuple[float, Polynomial, Message]:
-    """Solve the problem that two messages at one point make.
-
-    Returns the least RSS less Σw·y², the best polynomial, and the factor that `variance` takes:
-    the L of LDLᵀ with 1 / D on its diagonal, then the pivots' shares of their diagonal entries.
-    """
-    matrix = whole = _unpack(tuple(a + b for a, b in zip(left, right, strict=True)))
-    order = len(matrix) - 1
-    factor = _unpack(empty(order - 1))
-    for p in range(order):
-        column = matrix[p]
-        inverse = reciprocal(column[p])
-        gain = [entry * inverse for entry in column]
-        matrix = _subtract_outer(matrix, column, gain)
-        factor[p] = [*gain[:p], inverse, *gain[p + 1 :]]
-    piece = [factor[p][order] for p in range(order)]
-    for p in reversed(range(order)):
-        piece[p] -= sum(factor[p][q] * piece[q] for q in range(p + 1, order))
-    lower = [[factor[j][i] for j in range(i + 1)] for i in range(order)]
-    shares = [reciprocal(factor[p][p] * whole[p][p]) for p in range(order)]
-    return matrix[order][order], tuple(piece), _pack([*lower, [*shares, 0.0]])
+def meet(left: Message, right: Message) -> Message:
+    """Join two messages at one point. The last entry is then the least RSS, less Σw·y²."""
+    return _merge(_unpack(left)[0], _unpack(right)[0], left[-1] + right[-1])
 
 
 @unrolled
-def variance(factor: Message, offset: float, lever: float) -> float:
-    """Return the variance, per unit of noise, of value + lever·slope at `offset`."""
-    lower = _unpack(factor)
-    order = len(lower) - 1
+def solve(message: Message) -> Polynomial:
+    """Return the polynomial that minimises a message."""
+    squares = _unpack(message)[0]
+    piece = [square.row[-1] for square in squares]
+    for p in reversed(range(len(piece))):
+        piece[p] -= sum(squares[p].row[q] * piece[q] for q in range(p + 1, len(piece)))
+    return tuple(piece)
+
+
+@unrolled
+def variance(message: Message, offset: float, lever: float) -> float:
+    """Return the variance, per unit of noise, of `solve`'s value + lever·slope at `offset`."""
+    squares = _unpack(message)[0]
     powers = [1.0]
-    for _ in range(order - 1):
+    for _ in squares[1:]:
         powers.append(powers[-1] * offset)
-    basis = [powers[p] + p * lever * powers[p - 1] if p else 1.0 for p in range(order)]
-    for p in range(order):
-        basis[p] -= sum(lower[p][q] * basis[q] for q in range(p))
-    return sum(basis[p] * basis[p] * lower[p][p] for p in range(order))
-
-
-@unrolled
-def independence(factor: Message) -> float:
-    """Return 1 / Σ(diagonal / pivot): near 0 where the rows do not settle the polynomial."""
-    shares = _unpack(factor)[-1][:-1]
-    return reciprocal(sum(reciprocal(share + 1e-300) for share in shares))
+    basis = [powers[p] + p * lever * powers[p - 1] if p else 1.0 for p in range(len(powers))]
+    for p in range(len(basis)):
+        basis[p] -= sum(squares[q].row[p] * basis[q] for q in range(p))
+    return sum(b * b * (1.0 / square.weight) for b, square in zip(basis, squares, strict=True))
 
 
 @unrolled
@@ -142,26 +126,65 @@ def store(row: Any, values: tuple[float, ...]) -> None:
         row[i] = value
 
 
-def _shift(moments: list[Any], offset: Any) -> list[Any]:
-    """Turn the sums Σuᵖ into Σ(u + offset)ᵖ, by Pascal's triangle."""
-    moments = list(moments)
-    for done in range(len(moments) - 1):
-        for p in range(len(moments) - 1, done, -1):
-            moments[p] += offset * moments[p - 1]
-    return moments
+def _factor(sums: list[Any]) -> tuple[list[_Square], Any]:
+    """Complete the squares of some rows' moments. Also return the RSS that they can explain."""
+    order = (len(sums) + 1) // 3
+    gram = [[*sums[p : p + order], sums[2 * order - 1 + p]] for p in range(order)]
+    for p in range(order):
+        gram[p][p] *= _RIDGE
+    squares, explained = [], 0.0
+    for p, line in enumerate(gram):
+        inverse = reciprocal(line[p])
+        row = [*[0.0] * p, 1.0, *(entry * inverse for entry in line[p + 1 :])]
+        for q in range(p + 1, order):
+            gram[q] = [entry - line[q] * share for entry, share in zip(gram[q], row, strict=True)]
+        squares.append(_Square(line[p] * (line[p] * inverse), row))
+        explained += line[-1] * row[-1]
+    return squares, explained
 
 
-def _subtract_outer(matrix: Matrix, column: Any, gain: Any) -> Matrix:
-    lower = [[matrix[i][j] - column[i] * gain[j] for j in range(i + 1)] for i in range(len(gain))]
-    return _unpack(_pack(lower))
+def _shift(squares: list[_Square], offset: Any) -> list[_Square]:
+    """Rewrite squares in the coefficients at a point from which theirs is `offset` away."""
+    for _, row in squares:
+        for done in range(len(squares) - 1):
+            for p in range(len(squares) - 1, done, -1):
+                row[p] += offset * row[p - 1]
+    return squares
 
 
-def _unpack(message: Message) -> Matrix:
-    indices = range(isqrt(2 * len(message)))
-    return [
-        [message[max(i, j) * (max(i, j) + 1) // 2 + min(i, j)] for j in indices] for i in indices
+def _merge(squares: list[_Square], others: list[_Square], constant: Any) -> Message:
+    """Rotate `others` into `squares`."""
+    squares = [_Square(weight + _TRACE, row) for weight, row in squares]
+    for first, other in enumerate(others):
+        for p in range(first, len(squares)):
+            squares[p], other, _ = _rotate(squares[p], other, other.row[p])
+        constant += other.weight * other.row[-1] * other.row[-1]
+    return _pack(squares, constant)
+
+
+def _rotate(pivot: _Square, other: _Square, lead: Any) -> tuple[_Square, _Square, Any]:
+    """Eliminate from `other` the unknown that it has `lead` of and `pivot` has 1 of.
+
+    This is Gentleman's rotation. It also returns the share of `pivot` that is kept.
+    """
+    pull = other.weight * lead
+    weight = pivot.weight + pull * lead
+    inverse = 1.0 / weight
+    kept, taken = pivot.weight * inverse, pull * inverse
+    pairs = list(zip(pivot.row, other.row, strict=True))
+    rest = _Square(other.weight * kept, [b - lead * a for a, b in pairs])
+    return _Square(weight, [kept * a + taken * b for a, b in pairs]), rest, kept
+
+
+def _unpack(message: Message) -> tuple[list[_Square], Any]:
+    order, entries = isqrt(2 * len(message)) - 1, iter(message)
+    squares = [
+        _Square(next(entries), [*[0.0] * p, 1.0, *(next(entries) for _ in range(order - p))])
+        for p in range(order)
     ]
+    return squares, next(entries)
 
 
-def _pack(matrix: Matrix) -> Message:
-    return tuple(row[j] for i, row in enumerate(matrix) for j in range(i + 1))
+def _pack(squares: list[_Square], constant: Any) -> Message:
+    rows = ((square.weight, *square.row[p + 1 :]) for p, square in enumerate(squares))
+    return (*(entry for row in rows for entry in row), constant)

@@ -1,15 +1,27 @@
 """Ways to put knots into a window. Each inserts among the first `length` of `knots`."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from leanfit.arrays import Floats
 from leanfit.jit import helper
 from leanfit.spline.kernels.lists import Stream, count_below, insert, integer, uniform
-from leanfit.spline.kernels.messages import meet, release, translate
+from leanfit.spline.kernels.messages import meet, release, solve, translate
 from leanfit.spline.kernels.table import Table, cross, locate
-from leanfit.spline.kernels.window import Window, between, exchange, solve_span
+from leanfit.spline.kernels.window import Window, between, exchange, meet_after
 
 _SCAN_POINTS = 12
+
+
+class Seed(NamedTuple):
+    """How many knots to insert between `start` and `end`."""
+
+    knots: int
+    sharp: bool
+    """Whether they must coincide, as a corner or a jump."""
+    start: float
+    end: float
 
 
 @helper
@@ -18,22 +30,22 @@ def sow(
     window: Window,
     knots: Floats,
     length: int,
-    count: int,
-    region: tuple[float, float],
+    seed: Seed,
     messages: Floats,
     stream: Stream,
 ) -> int:
-    """Insert `count` knots in `region`, by a method drawn at random. Return the new length."""
-    low = max(locate(table, region[0]), 1)
-    high = max(min(locate(table, region[1]) + 1, len(table.x)), low + 1)
-    method, target = uniform(stream), length + count
-    if method < 0.25 and count > 0:
+    """Insert the seed's knots, by a method drawn at random. Return the new length."""
+    low = max(locate(table, seed.start), 1)
+    high = max(min(locate(table, seed.end) + 1, len(table.x)), low + 1)
+    method, target = 0.5 if seed.sharp else uniform(stream), length + seed.knots
+    if method < 0.25 and seed.knots > 0:
         if method < 0.15:
             exchange(table, window, knots[:length], messages)
             low, high = _find_bump(table, knots[:length], messages, low, high, stream)
-        return _spread(table, knots, length, count, low, high, stream)
+        return _spread(table, knots, length, seed.knots, low, high, stream)
     while length < target:
-        copies = _draw_multiplicity(min(target - length, table.degree + 1), stream)
+        most = min(target - length, table.degree + 1)
+        copies = most if seed.sharp else _draw_multiplicity(most, stream)
         between_sites = copies > table.degree or uniform(stream) < 0.5
         site = integer(stream, low, high)
         if method < 0.75:
@@ -100,7 +112,7 @@ def _price(table: Table, knots: Floats, messages: Floats, place: float, copies: 
     for copy in range(copies):
         left = release(left, table.degree - copy, 0.0)[0]
         right = release(right, table.degree - copy, 0.0)[0]
-    return meet(left, right)[0]
+    return meet(left, right)[-1]
 
 
 @helper
@@ -119,7 +131,7 @@ def _find_bump(
         first, stop = max(locate(table, knots[span]), low - 1), min(locate(table, end), high)
         if first >= stop:
             continue
-        piece = solve_span(table, knots, messages, span)[1]
+        piece = solve(meet_after(table, knots, messages, span))
         for site in range(first, stop):
             weight, fitted = alone[site, 0], translate(piece, table.x[site] - end)[0]
             running = decay * running + (alone[site, 2 * table.degree + 1] - weight * fitted)

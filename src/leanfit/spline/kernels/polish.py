@@ -12,7 +12,7 @@ import numpy as np
 from leanfit.arrays import Floats
 from leanfit.jit import helper
 from leanfit.spline.kernels.lists import append, count_equal
-from leanfit.spline.kernels.messages import meet, release, restore, store, translate
+from leanfit.spline.kernels.messages import meet, release, restore, solve, store, translate
 from leanfit.spline.kernels.table import Table, cross, locate
 from leanfit.spline.kernels.window import CALM, Rules, Window, find_swing, well_formed
 
@@ -131,14 +131,15 @@ def _respond(
             message, gain = release(message, power - extra, stiffness[i] if extra else 0.0)
             store(scratch.gains[i, extra], gain)
         power -= 1
-    explained, piece, _ = meet(message, window.right)
+    whole = meet(message, window.right)
+    piece = solve(whole)
     for i in range(last - 1, 0, -1):
         piece, power = translate(piece, knots[i] - knots[i + 1]), int(powers[i])
         if extras[i]:
             piece, extras[i] = restore(piece, scratch.gains[i, 1], power - 1)
         piece, jump = restore(piece, scratch.gains[i, 0], power)
         levers[i] = power * jump
-    return table.total + explained
+    return table.total + whole[-1]
 
 
 @helper

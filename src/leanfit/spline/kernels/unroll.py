@@ -59,11 +59,11 @@ def reciprocal(value: Any) -> Any:
         return 1.0 / value if value > 0 else 0.0
     builder, zero = value.builder, _DOUBLE(0.0)
     positive = builder.fcmp_ordered(">", value.code, zero)
-    return _Value(builder, builder.select(positive, builder.fdiv(_DOUBLE(1.0), value.code), zero))
+    return _Value(builder, builder.select(positive, (1.0 / value).code, zero))
 
 
 class _Value:
-    """A float that is not known until run time."""
+    """A float that is not known until run time. Known zeros and ones cost no instruction."""
 
     def __init__(self, builder: Any, code: Any) -> None:
         self.builder, self.code = builder, code
@@ -73,13 +73,16 @@ class _Value:
         return _Value(self.builder, code)
 
     def __add__(self, other: Any) -> "_Value":
-        return self._emit("fadd", other)
+        return self if other == 0 else self._emit("fadd", other)
 
     def __sub__(self, other: Any) -> "_Value":
-        return self._emit("fsub", other)
+        return self if other == 0 else self._emit("fsub", other)
 
-    def __mul__(self, other: Any) -> "_Value":
-        return self._emit("fmul", other)
+    def __mul__(self, other: Any) -> Any:
+        return 0.0 if other == 0 else self if other == 1 else self._emit("fmul", other)
+
+    def __rtruediv__(self, other: Any) -> "_Value":
+        return _Value(self.builder, self.builder.fdiv(_code(other), self.code))
 
     def __rsub__(self, other: Any) -> "_Value":
         return self * -1.0 + other

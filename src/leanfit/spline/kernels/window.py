@@ -12,8 +12,6 @@ from leanfit.arrays import Floats
 from leanfit.jit import helper, inlined, kernel
 from leanfit.spline.kernels.messages import (
     Message,
-    Polynomial,
-    independence,
     load,
     meet,
     release,
@@ -71,7 +69,7 @@ def exchange(table: Table, window: Window, knots: Floats, messages: Floats) -> f
     """Fill ``messages[0]`` from the left and ``messages[1]`` from the right. Return the loss."""
     for side in range(2):
         sweep(table, knots, window.right if side else window.left, 1 - 2 * side, messages[side])
-    return table.total + meet(load(messages[0, len(knots) - 1], table.empty), window.right)[0]
+    return table.total + meet(load(messages[0, len(knots) - 1], table.empty), window.right)[-1]
 
 
 @inlined
@@ -80,11 +78,9 @@ def between(table: Table, messages: Floats, first: int, last: int) -> Window:
     return Window(load(messages[0, first], table.empty), load(messages[1, last], table.empty))
 
 
-@inlined
-def solve_span(
-    table: Table, knots: Floats, messages: Floats, span: int
-) -> tuple[float, Polynomial, Message]:
-    """Return what `meet` says at the right end of a span, after an `exchange`."""
+@helper
+def meet_after(table: Table, knots: Floats, messages: Floats, span: int) -> Message:
+    """Return the whole problem as seen from the right end of a span, after an `exchange`."""
     start, end = knots[span], knots[span + 1]
     window = between(table, messages, span, span + 1)
     left = cross(table, window.left, start, end, locate(table, start), locate(table, end))
@@ -99,20 +95,18 @@ def find_swing(table: Table, rules: Rules, window: Window, knots: Floats, messag
     that is a large variance there, so it is bounded at probes in each span and past each end.
     """
     exact = exchange(table, window, knots, messages) <= rules.floor
-    lenient = exact and 3 * len(knots) < len(table.x)  # without noise, variance does no harm
+    leniency = 1e4 if exact and 3 * len(knots) < len(table.x) else 1.0  # no noise, no harm
     probes = table.degree + 2 if table.degree > 1 else 1
     for span in range(len(knots) - 1):
         start, end = knots[span], knots[span + 1]
         if start == end:
             continue
-        factor = solve_span(table, knots, messages, span)[2]
-        if not independence(factor) > 1e-13:
-            return span
-        for probe in range(0 if lenient else probes + 1):
+        whole = meet_after(table, knots, messages, span)
+        for probe in range(probes + 1):
             offset = (start - end) * (probe / probes)
             site = locate(table, end + offset if probe < probes else start)
             lever = rules.levers[0] * (site == 0) + rules.levers[1] * (site == len(table.x))
-            if not variance(factor, offset, lever) <= rules.limits[site]:
+            if not variance(whole, offset, lever) <= leniency * rules.limits[site]:
                 return span
     return CALM
 
@@ -137,4 +131,4 @@ def score(table: Table, rules: Rules, candidates: Floats, messages: Floats, loss
         allowed = well_formed(knots, table.degree)
         allowed = allowed and find_swing(table, rules, whole, knots, messages) == CALM
         arrived = load(messages[0, len(knots) - 1], table.empty)
-        losses[i] = table.total + meet(arrived, table.empty)[0] if allowed else np.inf
+        losses[i] = table.total + meet(arrived, table.empty)[-1] if allowed else np.inf
