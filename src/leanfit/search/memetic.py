@@ -1,7 +1,7 @@
 """The tuned search: one elite per size, bred across sizes and improved locally."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Protocol, TypeVar
 
 import numpy as np
@@ -121,6 +121,7 @@ class Memetic:
         """Evolve `population` in place. Return whether the cap stopped the front's growth."""
         patience = population.patience * self.effort
         population.extend(horizon.first_reach, rng)
+        horizon = replace(horizon, wanted=_remembered(horizon.wanted))
         idle = np.zeros(0)  # by size: generations since its last gain
         while True:
             horizon.grow(population, rng, runner)
@@ -138,6 +139,18 @@ class Memetic:
 
 
 _GAIN = 2e-3  # the relative fall in loss that counts as progress
+
+
+def _remembered(wanted: Callable[[Floats], int]) -> Callable[[Floats], int]:
+    """Return `wanted`, but quick when it is asked about the same losses again."""
+    known: dict[bytes, int] = {}
+
+    def remembered(losses: Floats) -> int:
+        if (key := losses.tobytes()) not in known:
+            known[key] = wanted(losses)
+        return known[key]
+
+    return remembered
 
 
 def _allowance(losses: Floats, horizon: Horizon, patience: float) -> Floats:

@@ -12,8 +12,6 @@ from leanfit.spline.kernels.table import Table, tabulate
 from leanfit.spline.kernels.window import Rules, score
 from leanfit.spline.problem import Problem
 
-MAX_TUNED_DEGREE = 5
-"""Above this, sums of powers lose too many digits."""
 SWING = 4.0
 """The most variance that a curve may have between two rows, as a multiple of theirs."""
 END_SWING = 8.0

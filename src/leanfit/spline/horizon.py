@@ -45,7 +45,7 @@ def horizon_of(problem: Problem, request: Request, elites: Elites, lookahead: in
     wanted = (_by_score if request.tolerance is None else _by_tolerance)(problem, request, elites)
     if problem.constraints.on_curve:
         wanted = _once_met(problem, wanted)
-    floor, margin = search_floor(problem, request) * (1 + 1e-9), problem.degree + 4
+    floor, margin = search_floor(problem, request) * (1 + 1e-9), max(problem.degree + 2, 4)
     return Horizon(least, most, wanted, floor, margin, thorough)
 
 

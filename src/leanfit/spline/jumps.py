@@ -8,7 +8,7 @@ from leanfit.arrays import Floats
 from leanfit.spline.evaluator import Evaluator
 from leanfit.spline.problem import Problem
 
-_PLAIN_JUMP = 6.0  # in standard deviations of the noise
+_PLAIN_JUMP = 10.0  # in standard deviations of the noise
 
 
 def square_jumps(problem: Problem, evaluator: Evaluator, knots: Floats, loss: float) -> Floats:

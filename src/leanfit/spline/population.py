@@ -13,7 +13,7 @@ from leanfit.spline.scoring import even_knots
 
 _TASK_WORK = 2500  # a task's share of a generation, in mutations: some tens of milliseconds
 _LEAST_SHARED_WORK = 100  # below this, handing work to a thread costs more than it saves
-_SEEDING_TRIES = 4
+_SEEDING_TRIES = 6
 
 
 class KnotPopulation:
@@ -49,7 +49,7 @@ class KnotPopulation:
         for _ in range(_SEEDING_TRIES):
             if self._elites.losses.min() <= self.evaluator.rules.floor * (1 + 1e-9):
                 break
-            self._elites = self.breed(sizes, rng)
+            self._elites = self._run(sizes, _mutations(sizes) // 3, rng)
             if self._elites.losses[reach] < np.inf:
                 break
 
@@ -58,7 +58,7 @@ class KnotPopulation:
         work = np.cumsum(_mutations(sizes) + sizes)
         count = 1 if work[-1] < _LEAST_SHARED_WORK else 2 * int(1 + work[-1] / (2 * _TASK_WORK))
         tasks = np.split(sizes, np.searchsorted(work, work[-1] * np.arange(1, count) / count) + 1)
-        return [task[:: rng.choice((1, -1))].copy() for task in tasks if len(task)]
+        return [task[:: 1 if rng.random() < 0.5 else -1].copy() for task in tasks if len(task)]
 
     def breed(self, sizes: Ints, rng: np.random.Generator) -> Elites:
         return self._run(sizes, _mutations(sizes), rng)

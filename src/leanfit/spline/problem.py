@@ -109,9 +109,9 @@ class Problem:
 
     @cached_property
     def anchors(self) -> gaps.Anchors:
-        """The faint points across wide gaps. Steps and broken lines can cross any gap calmly."""
+        """The faint points across wide gaps. Steps cross any gap calmly."""
         sites = self.sites
-        if self.degree < 2:
+        if self.degree < 1:
             return gaps.NONE
         return gaps.find_anchors(sites.x, sites.y, sites.w, self._wide_gaps())
 

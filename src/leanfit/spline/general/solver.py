@@ -62,7 +62,7 @@ class Solver:
         level, weight = float(y[len(y) // 2]), float(w.sum())
         scale = float(max(y.max() - level, level - y.min())) or abs(level) or 1.0
         y, w = (y - level) / scale, w / weight
-        weighted = Weighted(x, y, w, swing_limits(w), (float(x[0] - x[1]), float(x[-1] - x[-2])))
+        weighted = Weighted(x, y, w, *swing_limits(x, y, w))
         bands = Envelope(
             extremes.x, (extremes.low - level) / scale, (extremes.high - level) / scale
         )

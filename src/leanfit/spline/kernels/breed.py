@@ -100,7 +100,9 @@ def _gather(
         rival = size + growth(edits, count)
         if 0 <= rival <= reach:
             window = between(table, nursery.messages, edits.first[count], edits.last[count])
-            goal = _goal(table, rules, elites, rival, False)
+            # An edit that loses alone may still win beside others, if there is room for any.
+            partial = edits.last[count] - edits.first[count] + 2 * table.degree < size
+            goal = _goal(table, rules, elites, rival, False, partial and rival != size)
             knots = edits.knots[count, : edits.length[count]]
             edits.loss[count] = polish(table, rules, window, knots, goal, nursery.scratch)
             count += edits.loss[count] < np.inf
@@ -176,7 +178,7 @@ def _offer(
 ) -> None:
     """Polish a whole child, and let it replace the elite of its size if it is better."""
     size = len(child) - 2
-    goal = _goal(table, rules, elites, size, finely)
+    goal = _goal(table, rules, elites, size, finely, False)
     loss = polish(table, rules, Window(table.empty, table.empty), child, goal, scratch)
     if loss < elites.losses[size] or (finely and loss == rules.floor):
         elites.losses[size] = loss
@@ -184,11 +186,14 @@ def _offer(
 
 
 @helper
-def _goal(table: Table, rules: Rules, elites: Elites, size: int, finely: bool) -> Goal:
+def _goal(
+    table: Table, rules: Rules, elites: Elites, size: int, finely: bool, hopeful: bool
+) -> Goal:
     known = size
     while known > 0 and elites.losses[known] == np.inf:
         known -= 1
     loss = max(min(elites.losses[known], table.total), rules.floor)
     if finely:
-        return Goal(np.inf, 1e-13 * loss, 100)
-    return Goal(elites.losses[size], 0.02 * loss / len(table.x), 15)
+        return Goal(np.inf, np.inf, 1e-12 * loss, 100)
+    cutoff = np.inf if hopeful else elites.losses[size] * (1 - 1e-6)
+    return Goal(elites.losses[size], cutoff, 0.02 * loss / len(table.x), 15)

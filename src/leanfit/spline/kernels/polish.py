@@ -38,6 +38,8 @@ class Goal(NamedTuple):
 
     target: float
     """The loss to beat. The further off it is, the sooner the polish gives up."""
+    cutoff: float
+    """A loss too high to be of any use, so that the guard need not look at it."""
     tolerance: float
     """A gain too small to matter."""
     iterations: int
@@ -47,7 +49,7 @@ class Goal(NamedTuple):
 def polish(
     table: Table, rules: Rules, window: Window, knots: Floats, goal: Goal, scratch: Scratch
 ) -> float:
-    """Improve `knots` in place. Return their loss, or infinity if they swing.
+    """Improve `knots` in place. Return their loss, or infinity if they are of no use.
 
     The guard costs as much as a step, so it watches each step only if the free descent ends badly.
     """
@@ -57,6 +59,8 @@ def polish(
     append(start, 0, knots)
     for attempt in range(2):
         loss = _descend(table, rules, window, knots, goal, scratch, attempt == 1)
+        if max(loss, rules.floor) > goal.cutoff:
+            return np.inf
         if attempt == 1 or find_swing(table, rules, window, knots, scratch.messages) == CALM:
             break
         append(knots, 0, start)
@@ -85,7 +89,7 @@ def _descend(
         _stiffen(rules.fixed, knots, work)
         gain = loss - _respond(table, window, knots, scratch, work[_TRIAL_LEVER], work[_STIFFNESS])
         blind -= loss <= rules.floor
-        worthwhile = gain > max(goal.tolerance, 0.03 * (loss - goal.target))
+        worthwhile = gain > max(goal.tolerance, 0.08 * (loss - goal.target))
         if blind < 0 or not (worthwhile or loss <= rules.floor):
             break
         stride = _step(knots, work, trial)
