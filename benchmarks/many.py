@@ -7,6 +7,7 @@ from pathlib import Path
 import joblib
 import numpy as np
 import pandas as pd
+from threadpoolctl import threadpool_limits
 
 from benchmarks import common
 from benchmarks.common import measure, print_table, seconds, timed
@@ -51,7 +52,8 @@ def peer(_: Path) -> None:
     fit_many(LINES, {0: data[0]})
     ours, fits = timed(partial(fit_many, LINES, data, progress=False))
     theirs = pwlf.PiecewiseLinFit(*data[0], seed=0)
-    their_time = timed(partial(theirs.fit, 7))[0]
+    with threadpool_limits(1):  # its solves are too small to gain from threads
+        their_time = timed(partial(theirs.fit, 7))[0]
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "curves.csv")
         frames = (pd.DataFrame({"id": key, "x": x, "y": y}) for key, (x, y) in data.items())
