@@ -44,6 +44,7 @@ def values(model, x):
 MODELS = {
     **{f"degree {degree}": spline(degree) for degree in (0, 1, 2, 5)},
     **{mode: spline(extrapolate=mode) for mode in ("linear", "constant", "polynomial", "nan")},
+    "periodic": spline(period=10.0, extrapolate="error"),
     "no knots": spline(knots=(), jump=False),
     "many knots": spline(knots=np.linspace(0.003, 0.997, 150)),
     "negative": spline(start=-1000.0, span=5.0),

@@ -1,5 +1,8 @@
+import io
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
 
 from leanfit import Network, Spline, save
@@ -47,6 +50,30 @@ def test_a_network_takes_dates_as_days(command):
     assert "x = day (days since 1970)" in command("rbf data.csv --size 2 --save m.json").err
     day, level = command("predict m.json data.csv").out.splitlines()[5].split(",")
     assert (day, float(level)) == ("2024-03-05", pytest.approx(100, abs=5))
+
+
+def test_the_inverse_reads_the_y_column(command):
+    _, out, err = predict(command, RAMP, "load,strain\n0,5\n0,\n0,30\n", "--inverse")
+    assert out == "strain,predicted Load\n5.0,2.5\n,\n30.0,15.0\n"
+    assert "1 of them outside" in err
+    hill = Spline(1, [0, 1, 2], [0, 1, 0])
+    assert "no inverse" in predict(command, hill, "y\n0.5\n", "--inverse").err
+
+
+def test_saved_intervals_give_bands(command):
+    x = np.linspace(0, 3, 60)
+    noisy = np.sin(x) + np.random.default_rng(0).normal(0, 0.1, 60)
+    pd.DataFrame({"a": x, "b": noisy}).to_csv("data.csv", index=False)
+    assert command("rbf data.csv --size 1 --intervals --save m.json --report r.html").status == 0
+    assert '"band":' in Path("r.html").read_text("utf-8")
+    wide, narrow = (
+        pd.read_csv(io.StringIO(command(f"predict m.json data.csv {flags}").out))
+        for flags in ("", "--level 0.5")
+    )
+    order = ["observation low", "curve low", "predicted b", "curve high", "observation high"]
+    assert (np.diff(wide[order]) > 0).all()
+    assert (narrow["curve low"] > wide["curve low"]).all()
+    assert "--intervals" in predict(command, RAMP, "load\n1\n", "--level 0.5").err
 
 
 def test_dates(command):

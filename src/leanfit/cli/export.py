@@ -16,6 +16,7 @@ def export(
     name: str | None = None,
     precision: Literal["double", "float"] = "double",
     cell: str = "A2",
+    inverse: bool = False,
     output: Path | None = None,
 ) -> None:
     """Write a saved model as code, a formula or a table that needs nothing of leanfit.
@@ -32,9 +33,13 @@ def export(
         The arithmetic of the C function. For float, its comment gives the error after rounding.
     cell
         The cell that the formula reads. Further inputs are in the cells to its right.
+    inverse
+        For a monotone spline in C or Python, also define NAME_inverse(y).
     output
         Write to this file instead of standard output.
     """
     check_paths([output], [model])
-    text = leanfit.export(leanfit.load(model), to, name=name, precision=precision, cell=cell)
+    text = leanfit.export(
+        leanfit.load(model), to, name=name, precision=precision, cell=cell, inverse=inverse
+    )
     deliver(text, output)

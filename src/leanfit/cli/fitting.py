@@ -25,5 +25,8 @@ def fit_file(estimator: Any, file: Path, flags: FitFlags, family: Family) -> int
         )
     check_outputs(flags.output, [file])
     data = selection.dataset(selection.outputs[0])
-    present(estimator.fit(data.x, data.y, data.weights), data, flags.output, family)
+    fit = estimator.fit(data.x, data.y, data.weights)
+    if flags.intervals:
+        fit.model_ = fit.with_intervals()
+    present(fit, data, flags.output, family)
     return 0

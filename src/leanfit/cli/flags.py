@@ -134,6 +134,8 @@ class FitFlags:
     reading: Reading = field(default_factory=Reading)
     output: Output = field(default_factory=Output)
     batch: Batch = field(default_factory=Batch)
+    intervals: Annotated[bool, Parameter(show_default=False)] = False
+    """Estimate intervals too. They are shown, drawn, and saved for predict."""
 
     def parameters(self) -> dict[str, Any]:
         """Return the estimator's parameters that were given."""

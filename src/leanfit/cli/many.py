@@ -30,6 +30,11 @@ def fit_each(
     paths = [path for each in outputs.values() for path in (each.save, each.plot, each.report)]
     check_paths([flags.batch.output, *paths], [file])
 
+    def keep(key: str, fit: Any) -> None:
+        if flags.intervals:
+            fit.model_ = fit.with_intervals()
+        write_files(fit, data[key], outputs[key], family, key)
+
     def finish(fits: Fits) -> dict[str, str]:
         failures = refused | fits.failures
         records = [
@@ -52,7 +57,7 @@ def fit_each(
                 {key: (each.x, each.y, each.weights) for key, each in data.items()},
                 n_jobs=flags.search.n_jobs,
                 progress=flags.search.progress,
-                on_fit=lambda key, fit: write_files(fit, data[key], outputs[key], family, key),
+                on_fit=keep,
             )
     except BaseException as error:
         if finished := vars(error).get("fits"):

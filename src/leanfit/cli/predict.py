@@ -14,6 +14,8 @@ def predict(
     /,
     *,
     x: tuple[str, ...] | None = None,
+    inverse: bool = False,
+    level: float | None = None,
     output: Path | None = None,
     reading: Reading = NO_FLAGS.reading,
 ) -> None:
@@ -25,6 +27,10 @@ def predict(
         A file that --save wrote.
     x
         The input columns, with commas between, if they lack the names that the model was fitted on.
+    inverse
+        Go from y to x, along a monotone spline. --x then names the column of readings.
+    level
+        The coverage of the bands of a model saved with --intervals; 0.95 by default.
     output
         Write to this file instead of standard output.
     """
@@ -33,5 +39,11 @@ def predict(
 
     check_paths([output], [model, file])
     loaded = leanfit.load(model)
-    columns = prediction.forward(loaded, read(file, reading), x)
+    if level is not None and (inverse or not getattr(loaded, "uncertainty", None)):
+        raise ValueError("--level needs a model saved with --intervals, and no --inverse.")
+    table = read(file, reading)
+    if inverse:
+        columns = prediction.backward(loaded, table, x)
+    else:
+        columns = prediction.forward(loaded, table, x, 0.95 if level is None else level)
     deliver(prediction.csv_text(columns), output)

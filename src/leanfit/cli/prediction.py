@@ -13,12 +13,13 @@ from leanfit.cli.data import IN_DAYS, find, in_days
 from leanfit.exporters.tabular import places, to_csv
 from leanfit.tables import Column, Table
 
-_NAMELESS = re.compile(r"column \d+|x\d*")
+_UNNAMED = re.compile(r"column \d+")
+_DEFAULT = re.compile(r"column \d+|x\d*|y")
 _CHUNK = 2**16  # rows turned into text at once
 
 
-def forward(model: Any, table: Table, keys: Sequence[str] | None) -> list[Column]:
-    """Return the input columns and the model's values."""
+def forward(model: Any, table: Table, keys: Sequence[str] | None, level: float) -> list[Column]:
+    """Return the input columns, the model's values, and its bands if it has any."""
     names = models.input_names(model)
     inputs = locate(table, [name.removesuffix(IN_DAYS) for name in names], keys)
     known = np.all([column.known for column in inputs], axis=0)
@@ -30,8 +31,23 @@ def forward(model: Any, table: Table, keys: Sequence[str] | None) -> list[Column
         offsets, (low, high) = x, model.domain
     values = model(x)
     outside = ((offsets < low) | (offsets > high)).reshape(len(x), len(inputs)).any(axis=1)
-    announce(table, inputs, known, outside)
-    return [*inputs, result(f"predicted {model.y_name or 'y'}", values, known)]
+    announce(table, inputs, known, outside & (not getattr(model, "period", None)))
+    columns = [*inputs, result(f"predicted {model.y_name or 'y'}", values, known)]
+    for kind in ("curve", "observation") if getattr(model, "uncertainty", None) else ():
+        low, high = model.interval(x, level=level, kind=kind)
+        columns += [result(f"{kind} low", low, known), result(f"{kind} high", high, known)]
+    return columns
+
+
+def backward(model: Any, table: Table, keys: Sequence[str] | None) -> list[Column]:
+    """Return the column of readings, and the x at which a monotone spline gives each."""
+    if models.kind(model) != "spline":
+        raise ValueError("--inverse needs a spline. A network has no inverse.")
+    readings = table.numbers(locate(table, [model.y_name or "y"], keys)[0].places[0] + 1)
+    y = readings.values[readings.known]
+    x, ends = model.inverse(y), model.at(model.breaks[[0, -1]])
+    announce(table, [readings], readings.known, (y < ends.min()) | (y > ends.max()))
+    return [readings, result(f"predicted {model.x_name or 'x'}", x, readings.known)]
 
 
 def _network_input(column: Column, name: str) -> Floats:
@@ -47,9 +63,13 @@ def locate(table: Table, names: Sequence[str], keys: Sequence[str] | None) -> li
         if len(columns) != len(names):
             raise ValueError(f"The model takes {', '.join(names)}, but {len(columns)} were named.")
         return columns
-    nameless = any(all(map(_NAMELESS.fullmatch, side)) for side in (names, table.names))
+    nameless = all(map(_DEFAULT.fullmatch, names)) or all(map(_UNNAMED.fullmatch, table.names))
     saved = all(name in table for name in names)
-    if nameless and not saved and len(free := table.value_columns()) == len(names):
+    if (
+        nameless
+        and not (saved or "x" in table or "y" in table)
+        and len(free := table.value_columns()) == len(names)
+    ):
         return [table.column(place + 1) for place in free]
     try:
         return [table.column(name if name in table else _date_part(name, table)) for name in names]

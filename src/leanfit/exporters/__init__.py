@@ -3,7 +3,8 @@
 from typing import Any
 
 from leanfit import models, validation
-from leanfit.exporters import c, excel, python, tabular
+from leanfit.exporters import c, excel, python, tabular, text
+from leanfit.exporters.inverse import LOCALS, Inverse
 
 TARGETS = ("c", "python", "excel", "csv")
 
@@ -15,6 +16,7 @@ def export(
     name: str | None = None,
     precision: str = "double",
     cell: str = "A2",
+    inverse: bool = False,
 ) -> str:
     """Return a model as text that needs nothing of leanfit.
 
@@ -31,6 +33,8 @@ def export(
         The arithmetic of the C function. With "float", a comment gives the error after rounding.
     cell : str
         The cell that the formula reads. Further inputs are in the cells to its right.
+    inverse : bool
+        For a monotone spline in C or Python, also define ``NAME_inverse(y)``.
 
     Examples
     --------
@@ -49,8 +53,22 @@ def export(
     validation.one_of("precision", precision, ("double", "float") if to == "c" else ("double",))
     if name is None:
         name = "curve" if models.kind(model) == "spline" else models.kind(model)
+    if inverse:
+        if to not in ("c", "python") or models.kind(model) != "spline":
+            raise ValueError("Only a spline in C or Python can be exported with its inverse.")
+        return _with_inverse(model, to, name, precision)
     if to == "c":
         return c.source(model, name, precision)
     if to == "python":
         return python.source(model, name)
     return excel.formula(model, cell) if to == "excel" else tabular.csv_text(model)
+
+
+def _with_inverse(spline: Any, to: str, name: str, precision: str) -> str:
+    text.check_name(name, LOCALS, "the inverse")
+    inverse = Inverse.of(spline, precision)
+    if to == "python":
+        return python.source(spline, name) + inverse.python_source(name)
+    curve = c.source(spline, name, precision).removeprefix(c.MATH)
+    argument = "double" if f"{name}(double x)" in curve else "float"
+    return c.MATH + curve + inverse.c_source(name, precision, argument)

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from leanfit.rbf.model import Network
     from leanfit.spline.model import Spline
 
+MATH = "#include <math.h>\n\n"
+
 _RESERVED = """
     auto bool break case char const continue default do double else enum extern false float for
     goto if inline int long register restrict return short signed sizeof static struct switch true
@@ -76,7 +78,7 @@ def source(model: Any, name: str, precision: str) -> str:
         if "double" in function.parameter:
             lines += ["x is a double, because a float could not tell its values apart."]
     comment = "/*\n" + "".join(f" * {line}".rstrip() + "\n" for line in lines) + " */\n"
-    include = "#include <math.h>\n\n" if function.needs_math else ""
+    include = MATH if function.needs_math else ""
     return f"{include}{comment}{precision} {name}({function.parameter})\n{{\n{function.body}}}\n"
 
 
@@ -93,11 +95,14 @@ def _spline(spline: Spline, real: _Real) -> _Function:
     last = len(starts) - 1
     local = "u - starts[row]" if scale == 1 else f"(u - starts[row]) * {real.literal(scale)}"
     guard = f"    if (u < starts[0] || u > starts[{last}]) return NAN;\n" * segments.bounded
+    if spline.period:
+        period = real.literal(spline.period)
+        guard = f"    u -= {period} * floor{real.suffix}((u - starts[0]) / {period});\n"
     body = f"""\
 {real.table("starts", starts)}
     /* Ascending powers of t. The first and last rows apply outside the range. */
 {real.table("coefficients", coefficients)}
-    const {real.name} u = {offset or text.minus("x", origin)};
+    {real.name} u = {offset or text.minus("x", origin)};
     {real.name} t, y = 0;
     int row = 0, above = {last};
 
@@ -116,7 +121,7 @@ def _spline(spline: Spline, real: _Real) -> _Function:
     grid = (edges[:-1, None] + np.diff(edges)[:, None] * fractions).ravel()
     values = _piecewise(real.round(grid - base), starts, coefficients, real.round(scale))
     error = np.abs(values - spline.at(grid)).max()
-    return _Function(f"{'double' if origin else real.name} x", body, segments.bounded, error)
+    return _Function(f"{'double' if origin else real.name} x", body, bool(guard), error)
 
 
 def _piecewise(u: Floats, starts: Floats, coefficients: Floats, scale: Floats) -> Floats:

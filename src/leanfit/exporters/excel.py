@@ -82,6 +82,8 @@ def _spline(spline: Spline, row: _Row) -> str:
         days, seconds = divmod(spline.axis.origin, 86_400)
         elapsed = f"{_minus(row.inputs[0], days + _SERIAL_1970)}*86400"
         x = f"ROUND({_minus(elapsed, seconds + base)},5)"  # a serial number is good to 1 µs
+    if spline.period:
+        x = f"({_number(starts[0])}+MOD({_minus(x, starts[0])},{_number(spline.period)}))"
     pieces = [
         _horner(_minus(x, start), coefficients)
         for start, coefficients in zip(starts, segments.coefficients, strict=True)

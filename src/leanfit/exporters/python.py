@@ -31,6 +31,8 @@ def _spline(spline: Spline) -> str:
     segments = Segments.of(spline)
     steps = [f"x = {text.minus('x', spline.axis.origin)}"] if spline.axis.origin else []
     steps += ["if x != x:", "    return x"]
+    if spline.period:
+        steps += [f"x -= {spline.period} * ((x - starts[0]) // {spline.period})"]
     if segments.bounded:
         refusal = 'raise ValueError("x is outside the fitted range")'
         steps += [

@@ -26,7 +26,7 @@ class Segments:
     coefficients : ndarray of shape (n + 2, degree + 1)
         Ascending powers of the offset less the row's start.
     bounded : bool
-        Whether the model has no value outside its range.
+        Whether the model has no value outside its range. A periodic one is first folded into it.
     """
 
     starts: Floats
@@ -36,14 +36,15 @@ class Segments:
     @classmethod
     def of(cls, spline: Spline) -> Segments:
         edges, inner = spline.polynomials()
-        continued = replace(spline, extrapolate="polynomial")
+        continued = replace(spline, extrapolate="polynomial", period=None)
         powers = range(spline.degree + 1)
         ends = np.column_stack([continued.at(edges[[0, -1]], p) / factorial(p) for p in powers])
-        ends[:, {"constant": 1, "linear": 2}.get(spline.extrapolate, len(powers)) :] = 0
+        mode = "constant" if spline.period else spline.extrapolate
+        ends[:, {"constant": 1, "linear": 2}.get(mode, len(powers)) :] = 0
         coefficients = np.vstack([ends[0], inner, ends[1]])
         if not np.isfinite(coefficients).all():
             raise ValueError("The pieces' coefficients overflow in x's units. Rescale x and refit.")
-        return cls(np.r_[edges[0], edges], coefficients, spline.extrapolate in ("nan", "error"))
+        return cls(np.r_[edges[0], edges], coefficients, mode in ("nan", "error"))
 
 
 def remote(low: Floats, high: Floats) -> Floats:

@@ -22,8 +22,9 @@ Rows = list[list[Any]]
 def csv_text(model: Any) -> str:
     """Return a model's table as CSV. A spline says how it extrapolates, unless that is linearly."""
     headings, *rows = model_table(model)
-    if getattr(model, "extrapolate", "linear") != "linear":
-        headings, rows = [*headings, "extrapolate"], [[*row, model.extrapolate] for row in rows]
+    mode = "periodic" if getattr(model, "period", None) else getattr(model, "extrapolate", "linear")
+    if mode != "linear":
+        headings, rows = [*headings, "extrapolate"], [[*row, mode] for row in rows]
     return to_csv([headings, *rows])
 
 

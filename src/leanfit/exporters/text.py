@@ -49,7 +49,7 @@ def description(model: Any) -> list[str]:
         f"{output}: a spline of degree {model.degree} with {model.size} knots, from leanfit.",
         "",
         f"x is {names[0]}{units}. The fitted range is {start} to {end};",
-        f"outside it, {_EXTRAPOLATIONS[model.extrapolate]}.",
+        f"outside it, {'it repeats' if model.period else _EXTRAPOLATIONS[model.extrapolate]}.",
     ]
 
 

@@ -9,7 +9,7 @@ from typing import Any
 from leanfit.reports.content import content
 
 
-def report(fit: Any, x: Any, y: Any, title: str = "Fit") -> str:
+def report(fit: Any, x: Any, y: Any, title: str = "Fit", intervals: bool = False) -> str:
     """Return a page on which picking a size redraws the fit, its residuals and its model.
 
     The page is self-contained. It holds a few thousand of the rows at most, at the precision of
@@ -22,6 +22,8 @@ def report(fit: Any, x: Any, y: Any, title: str = "Fit") -> str:
         The rows to draw, usually those that it was fitted to.
     title : str
         The page's heading.
+    intervals : bool
+        Whether to draw a 95% band around the chosen curve, where there is one input.
 
     Examples
     --------
@@ -37,7 +39,7 @@ def report(fit: Any, x: Any, y: Any, title: str = "Fit") -> str:
         for name in ("page.html", "page.css", "page.js")
     )
     # With no "<" in it, nothing that a file named can close the element that holds the data.
-    data = json.dumps(content(fit, x, y), allow_nan=False, separators=(",", ":"))
+    data = json.dumps(content(fit, x, y, intervals), allow_nan=False, separators=(",", ":"))
     return Template(page).substitute(
         title=html.escape(title), style=style, script=script, data=data.replace("<", r"\u003c")
     )

@@ -40,7 +40,7 @@ class _Scene:
     dates: bool = False
 
 
-def content(fit: Any, x: Any, y: Any) -> dict[str, Any]:
+def content(fit: Any, x: Any, y: Any, intervals: bool) -> dict[str, Any]:
     """Return the page's data, ready for JSON."""
     model, front = models.unwrap(fit), fit.front_
     scene = _SCENES[models.kind(model)](model, x, validation.finite_column("y", y, len(x)))
@@ -50,8 +50,12 @@ def content(fit: Any, x: Any, y: Any) -> dict[str, Any]:
         _view(scene, front.members[place].model, rows) | {"figures": table[place]}
         for place in _shown_members(front.sizes, front.chosen)
     ]
-    if model is not front[front.chosen]:
-        views.append(_view(scene, model, rows) | {"size": "average", "figures": ["average"]})
+    first = "average" if getattr(fit, "average", False) else front.chosen
+    if first == "average":
+        views.append(_view(scene, model, rows) | {"size": first, "figures": [first]})
+    if scene.across is not None and (intervals or getattr(model, "uncertainty", None)):
+        banded = model if model.uncertainty else fit.with_intervals()
+        next(view for view in views if view["size"] == first)["band"] = _band(banded, scene.across)
     return {
         "rows": len(scene.y),
         "x": None if scene.across is None else _pack(scene.across[rows]),
@@ -63,7 +67,7 @@ def content(fit: Any, x: Any, y: Any) -> dict[str, Any]:
         "sizes": front.sizes.tolist(),
         "rmse": front.rmse.tolist(),
         "chosen": front.chosen,
-        "first": views[-1]["size"] if model is not front[front.chosen] else front.chosen,
+        "first": first,
         "views": views,
     }
 
@@ -71,7 +75,10 @@ def content(fit: Any, x: Any, y: Any) -> dict[str, Any]:
 def _spline_scene(spline: Any, x: Any, y: Floats) -> _Scene:
     offsets = spline.axis.offsets(validation.column("x", x))
     validation.finite_column("x", offsets)
-    origin = spline.axis.origin
+    origin, label = spline.axis.origin, spline.x_name or "x"
+    if spline.period:
+        offsets = spline.breaks[0] + (offsets - spline.breaks[0]) % spline.period
+        label += ", folded into one period"
 
     def overlay(model: Any) -> dict[str, Any]:
         edges = np.unique(model.breaks)
@@ -88,7 +95,7 @@ def _spline_scene(spline: Any, x: Any, y: Floats) -> _Scene:
         offsets + origin,
         lambda model, rows: model.at(offsets[rows].clip(*model.breaks[[0, -1]])),
         overlay,
-        spline.x_name or "x",
+        label,
         spline.axis.kind == "datetime",
     )
 
@@ -122,6 +129,14 @@ def _view(scene: _Scene, model: Any, rows: Ints) -> dict[str, Any]:
         "moreRows": len(table) - len(kept),
         **scene.overlay(model),
     }
+
+
+def _band(model: Any, across: Floats) -> list[Any]:
+    grid = np.linspace(across.min(), across.max(), _GRID)
+    x = grid
+    if models.kind(model) == "spline":
+        x = model.axis.values((grid - model.axis.origin).clip(*model.breaks[[0, -1]]))
+    return [_pack(series) for series in (grid, *model.interval(x))]
 
 
 def _spell(cell: Any) -> str:

@@ -160,6 +160,7 @@ function pick(size) {
   const view = data.views[current], row = sizeRows[current], list = byId("sizes").parentElement;
   byId("heading").textContent =
     view.size === "average" ? "Average" : `Size ${view.size}${view.size === data.chosen ? " (chosen)" : ""}`;
+  if (view.band) add(byId("heading"), "small", {}, " with a 95% band for the curve");
   byId("note").textContent = [
     view.table[0].includes("c0") ? "each piece is c0 + c1 (x − start) + c2 (x − start)² + …" : "",
     view.table[0].includes("c1") && data.dates ? "x − start is in seconds" : "",

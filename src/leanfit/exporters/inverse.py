@@ -1,0 +1,128 @@
+"""The inverse of a monotone spline, as a function that bisects the exported curve."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+if TYPE_CHECKING:
+    from leanfit.spline.model import Spline
+
+LOCALS = ("high", "low", "middle", "side", "step", "sum", "target", "total", "y")
+"""The names inside the inverse, which would hide a curve called the same."""
+
+_SUMMARY = "The x at which {name}(x) is y; the middle, if that holds along a stretch."
+
+
+@dataclass(frozen=True)
+class _End:
+    """One end of the range, and how far x moves per unit of y beyond it; NaN if it cannot."""
+
+    x: float
+    y: float
+    run: float
+
+
+@dataclass(frozen=True)
+class Inverse:
+    """The ends of a monotone curve, and the change in value that counts as none."""
+
+    ends: tuple[_End, _End]
+    slack: float
+
+    @classmethod
+    def of(cls, spline: Spline, precision: str) -> Inverse:
+        edges = spline.breaks[[0, -1]]
+        values, slopes = spline.at(edges), spline.at(edges, 1)
+        spline.inverse(values)  # refuses a curve that has none
+        if spline.extrapolate == "polynomial":
+            raise ValueError('The inverse cannot be exported with extrapolate="polynomial".')
+        rounding = np.finfo(np.float32 if precision == "float" else float).eps
+        slack = 1e-12 * np.ptp(values) + 8 * rounding * np.abs(values).max()
+        runs = np.full(2, 0.0 if spline.extrapolate == "constant" else np.nan)
+        if spline.extrapolate == "linear":
+            steep = np.abs(slopes) * np.ptp(edges) > 1e-9 * np.ptp(values)
+            np.divide(1, slopes, out=runs, where=steep)
+        first, last = np.column_stack([edges + spline.axis.origin, values, runs]).tolist()
+        return cls((_End(*first), _End(*last)), float(slack))
+
+    def c_source(self, name: str, value: str, argument: str) -> str:
+        """Return C that follows the function `name`, which takes `argument` and gives `value`."""
+
+        def number(x: float, real: str = value) -> str:
+            return f"{np.float32(x)!s}f" if real == "float" else repr(x)
+
+        def beyond(end: _End) -> str:
+            shift = f"({argument})(y - {number(end.y)}) * {number(end.run, argument)}"
+            return "NAN" if np.isnan(end.run) else f"{number(end.x, argument)} + {shift}"
+
+        below, above = self._tests(number)
+        start, end = self.ends
+        return f"""
+/* {_SUMMARY.format(name=name)} */
+{argument} {name}_inverse({value} y)
+{{
+    {argument} sum = 0;
+
+    if (isnan(y)) return NAN;
+    if ({below}) return {beyond(start)};
+    if ({above}) return {beyond(end)};
+    for (int side = -1; side <= 1; side += 2) {{
+        const {value} target = y + ({value})side * {number(self.slack)};
+        {argument} low = {number(start.x, argument)}, high = {number(end.x, argument)};
+        for (int step = 0; step < {24 if argument == "float" else 60}; step++) {{
+            const {argument} middle = (low + high) / 2;
+            if ({name}(middle) {self._before} target) low = middle; else high = middle;
+        }}
+        sum += low + high;
+    }}
+    return sum / 4;
+}}
+"""
+
+    def python_source(self, name: str) -> str:
+        """Return Python that follows the function `name`."""
+
+        def beyond(end: _End) -> str:
+            return 'float("nan")' if np.isnan(end.run) else f"{end.x} + (y - {end.y}) * {end.run}"
+
+        below, above = self._tests(repr)
+        start, end = self.ends
+        return f'''
+
+def {name}_inverse(y):
+    """{_SUMMARY.format(name=name)}"""
+    if y != y:
+        return y
+    if {below}:
+        return {beyond(start)}
+    if {above}:
+        return {beyond(end)}
+    total = 0.0
+    for target in (y - {self.slack}, y + {self.slack}):
+        low, high = {start.x}, {end.x}
+        for _ in range(60):
+            middle = (low + high) / 2
+            if {name}(middle) {self._before} target:
+                low = middle
+            else:
+                high = middle
+        total += low + high
+    return total / 4
+'''
+
+    @property
+    def _before(self) -> str:
+        """The comparison that holds between a value and one further along the curve."""
+        return "<" if self.ends[0].y <= self.ends[1].y else ">"
+
+    def _tests(self, number: Callable[[float], str]) -> tuple[str, str]:
+        """Return the conditions for y to lie before the curve's start, and past its end."""
+        slack = self.slack if self._before == "<" else -self.slack
+        return (
+            f"y {self._before} {number(self.ends[0].y - slack)}",
+            f"{number(self.ends[1].y + slack)} {self._before} y",
+        )
