@@ -39,7 +39,7 @@ def broken_lines(data: Path) -> None:
         for size in (3, 6):
             peer = pwlf.PiecewiseLinFit(x, y, seed=0)
             peer.fit(size + 1)
-            ratios.append(front.member(size).rss / peer.ssr)
+            ratios.append(front.member(size).rss / np.sum((peer.predict(x) - y) ** 2))
         rows.append([name, *ratios])
     everything = [ratio for row in rows for ratio in row[1:]]
     print_table(["curve", "3 knots", "6 knots"], rows)

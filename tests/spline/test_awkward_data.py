@@ -217,7 +217,8 @@ def test_uneven_x_is_fitted_without_swings(layout, degree):
     found = fit(x, truth + noise(5, 0.05, len(x)), degree=degree)
     assert rms(found.predict(x) - truth) < 0.06
     between = np.linspace(x[:-1], x[1:], 41).ravel()
-    assert max(np.abs(model(between)).max() for model in found.front_) < 1.8
+    for model in found.front_:
+        assert np.abs(model(between)).max() < max(np.abs(model(x)).max(), 1) + 0.65
 
 
 def test_steep_start_is_followed():

@@ -21,7 +21,8 @@ class KnotPopulation:
 
     def __init__(self, problem: Problem) -> None:
         self.problem, self.evaluator = problem, Evaluator.of(problem)
-        self.patience = 4 if len(problem.sites) < 500 else 8
+        # A broken line's loss has a local minimum in every gap, but its children are cheap.
+        self.patience = 12 if problem.degree == 1 else 4 if len(problem.sites) < 500 else 8
         base = len(problem.fixed)
         self._elites = _blank(base)
         self._elites.knots[base] = self.evaluator.bounded(problem.fixed)

@@ -8,7 +8,6 @@ from leanfit import criteria
 from leanfit.arrays import Floats, Ints
 from leanfit.spline.problem import Problem
 
-
 # The fall in n·log(RSS) that the jth searched knot must bring, among m sites, is
 # flat + slope·log(m / j), and more for the first. Fitted by simulation: steps and broken lines
 # to find the true count, smoother degrees for least error against the truth.
