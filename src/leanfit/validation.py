@@ -10,6 +10,10 @@ from numpy.typing import NDArray
 from leanfit.arrays import Bools, Floats
 
 
+class NotNumbersError(TypeError, ValueError):
+    """Data hold something other than real numbers."""
+
+
 def column(name: str, values: Any) -> NDArray[Any]:
     """Return `values` as a one-dimensional array, accepting a table of one column."""
     array = np.asanyarray(values) if np.ma.isMaskedArray(values) else np.asarray(values)
@@ -22,14 +26,13 @@ def column(name: str, values: Any) -> NDArray[Any]:
 
 def numbers(name: str, values: Any) -> Floats:
     """Return `values` as floats of any shape. Masked entries become NaN."""
-    if np.iscomplexobj(values):
-        raise ValueError(f"{name} must be real. Complex data not supported.")
     try:
-        if np.ma.isMaskedArray(values):
-            return np.ma.filled(values.astype(float), np.nan)
-        return np.asarray(values, dtype=float)
+        array = np.asanyarray(values) if np.ma.isMaskedArray(values) else np.asarray(values)
+        if array.dtype.kind == "c":
+            raise ValueError("Complex data not supported")
+        return np.ma.filled(array.astype(float, copy=False), np.nan)
     except (TypeError, ValueError) as error:
-        raise ValueError(f"{name} must hold only numbers: {error}.") from None
+        raise NotNumbersError(f"{name} must hold only numbers: {error}.") from None
 
 
 def finite_column(name: str, values: Any, rows: int | None = None) -> Floats:
