@@ -16,9 +16,9 @@ def imported(*arguments):
     return {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
 
 
-@pytest.mark.parametrize("name", [name for name in leanfit.cli.app if name != "-h"])
+@pytest.mark.parametrize("name", ["", *(name for name in leanfit.cli.app if name[0] != "-")])
 def test_help_imports_nothing_heavy(name):
-    assert not imported(name, "--help") & HEAVY
+    assert not imported(*name.split(), "--help") & HEAVY
 
 
 def test_using_a_model_needs_neither_numba_nor_scikit_learn(tmp_path):

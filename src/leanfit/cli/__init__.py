@@ -4,7 +4,9 @@ A module that defines a command imports NumPy and everything heavier inside its 
 that ``--help`` is immediate.
 """
 
+import atexit
 import contextlib
+import gc
 import os
 import sys
 import warnings
@@ -35,7 +37,11 @@ app.command("leanfit.cli.export:export", name="export", help="Write a saved mode
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    """Run the command and return its exit status."""
+    """Run the command and return its exit status. Without `arguments`, it owns the process."""
+    if arguments is None:
+        # Walking the libraries' objects, as they are imported and at exit, costs 0.3 s a run.
+        gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: notice(str(message))
