@@ -1,22 +1,47 @@
 """Where to look for a network that swings between its rows, and how far is too far."""
 
+from typing import NamedTuple
+
 import numpy as np
+from scipy.spatial import KDTree
 
-from leanfit.arrays import Floats
-from leanfit.rbf.data import Data
+from leanfit.arrays import Floats, Ints
 
-_LEEWAY = 0.5  # of y's range, on each side
+_LEEWAY = 0.25  # of y's range, on each side
+_NEIGHBOURS = 6
+_TREE_INPUTS = 16  # past this many, neighbours are hardly nearer than other rows
 
 
-def between(data: Data, count: int) -> Floats:
-    """Return points between the rows: along the widest gaps, or on chords for several inputs."""
-    if data.X.shape[1] == 1 and np.ptp(data.X):
-        x = np.unique(data.X)
-        middles = (x[1:] + x[:-1])[np.argsort(np.diff(x))[-count // 2 :]] / 2
-        return np.concatenate([middles, np.linspace(x[0], x[-1], count // 2)])[:, None]
-    rng = np.random.default_rng(0)
-    starts, ends = data.X[rng.integers(len(data), size=(2, count))]
-    return starts + rng.uniform(0.1, 0.9, (count, 1)) * (ends - starts)
+class Probes(NamedTuple):
+    """Points on chords between pairs of rows."""
+
+    starts: Ints
+    ends: Ints
+    fractions: Floats
+
+    @classmethod
+    def among(cls, x: Floats, count: int) -> "Probes":
+        """Return `count` probes for standardised (inputs, rows): half of them close to rows."""
+        rng, half = np.random.default_rng(0), count // 2
+        fractions = rng.uniform(0.1, 0.9, count)
+        if len(x) == 1 and np.ptp(x):
+            order = np.argsort(x[0])
+            gaps = np.diff(x[0, order])
+            widest = np.resize(np.argsort(-gaps), half)
+            chosen = np.concatenate([widest, rng.choice(len(gaps), half, p=gaps / gaps.sum())])
+            return cls(order[chosen], order[chosen + 1], fractions)
+        rows = np.resize(rng.permutation(x.shape[1]), half)
+        points = x[:_TREE_INPUTS, rows[: x.shape[1]]].T
+        ranks = list(range(1, min(_NEIGHBOURS, len(points)) + 1))
+        nearest = KDTree(points).query(points, ranks)[1]
+        near = rows[nearest[np.arange(half) % len(points), rng.integers(len(ranks), size=half)]]
+        far = rng.integers(x.shape[1], size=(2, half))
+        return cls(np.concatenate([rows, far[0]]), np.concatenate([near, far[1]]), fractions)
+
+    def of(self, values: Floats) -> Floats:
+        """Interpolate an array whose last axis runs over the rows."""
+        starts, ends = values.take(self.starts, axis=-1), values.take(self.ends, axis=-1)
+        return starts + self.fractions * (ends - starts)
 
 
 def bounds(y: Floats) -> Floats:

@@ -47,7 +47,7 @@ class RBFRegressor(RegressorMixin, FrontEstimator[Network]):
     tolerance : float, optional
         Choose the smallest network whose largest absolute error is within this.
     average : bool, default False
-        Make `model_` the mean of several networks of the chosen size: larger and more accurate.
+        Make `model_` the mean of networks from four searches: larger, and more accurate.
     search : Memetic or MOGA, optional
         By default ``Memetic()``. `MOGA` needs `centers`.
     random_state : int, default 0

@@ -7,7 +7,7 @@ import numpy as np
 
 from leanfit.arrays import Floats
 from leanfit.rbf.data import Data
-from leanfit.rbf.goal import Found, Goal, in_batches
+from leanfit.rbf.goal import DEFAULT_CAP, Found, Goal, in_batches
 from leanfit.rbf.kernels import Rows
 from leanfit.rbf.model import Network
 from leanfit.rbf.moves import SURE_INPUTS
@@ -20,7 +20,7 @@ from leanfit.search.runner import Runner
 SAMPLE = 16_384
 """The most rows that the search itself sees."""
 
-_DEFAULT_CAP = (100, 1200)  # units, and parameters
+_DEFAULT_CAP = (DEFAULT_CAP, 1200)  # units, and parameters
 _LIMIT = (500, 6000)
 _FINISHING_STEPS = 8
 
@@ -43,24 +43,24 @@ class FreeCenters:
         population, capped = FreeUnits(sample, runner, self.search.effort), False
 
         def max_error(size: int) -> float:
-            return deviation * float(np.abs(_residuals(rows, population.elites[size])).max())
+            return deviation * float(np.abs(population.elites[size].residuals(rows)).max())
 
         if inputs and sample.y.any():
             cap = min(_units(_DEFAULT_CAP, inputs), len(data))
             horizon = goal.horizon(len(sample.y), cap, lambda: population.records, max_error)
             capped = self.search.run(population, horizon, rng, runner)
             population.mend(rng)
-        fits = population.elites
+        fits = [fit for fit in population.elites if not fit.refused]
         if rows is not sample:
             fits = in_batches(runner, "finishing on all rows", partial(_finish, rows), fits)
-        members = [data.member(scaling.network(f), deviation * _residuals(rows, f)) for f in fits]
+        members = [data.member(scaling.network(f), deviation * f.residuals(rows)) for f in fits]
         records = [record(fit, len(data)) for fit in fits]
-        return Found(members, records, max(len(fits) - 1, goal.least), capped)
+        return Found(members, records, max(len(population.elites) - 1, goal.least), capped)
 
     def replicate(self, data: Data, sizes: list[int], rng: np.random.Generator) -> list[Network]:
         scaling = Scaling(data)
         rows, sample = _shuffled(scaling, rng)
-        fits = grow(sample, sizes if len(rows.x) else [0] * len(sizes), rng)
+        fits = grow(sample, sizes, rng) if len(rows.x) else [linear_fit(rows)] * len(sizes)
         return [scaling.network(fit if rows is sample else _finish(rows, fit)) for fit in fits]
 
 
@@ -76,12 +76,7 @@ def _shuffled(scaling: Scaling, rng: np.random.Generator) -> tuple[Rows, Rows]:
     return rows, rows if len(order) <= SAMPLE else scaling.rows(order[:SAMPLE])
 
 
-def _residuals(rows: Rows, fit: Fit) -> Floats:
-    return rows.y - fit.predict(rows.x, rows.linear)
-
-
 def _finish(rows: Rows, fit: Fit) -> Fit:
     if not fit.size:
         return linear_fit(rows)
-    rss = float(rows.weights @ _residuals(rows, fit) ** 2)
-    return refine(rows, replace(fit, rss=rss), rounds=1, steps=_FINISHING_STEPS)
+    return refine(rows, fit.measured(rows), rounds=1, steps=_FINISHING_STEPS)

@@ -10,9 +10,9 @@ from scipy.linalg import solve_triangular
 from leanfit import validation
 from leanfit.arrays import Bools, Floats
 from leanfit.rbf import inputs
-from leanfit.rbf.between import between, bounds
+from leanfit.rbf.between import Probes, bounds
 from leanfit.rbf.data import Data
-from leanfit.rbf.goal import Found, Goal
+from leanfit.rbf.goal import DEFAULT_CAP, Found, Goal
 from leanfit.rbf.model import Network
 from leanfit.rbf.scores import Record
 from leanfit.rbf.subsets import Subsets, losses_of
@@ -24,9 +24,9 @@ from leanfit.search.runner import Runner
 MAX_CENTERS = 5000
 MAX_SIZE = 500
 
-_DEFAULT_CAP = 100
 _UNIT_FREEDOM = 2.0  # a weight, and about as much again for having been picked
 _GRAM_WORK = 4e11  # rows × candidates², past which the search sees a sample
+_PROBES = 1024
 _CHUNK = 2**20  # activations held at once
 
 
@@ -122,13 +122,13 @@ class GivenCenters:
         subsets = Subsets(pool, (self.centers - self.centers.mean(axis=0)) / self.width)
         horizon = goal.horizon(
             len(sample),
-            _DEFAULT_CAP,
+            DEFAULT_CAP,
             lambda: [_record(size, loss) for size, loss in enumerate(subsets.losses)],
             lambda size: np.abs(self._solve(data, subsets.masks[size])[1]).max(),
         )
         most = min(horizon.most, count, len(sample) - 1)
         horizon = replace(horizon, least=min(horizon.least, most), most=most)
-        capped = self.search.run(subsets, horizon, rng, runner) and most >= _DEFAULT_CAP
+        capped = self.search.run(subsets, horizon, rng, runner) and most >= DEFAULT_CAP
         sizes = np.flatnonzero(np.isfinite(subsets.losses))
         return {int(size): subsets.masks[size] for size in sizes}, len(subsets.losses) - 1, capped
 
@@ -147,7 +147,8 @@ class GivenCenters:
             raise ValueError(
                 "No centre lies within reach of the rows. centers and width must be in X's units."
             )
-        probes = np.ascontiguousarray((units.activations(between(data, 256)) - means[:-1]).T)
+        points = Probes.among((data.X / self.width).T, _PROBES).of(data.X.T).T
+        probes = np.ascontiguousarray((units.activations(points) - means[:-1]).T)
         low, high = (bounds(data.y) - data.y_moments[0]) / data.y_moments[1] - means[-1]
         return Pool(moments[1:, 1:] - np.outer(means, means), probes, low, high)
 

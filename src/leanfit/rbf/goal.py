@@ -14,6 +14,9 @@ from leanfit.rbf.scores import Record, scores
 from leanfit.search.memetic import Horizon
 from leanfit.search.runner import Runner
 
+DEFAULT_CAP = 100
+"""The most units that a front grows to unasked."""
+
 EXACT = 1e-10
 """A mean squared error this small, as a share of y's variance, matches the data."""
 

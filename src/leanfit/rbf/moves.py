@@ -23,12 +23,14 @@ _GLANCE = 512  # rows enough to locate a unit or rank the inputs
 def offspring(rows: Rows, parent: Fit, size: int, rng: np.random.Generator) -> Fit:
     """Return a child of `size` units: the parent's best, topped up with fresh candidates.
 
-    Its weights are solved anew, so the parent's need not be right.
+    A move that leaves the parent's weights unsolved says so by an infinite RSS.
     """
-    child = _select(rows, parent, min(size, parent.size), parent.units[:0])
+    child = parent
+    if parent.size > size or parent.rss == np.inf:
+        child = _select(rows, parent, min(size, parent.size), parent.units[:0])
     if child.size == size:
         return child
-    residuals = rows.y - child.predict(rows.x, rows.linear)
+    residuals = child.residuals(rows)
     child = _wake(rows, child, residuals, max(SURE_INPUTS, _PARAMETERS // (2 * size)))
     return _select(rows, child, size, candidates(rows, child, residuals, size - child.size, rng))
 
@@ -43,7 +45,13 @@ def crossover(rows: Rows, mother: Fit, father: Fit, rng: np.random.Generator) ->
         mother,
         units=units[maternal == (places <= rng.choice(places))],
         scale_variances=np.maximum(mother.scale_variances, father.scale_variances),
+        rss=np.inf,
     )
+
+
+def cull(fit: Fit, rng: np.random.Generator) -> Fit:
+    """Remove one to three units at random."""
+    return replace(fit, units=rng.permutation(fit.units)[rng.integers(1, 4) :], rss=np.inf)
 
 
 def silence(rows: Rows, fit: Fit, share: float) -> Fit:
@@ -70,7 +78,7 @@ def _squared_slopes(rows: Rows, fit: Fit) -> Floats:
 def _asleep(fit: Fit, inputs: Ints) -> Fit:
     units, variances = fit.units.copy(), fit.scale_variances.copy()
     units[:, 1 + inputs] = units[:, 1 + len(variances) + inputs] = variances[inputs] = 0.0
-    return replace(fit, units=units, scale_variances=variances)
+    return replace(fit, units=units, scale_variances=variances, rss=np.inf)
 
 
 def _wake(rows: Rows, fit: Fit, residuals: Floats, room: int) -> Fit:
@@ -104,13 +112,21 @@ def candidates(
     scales[few] *= 0.1
     scales[few, rng.choice(np.flatnonzero(fit.awake), (2, len(few)))] = 0.7
     scales *= rng.choice(_SCALES, (count, 1))
+    # Half of those range down to the finest detail that the rows could show.
+    fine = np.arange(count // 8)
+    finest = max((len(misses) / 16) ** (1 / min(fit.awake.sum(), 2)), 1.0)
+    scales[fine] = np.where(
+        scales[fine] >= 0.35, finest ** rng.random((len(fine), 1)), scales[fine]
+    )
     return np.column_stack([np.zeros(count), scales, scales * centers])
 
 
 def _select(rows: Rows, fit: Fit, size: int, fresh: Floats) -> Fit:
     """Drop units or add candidates until there are `size`, and solve the weights with a ridge."""
     units, terms = np.concatenate([fit.units, fresh]), len(rows.linear)
-    design = np.concatenate([rows.linear, activations(rows.x, units), [rows.y]])
+    design = np.empty((terms + len(units) + 1, len(rows.y)))
+    design[:terms], design[-1] = rows.linear, rows.y
+    kernels.activations(rows.x, np.ascontiguousarray(units), design[terms:-1])
     design *= np.sqrt(rows.weights)
     gram = design @ design.T
     ridge = (np.arange(len(gram)) >= terms) * fit.noise / fit.weight_variance
@@ -125,8 +141,7 @@ def _select(rows: Rows, fit: Fit, size: int, fresh: Floats) -> Fit:
     weights = np.linalg.solve(gram[np.ix_(kept, kept)], gram[kept, -1])
     units = units[np.array(kept[terms:], dtype=int) - terms]
     units[:, 0] = weights[terms:]
-    rss = float(np.sum((design[-1] - weights @ design[kept]) ** 2))
-    return replace(fit, linear=weights[:terms], units=units, rss=rss)
+    return replace(fit, linear=weights[:terms], units=units).measured(rows)
 
 
 def _harms(gram: Floats, kept: list[int]) -> Floats:

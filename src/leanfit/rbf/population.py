@@ -1,11 +1,12 @@
 """The population of the search with free centres and widths."""
 
-from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
 from leanfit.arrays import Floats, Ints
 from leanfit.rbf import moves
+from leanfit.rbf.guard import Guard
 from leanfit.rbf.kernels import Rows
 from leanfit.rbf.refine import Fit, Map, linear_fit, refine
 from leanfit.rbf.scores import Record, scores
@@ -19,7 +20,9 @@ _UNIT_FREEDOM = 1.5
 # Work is budgeted in rough counts of operations, so that results repeat on any machine.
 _ROUNDS, _CHILD_WORK = 4, 3e8  # the most that one child gets
 _CHILDREN, _SIZE_WORK = 6, 2e9  # the most that one size gets, at effort 1
+_FEW_UNITS = 8
 _STRIDE = 1.3
+_FAINT = 0.01  # a share of the squared slope
 
 
 class FreeUnits:
@@ -41,24 +44,24 @@ class FreeUnits:
 
     @property
     def losses(self) -> Floats:
-        return self._losses(self.elites)
+        return _losses(self.rows, self.elites)
 
     def extend(self, reach: int, rng: np.random.Generator) -> None:
         for size in range(len(self.elites), reach + 1):
             self.runner.report("growing the front", size - 1, reach)
-            self.elites.append(develop(self.rows, self.elites[-1], size, rng, self.runner.map))
+            self.elites.append(self._child(self.elites[-1], size, rng, self.runner.map))
             self._children.append(0)
 
     def tasks(self, sizes: Ints, rng: np.random.Generator) -> list[Ints]:
         return [np.array([size]) for size in sizes[::-1] if size and self._affordable(size)]
 
     def breed(self, sizes: Ints, rng: np.random.Generator) -> list[Fit]:
-        return [develop(self.rows, self._parent(size, rng), size, rng) for size in sizes]
+        return [self._child(self._parent(size, rng), size, rng, map) for size in sizes]
 
     def absorb(self, brood: list[Fit]) -> None:
         for child in brood:
             self._children[child.size] += 1
-            new, old = self._losses([child, self.elites[child.size]])
+            new, old = _losses(self.rows, [child, self.elites[child.size]])
             if new < old:
                 self.elites[child.size] = child
 
@@ -66,14 +69,21 @@ class FreeUnits:
         """Regrow each size that a smaller one has overtaken, so that the front has few gaps."""
         best = self.elites[0]
         for size in range(1, len(self.elites)):
-            if self.elites[size].rss >= best.rss:
-                self.elites[size] = develop(self.rows, best, size, rng, self.runner.map)
-            best = min(best, self.elites[size], key=lambda fit: fit.rss)
+            if self.elites[size].refused or self.elites[size].rss >= best.rss:
+                self.elites[size] = self._child(best, size, rng, self.runner.map)
+            best = min(best, self.elites[size], key=lambda fit: (fit.refused, fit.rss))
+
+    @cached_property
+    def _guard(self) -> Guard:
+        return Guard(self.rows)
+
+    def _child(self, parent: Fit, size: int, rng: np.random.Generator, map: Map) -> Fit:
+        return self._guard.calm(develop(self.rows, parent, size, rng, map))
 
     def _parent(self, size: int, rng: np.random.Generator) -> Fit:
         """Return what a child of this size inherits. It may have too many units or too few."""
         mother, near = self.elites[size], self.elites[max(size - 2, 1) : size + 4]
-        best, father = near[np.argmin(self._losses(near))], near[rng.integers(len(near))]
+        best, father = near[np.argmin(_losses(self.rows, near))], near[rng.integers(len(near))]
         if rng.random() < 0.3:
             loud = best if best.size >= size else mother
             quiet = moves.silence(self.rows, loud, 10 ** rng.uniform(-3, -1))
@@ -83,16 +93,14 @@ class FreeUnits:
             return best
         if father is not mother and rng.random() < 0.5:
             return moves.crossover(self.rows, mother, father, rng)
-        survivors = rng.permutation(mother.units)[rng.integers(1, 4) :]
-        return replace(mother, units=survivors) if len(survivors) else self.elites[0]
+        culled = moves.cull(mother, rng)
+        return culled if culled.size else self.elites[0]
 
     def _affordable(self, size: int) -> bool:
         work = _rounds(self.rows, self.elites[size]) * _work(self.rows, self.elites[size])
-        return self._children[size] + 1 <= self.effort * min(_SIZE_WORK / work, _CHILDREN)
-
-    def _losses(self, fits: list[Fit]) -> Floats:
-        rows = len(self.rows.y)
-        return scores("auto", [record(fit, rows) for fit in fits], rows)
+        # Among many units, no single one's place matters much, and breeding repays less.
+        budget = _SIZE_WORK * min(_FEW_UNITS / size, 1.0)
+        return self._children[size] + 1 <= self.effort * min(budget / work, _CHILDREN)
 
 
 def develop(rows: Rows, parent: Fit, size: int, rng: np.random.Generator, map: Map = map) -> Fit:
@@ -104,11 +112,17 @@ def develop(rows: Rows, parent: Fit, size: int, rng: np.random.Generator, map: M
 
 def grow(rows: Rows, sizes: list[int], rng: np.random.Generator) -> list[Fit]:
     """Return a network of each of these ascending sizes, quickly: in strides, with no breeding."""
-    fit, fits = linear_fit(rows), []
+    fit = safe = linear_fit(rows)
+    fits, guard = [], Guard(rows)
     for size in sizes:
         while fit.size < size:
-            fit = develop(rows, fit, min(int(fit.size * _STRIDE) + 1, size), rng)
-        fits.append(fit)
+            fit = guard.calm(develop(rows, fit, min(int(fit.size * _STRIDE) + 1, size), rng))
+            safe = safe if fit.refused else fit
+        quiet = moves.silence(rows, safe, _FAINT)
+        if quiet.awake.sum() < safe.awake.sum():
+            rivals = [safe, guard.calm(develop(rows, quiet, quiet.size, rng))]
+            safe = rivals[np.argmin(_losses(rows, rivals))]
+        fits.append(safe)
     return fits
 
 
@@ -117,7 +131,12 @@ def record(fit: Fit, rows: int) -> Record:
     if not fit.size:
         return Record(0, fit.rss / rows, fit.freedom)
     freedom, used = _INFLATION * fit.freedom + _UNIT_FREEDOM * fit.size, int(fit.awake.sum())
-    return Record(fit.size, fit.rss / rows, freedom, used * np.log(len(fit.awake) / used) / 2)
+    mse = np.inf if fit.refused else fit.rss / rows
+    return Record(fit.size, mse, freedom, used * np.log(len(fit.awake) / used) / 2)
+
+
+def _losses(rows: Rows, fits: list[Fit]) -> Floats:
+    return scores("auto", [record(fit, len(rows.y)) for fit in fits], len(rows.y))
 
 
 def _work(rows: Rows, fit: Fit) -> float:

@@ -23,7 +23,7 @@ Map = Callable[..., Iterable[Any]]
 
 _LEAST_NOISE = 1e-13
 _WEIGHT_VARIANCE = 9.0  # at most: it keeps units from cancelling each other's huge weights
-_SHIFT_VARIANCE = 2.0  # over all inputs, what lets a wide unit sit off centre and act as a slope
+_SHIFT_VARIANCE = 4.0  # over all inputs, what lets a wide unit sit off centre and act as a slope
 _POOLING = 0.1  # the parameters' worth of pull of each input's variance towards the others'
 _ROUND_OFF = 1e-6  # of the single-precision matrix, relative to its diagonal
 _LINEAR_PENALTY = 1e-9
@@ -49,6 +49,8 @@ class Fit:
     rss: float = np.inf
     freedom: float = 0.0
     """The effective number of parameters."""
+    refused: bool = False
+    """Whether it spikes between the rows, and so may be a parent but not a result."""
 
     @property
     def size(self) -> int:
@@ -96,6 +98,13 @@ class Fit:
         values = self.linear @ linear
         kernels.add_units(x, self.units, values)
         return values
+
+    def residuals(self, rows: Rows) -> Floats:
+        return rows.y - self.predict(rows.x, rows.linear)
+
+    def measured(self, rows: Rows) -> "Fit":
+        """Return the same network with its RSS on these rows."""
+        return replace(self, rss=float(rows.weights @ self.residuals(rows) ** 2))
 
 
 def linear_fit(rows: Rows) -> Fit:

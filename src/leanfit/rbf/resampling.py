@@ -1,4 +1,4 @@
-"""Refits on resampled rows: cross-validation, the average, and what intervals are made from."""
+"""Further searches on the training rows: cross-validation, the average, and intervals."""
 
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
@@ -6,10 +6,10 @@ from typing import TypeVar
 
 import numpy as np
 
-from leanfit.arrays import Floats, Ints
+from leanfit.arrays import Bools, Floats
 from leanfit.rbf.data import Data
 from leanfit.rbf.free import FreeCenters
-from leanfit.rbf.goal import Finder, Goal, in_batches
+from leanfit.rbf.goal import DEFAULT_CAP, Finder, Goal, in_batches
 from leanfit.rbf.model import Ensemble, Network
 from leanfit.rbf.scores import scores
 from leanfit.search.memetic import Memetic
@@ -18,108 +18,125 @@ from leanfit.search.runner import Runner
 T = TypeVar("T")
 
 _CV_FOLDS = 5
-_FOLDS = 10
+_RESIDUAL_FOLDS = 10
 _DRAWS = 16
+_RIVALS = 3
 _QUANTILES = 1000
-_EXTRA = 1
 _LEAST_ROWS = 5
 
 
 @dataclass
 class Resampling:
-    """Runs each kind of refit when it is first needed, always with the same random numbers."""
+    """Runs each kind of search when it is first needed, always with the same random numbers."""
 
     finder: Finder
     data: Data
     seed: int
     _errors: Floats | None = None
-    _folds: dict[int, tuple[list[Network], Floats]] = field(default_factory=dict)
+    _averages: dict[int, Network] = field(default_factory=dict)
     _ensembles: dict[int, Ensemble] = field(default_factory=dict)
 
     def errors(self, sizes: list[int], runner: Runner) -> Floats:
         """Return each size's cross-validated mean squared error, as a share of y's variance."""
+        data, deviation = self.data, self.data.y_moments[1]
+
+        def errors(held: Bools, rng: np.random.Generator) -> list[float]:
+            X, y, shares = data.X[held], data.y[held], data.shares[held]
+            networks = self.finder.replicate(data.take(~held), sizes, rng)
+            return [float(shares @ ((y - network(X)) / deviation) ** 2) for network in networks]
+
         if self._errors is None:
-            folds = self._split(_CV_FOLDS)
-
-            def errors(fold: int, rng: np.random.Generator) -> Floats:
-                held, deviation = self.data.take(folds == fold), self.data.y_moments[1]
-                networks = self.finder.replicate(self.data.take(folds != fold), sizes, rng)
-                squares = (((held.y - network(held.X)) / deviation) ** 2 for network in networks)
-                return np.array([self.data.shares[folds == fold] @ square for square in squares])
-
-            self._errors = np.sum(self._each("cross-validating", errors, _CV_FOLDS, runner), axis=0)
+            self._errors = np.sum(self._by_fold(errors, _CV_FOLDS, runner), axis=0)
         return self._errors
 
     def average(self, network: Network, runner: Runner) -> Network:
-        """Return the mean of `network` and its refits on the folds, as one network."""
-        if not network.size or len(self.data) < _LEAST_ROWS:
-            return network
-        networks = [network, *self._refits(network.size, runner)[0]]
-        units = np.vstack([np.hstack([net.centers, net.widths]) for net in networks])
-        units, groups = np.unique(units, axis=0, return_inverse=True)
-        weights = np.bincount(groups, np.concatenate([net.weights for net in networks]))
-        centers, widths = np.split(units, 2, axis=1)
-        bias = float(np.mean([net.bias for net in networks]))
-        return self.data.network(centers, widths, weights / len(networks), bias)
+        """Return the mean of a member of the front and of rivals from independent searches.
+
+        Each rival has one more unit than the last, since averaging tames what that would cost.
+        """
+        if network.size not in self._averages:
+            networks = [network]
+            for extra, rng in enumerate(self._streams(_RIVALS), 1):
+                goal = Goal(max_size=max(network.size, min(network.size + extra, DEFAULT_CAP)))
+                networks.append(self.finder.front(self.data, goal, rng, runner).members[-1].model)
+            self._averages[network.size] = _mean(networks)
+        return self._averages[network.size]
 
     def ensemble(self, network: Network, runner: Runner) -> Ensemble:
-        """Return what intervals around a member of the front are made from."""
+        """Return what the intervals around a member of the front are made from."""
         if network.size not in self._ensembles:
-            self._ensembles[network.size] = self._ensemble(network, runner)
+            residuals = self._held_out_residuals(network.size, runner)
+            draws = self._bootstrap(network, residuals, runner)
+            errors = replace(self.data, y=residuals).sample(100_000)
+            typical = float(self.data.weights.mean())
+            ensemble = Ensemble(draws, self._noise(errors, typical, runner), np.ones(1), typical)
+            self._ensembles[network.size] = _calibrated(ensemble, network, errors)
         return self._ensembles[network.size]
 
-    def _ensemble(self, network: Network, runner: Runner) -> Ensemble:
-        data, residuals = self.data, self._refits(network.size, runner)[1]
-        fitted = network(data.X)
+    def _held_out_residuals(self, size: int, runner: Runner) -> Floats:
+        data, residuals = self.data, np.empty(len(self.data))
 
-        def draw(_: int, rng: np.random.Generator) -> Network:
-            y = fitted + rng.choice([-1.0, 1.0], len(data)) * residuals
-            return self.finder.replicate(replace(data, y=y), [network.size + _EXTRA], rng)[0]
+        def fill(held: Bools, rng: np.random.Generator) -> None:
+            [network] = self.finder.replicate(data.take(~held), [size], rng)
+            residuals[held] = data.y[held] - network(data.X[held])
 
-        draws = tuple(self._each("resampling", draw, _DRAWS, runner))
-        typical = float(data.weights.mean())
-        held = replace(data, y=residuals).sample(100_000)
-        noise = self._noise(held, typical, runner)
-        ensemble = Ensemble(draws, noise, np.ones(1), typical)
-        scales = ensemble.deviation(held.X, network(held.X), held.weights)
-        ratios = np.divide(np.abs(held.y), scales, out=np.zeros(len(held)), where=scales > 0)
-        count = min(len(held), _QUANTILES)
-        return replace(
-            ensemble,
-            ratios=np.quantile(ratios, np.arange(1, count + 1) / (count + 1), method="weibull"),
-        )
+        self._by_fold(fill, _RESIDUAL_FOLDS, runner)
+        return residuals
 
-    def _noise(self, held: Data, typical: float, runner: Runner) -> Network:
-        """Return a small network for the size of the residuals: flat unless it plainly varies."""
-        sizes = np.sqrt(np.pi / 2 * held.weights / typical) * np.abs(held.y)
-        data = Data(held.X, sizes, np.ones(len(held))).sample(4096)
-        rng = np.random.default_rng([self.seed, 0])
-        found = FreeCenters(Memetic()).front(data, Goal(max_size=3), rng, runner)
+    def _bootstrap(
+        self, network: Network, residuals: Floats, runner: Runner
+    ) -> tuple[Network, ...]:
+        """Search anew on the network's values plus residuals of random sign (a wild bootstrap).
+
+        The refits have a unit to spare, which stands for what the chosen size may have left out.
+        """
+        fitted = network(self.data.X)
+
+        def draw(rng: np.random.Generator) -> Network:
+            y = fitted + rng.choice([-1.0, 1.0], len(fitted)) * residuals
+            return self.finder.replicate(replace(self.data, y=y), [network.size + 1], rng)[0]
+
+        return tuple(in_batches(runner, "bootstrapping", draw, self._streams(_DRAWS)))
+
+    def _noise(self, errors: Data, typical: float, runner: Runner) -> Network:
+        """Return a small network for the errors' standard deviation: flat unless it must vary."""
+        sizes = np.sqrt(np.pi / 2 * errors.weights / typical) * np.abs(errors.y)
+        data = Data(errors.X, sizes, np.ones(len(errors))).sample(4096)
+        found = FreeCenters(Memetic()).front(data, Goal(max_size=3), self._streams(1)[0], runner)
         return found.members[np.argmin(scores("bic", found.records, len(data)))].model
 
-    def _refits(self, size: int, runner: Runner) -> tuple[list[Network], Floats]:
-        """Return a network of this size for each fold, and each row's held-out residual."""
-        if size not in self._folds:
-            folds, residuals = self._split(_FOLDS), np.empty(len(self.data))
-
-            def refit(fold: int, rng: np.random.Generator) -> Network:
-                held = folds == fold
-                [network] = self.finder.replicate(self.data.take(~held), [size], rng)
-                residuals[held] = self.data.y[held] - network(self.data.X[held])
-                return network
-
-            self._folds[size] = self._each("refitting", refit, _FOLDS, runner), residuals
-        return self._folds[size]
-
-    def _split(self, folds: int) -> Ints:
-        if len(self.data) < _LEAST_ROWS:
-            raise ValueError(
-                f"Intervals and cross-validation need {_LEAST_ROWS} rows, not {len(self.data)}."
-            )
-        return np.random.default_rng(self.seed).permutation(len(self.data)) % folds
-
-    def _each(
-        self, stage: str, task: Callable[[int, np.random.Generator], T], count: int, runner: Runner
+    def _by_fold(
+        self, task: Callable[[Bools, np.random.Generator], T], count: int, runner: Runner
     ) -> list[T]:
-        rngs = np.random.default_rng([self.seed, count]).spawn(count)
-        return in_batches(runner, stage, lambda i: task(i, rngs[i]), range(count))
+        """Call `task` with the rows that each fold holds out."""
+        if (rows := len(self.data)) < _LEAST_ROWS:
+            raise ValueError(f"Intervals and cross-validation need {_LEAST_ROWS} rows, not {rows}.")
+        folds = np.random.default_rng(self.seed).permutation(rows) % count
+        rngs = self._streams(count)
+        return in_batches(
+            runner, "cross-validating", lambda i: task(folds == i, rngs[i]), range(min(count, rows))
+        )
+
+    def _streams(self, count: int) -> list[np.random.Generator]:
+        return np.random.default_rng([self.seed, count]).spawn(count)
+
+
+def _mean(networks: list[Network]) -> Network:
+    """Return the mean of some networks as one network, with any equal units merged."""
+    units = np.vstack([np.hstack([network.centers, network.widths]) for network in networks])
+    units, groups = np.unique(units, axis=0, return_inverse=True)
+    weights = np.bincount(groups, np.concatenate([network.weights for network in networks]))
+    centers, widths = np.split(units, 2, axis=1)
+    bias = float(np.mean([network.bias for network in networks]))
+    return replace(
+        networks[0], centers=centers, widths=widths, weights=weights / len(networks), bias=bias
+    )
+
+
+def _calibrated(ensemble: Ensemble, network: Network, errors: Data) -> Ensemble:
+    """Return `ensemble` knowing how held-out errors compare with the deviation it expects."""
+    expected = ensemble.deviation(errors.X, network(errors.X), errors.weights)
+    ratios = np.divide(np.abs(errors.y), expected, out=np.zeros(len(errors)), where=expected > 0)
+    count = min(len(errors), _QUANTILES)
+    levels = np.arange(1, count + 1) / (count + 1)
+    return replace(ensemble, ratios=np.quantile(ratios, levels, method="weibull"))

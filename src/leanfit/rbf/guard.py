@@ -1,0 +1,37 @@
+"""Keeping networks with free centres from spiking between their rows."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from leanfit.rbf.between import Probes, bounds
+from leanfit.rbf.kernels import Rows
+from leanfit.rbf.refine import Fit, refine
+
+_PROBES = 2048
+_REPAIRS = 3
+
+
+class Guard:
+    """Watches points between the rows, and pins a network down where it leaves y's range."""
+
+    def __init__(self, rows: Rows) -> None:
+        probes = Probes.among(rows.x, _PROBES)
+        self.rows, self.x, self.linear = rows, probes.of(rows.x), probes.of(rows.linear)
+        self.low, self.high = bounds(rows.y)
+
+    def calm(self, fit: Fit) -> Fit:
+        """Return `fit`, repaired if it spikes. Past repair, it is marked as refused."""
+        rows = self.rows
+        for repairs in range(_REPAIRS + 1):
+            values = fit.predict(self.x, self.linear)
+            wild = (values < self.low) | (values > self.high)
+            if not wild.any() or repairs == _REPAIRS:
+                break
+            # Each wild probe becomes a row, which asks for the nearest value that y has taken.
+            tame = values[wild].clip(self.rows.y.min(), self.rows.y.max())
+            pins = Rows(self.x[:, wild], self.linear[:, wild], tame, np.ones(len(tame)))
+            joined = (np.concatenate(pair, axis=-1) for pair in zip(pins, rows, strict=True))
+            rows = Rows(*map(np.ascontiguousarray, joined))
+            fit = refine(rows, fit, rounds=1).measured(self.rows)
+        return replace(fit, refused=bool(wild.any()))
