@@ -1,10 +1,12 @@
 """The checked training rows of a network, and the limits on them."""
 
+import warnings
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
+from sklearn.exceptions import DataConversionWarning
 
 from leanfit import validation
 from leanfit.arrays import Bools, Floats, Ints
@@ -15,6 +17,8 @@ from leanfit.rbf.model import Network
 MAX_ROWS = 10_000_000
 MAX_INPUTS = 10_000
 MAX_CELLS = 200_000_000
+
+_LARGEST = 1e80
 
 
 @dataclass(frozen=True)
@@ -36,10 +40,15 @@ class Data:
         if y is None:
             raise ValueError("A network requires y to be passed, but the target y is None.")
         values = validation.finite_column("y", y, len(table))
+        if isinstance(y, np.ndarray | list) and np.ndim(y) == 2:
+            message = "A column-vector y was passed when a 1d array was expected. Pass y.ravel()."
+            warnings.warn(message, DataConversionWarning, stacklevel=3)
         weights = validation.weights(sample_weight, len(table))
         name = getattr(y, "name", None) or (inputs.names_of(y) or [None])[0]
         data = cls(table, values, weights, inputs.names_of(X), name if type(name) is str else None)
-        return data.take(weights > 0)._without_copies()
+        data = data.take(weights > 0)._without_copies()
+        _check_magnitudes(data, X)
+        return data
 
     def __len__(self) -> int:
         return len(self.y)
@@ -115,6 +124,16 @@ def _labels(table: Floats) -> Ints:
     """Return a number for each row, counting from 0, that is equal only for equal rows."""
     whole_rows = np.ascontiguousarray(table).view(f"V{8 * table.shape[1]}").ravel()
     return np.unique(whole_rows, return_inverse=True)[1]
+
+
+def _check_magnitudes(data: Data, X: Any) -> None:
+    """Refuse numbers whose squares, or whose ratios to an ignored width, floats cannot hold."""
+    sizes = np.append(np.abs(data.domain).max(axis=0), np.abs(data.y).max())
+    for k in np.flatnonzero((sizes > _LARGEST) | ((sizes > 0) & (sizes < 1 / _LARGEST))):
+        raise ValueError(
+            f"{inputs.label(X, k) if k < len(sizes) - 1 else 'y'} reaches {sizes[k]:.3g}, outside "
+            f"the magnitudes from {1 / _LARGEST:g} to {_LARGEST:g} that are allowed. Rescale it."
+        )
 
 
 def _check_shape(shape: tuple[int, ...]) -> None:

@@ -1,19 +1,19 @@
 """Networks with free centres and widths: searched on a sample, finished on all rows."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
-from leanfit.arrays import Floats
 from leanfit.rbf.data import Data
 from leanfit.rbf.goal import DEFAULT_CAP, Found, Goal, in_batches
 from leanfit.rbf.kernels import Rows
 from leanfit.rbf.model import Network
 from leanfit.rbf.moves import SURE_INPUTS
-from leanfit.rbf.population import FreeUnits, grow, record
+from leanfit.rbf.population import FreeUnits, better, grow, record
 from leanfit.rbf.refine import Fit, linear_fit, refine
 from leanfit.rbf.scaling import Scaling
+from leanfit.rbf.trend import trend
 from leanfit.search.memetic import Memetic
 from leanfit.search.runner import Runner
 
@@ -22,7 +22,7 @@ SAMPLE = 16_384
 
 _DEFAULT_CAP = (DEFAULT_CAP, 1200)  # units, and parameters
 _LIMIT = (500, 6000)
-_FINISHING_STEPS = 8
+_FINISHING_STEPS = 12
 
 
 @dataclass(frozen=True)
@@ -46,9 +46,11 @@ class FreeCenters:
             return deviation * float(np.abs(population.elites[size].residuals(rows)).max())
 
         if inputs and sample.y.any():
-            cap = min(_units(_DEFAULT_CAP, inputs), len(data))
+            cap = _units(_DEFAULT_CAP, inputs)
             horizon = goal.horizon(len(sample.y), cap, lambda: population.records, max_error)
             capped = self.search.run(population, horizon, rng, runner)
+            if rows is sample and len(population.elites) > 1 and (line := trend(rows)):
+                population.absorb([line])
             population.mend(rng)
         fits = [fit for fit in population.elites if not fit.refused]
         if rows is not sample:
@@ -60,7 +62,11 @@ class FreeCenters:
     def replicate(self, data: Data, sizes: list[int], rng: np.random.Generator) -> list[Network]:
         scaling = Scaling(data)
         rows, sample = _shuffled(scaling, rng)
-        fits = grow(sample, sizes, rng) if len(rows.x) else [linear_fit(rows)] * len(sizes)
+        if not (len(rows.x) and rows.y.any()):
+            return [scaling.network(linear_fit(rows))] * len(sizes)
+        fits = grow(sample, sizes, rng)
+        if rows is sample and 1 in sizes and (line := trend(rows)):
+            fits[sizes.index(1)] = better(rows, fits[sizes.index(1)], line)
         return [scaling.network(fit if rows is sample else _finish(rows, fit)) for fit in fits]
 
 

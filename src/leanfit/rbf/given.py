@@ -24,7 +24,7 @@ from leanfit.search.runner import Runner
 MAX_CENTERS = 5000
 MAX_SIZE = 500
 
-_UNIT_FREEDOM = 2.0  # a weight, and about as much again for having been picked
+_UNIT_SEARCH = 1.25  # what picking a unit costs, in parameters, on top of its weight
 _GRAM_WORK = 4e11  # rows × candidates², past which the search sees a sample
 _PROBES = 1024
 _CHUNK = 2**20  # activations held at once
@@ -177,7 +177,7 @@ def _designs(data: Data, units: Network) -> Iterator[Floats]:
 
 
 def _record(size: int, mse: float) -> Record:
-    return Record(size, mse, 1 + _UNIT_FREEDOM * size)
+    return Record(size, mse, 1 + size, _UNIT_SEARCH * size)
 
 
 def _check_count(count: int) -> None:

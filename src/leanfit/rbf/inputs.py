@@ -29,7 +29,7 @@ def table(X: Any, name: str = "X") -> Floats:
     except ValueError:
         cells = np.asarray(X, dtype=object)
         for column in range(cells.shape[1] if cells.ndim == 2 else 0):
-            validation.numbers(label(X, column, name), cells[:, column])
+            validation.numbers(label(X, column, name), cells[:, column].tolist())
         raise
 
 

@@ -17,6 +17,10 @@ _CANDIDATES = 48
 _SCALES = (0.5, 1.0, 2.0, 4.0)  # the candidates', as multiples of typical ones
 _FIRST_VARIANCE = 0.5  # of the scales, summed over the inputs
 _TAIL = 10.0  # a candidate's cost under the prior grows only logarithmically past this
+_WAKING = (8, 64)  # how many of many inputs wake at once: on no evidence, and at most
+_CHANCE = 9.0  # a χ² of three terms that chance seldom passes
+_FADED = 1e-3  # a share of the squared slope
+_SURVEY = 4096  # rows enough to tell which inputs are promising
 _GLANCE = 512  # rows enough to locate a unit or rank the inputs
 
 
@@ -81,17 +85,36 @@ def _asleep(fit: Fit, inputs: Ints) -> Fit:
     return replace(fit, units=units, scale_variances=variances, rss=np.inf)
 
 
+def _promises(rows: Rows, residuals: Floats) -> Floats:
+    """Return the evidence that each input bears on the residuals, as a χ² of three terms.
+
+    They are a slope, a bend, and a change of spread, which is how an interaction shows.
+    """
+    x, errors = rows.x[:, :_SURVEY], (np.sqrt(rows.weights) * residuals)[:_SURVEY]
+    x, bends, errors, spreads = map(_standardised, (x, np.abs(x), errors, np.abs(errors)))
+    return ((x @ errors) ** 2 + (bends @ errors) ** 2 + (bends @ spreads) ** 2) * len(errors)
+
+
+def _standardised(values: Floats) -> Floats:
+    """Return the values centred and of length one, along their last axis."""
+    centred = values - values.mean(axis=-1, keepdims=True)
+    return centred / (np.linalg.norm(centred, axis=-1, keepdims=True) + 1e-300)
+
+
 def _wake(rows: Rows, fit: Fit, residuals: Floats, room: int) -> Fit:
-    """Wake the inputs that go most with the residuals, keeping at most `room` awake."""
+    """Wake as many promising inputs as the rows can test, keeping at most `room` awake."""
     asleep = np.flatnonzero(~fit.awake)
-    testable = int(np.clip(len(rows.y) // 8, 4, 64))
+    few, most = _WAKING
+    testable = int(np.clip(len(rows.y) // 8, 4, most))
+    if len(fit.awake) > SURE_INPUTS:
+        fit = silence(rows, fit, _FADED)
     if len(fit.awake) > room:
         testable = min(testable, room // 4)
         fit = _asleep(fit, np.argsort(-_squared_slopes(rows, fit))[room - testable :])
-    if len(asleep) > testable:
-        x, pulls = rows.x[asleep], rows.weights * residuals
-        promise = (x @ pulls) ** 2 + (x**2 @ pulls) ** 2 / ((x**4).mean(axis=1) + 1e-300)
-        asleep = asleep[np.argsort(-promise)[:testable]]
+    if len(asleep) > testable or len(fit.awake) > SURE_INPUTS:
+        promises = _promises(rows, residuals)[asleep]
+        count = max(int(np.sum(promises > _CHANCE)), few)
+        asleep = asleep[np.argsort(-promises)[: min(count, testable)]]
     variances = fit.scale_variances.copy()
     variances[asleep] = _FIRST_VARIANCE / (len(asleep) + fit.awake.sum())
     return replace(fit, scale_variances=variances)
@@ -138,7 +161,7 @@ def _select(rows: Rows, fit: Fit, size: int, fresh: Floats) -> Fit:
         rarity = (units**2 / fit.variances()).sum(axis=1)
         costs = np.pad(fit.noise * _TAIL * np.log1p(rarity / _TAIL), (terms, 0))
         _add_greedily(gram, kept, terms + size, costs)
-    weights = np.linalg.solve(gram[np.ix_(kept, kept)], gram[kept, -1])
+    weights: Floats = np.linalg.solve(gram[np.ix_(kept, kept)], gram[kept, -1]).astype(float)
     units = units[np.array(kept[terms:], dtype=int) - terms]
     units[:, 0] = weights[terms:]
     return replace(fit, linear=weights[:terms], units=units).measured(rows)

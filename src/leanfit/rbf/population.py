@@ -13,9 +13,8 @@ from leanfit.rbf.scores import Record, scores
 from leanfit.search.runner import Runner
 
 # Linearising a network understates its freedom, and so does picking the best of many children.
-# These two were set by simulation, on held-out rows.
-_INFLATION = 1.4
-_UNIT_FREEDOM = 1.5
+# These allowances were set by simulation, on held-out rows.
+_PER_PARAMETER, _PER_UNIT, _PER_INPUT = 0.7, 2.0, 0.75
 
 # Work is budgeted in rough counts of operations, so that results repeat on any machine.
 _ROUNDS, _CHILD_WORK = 4, 3e8  # the most that one child gets
@@ -61,9 +60,7 @@ class FreeUnits:
     def absorb(self, brood: list[Fit]) -> None:
         for child in brood:
             self._children[child.size] += 1
-            new, old = _losses(self.rows, [child, self.elites[child.size]])
-            if new < old:
-                self.elites[child.size] = child
+            self.elites[child.size] = better(self.rows, self.elites[child.size], child)
 
     def mend(self, rng: np.random.Generator) -> None:
         """Regrow each size that a smaller one has overtaken, so that the front has few gaps."""
@@ -120,19 +117,26 @@ def grow(rows: Rows, sizes: list[int], rng: np.random.Generator) -> list[Fit]:
             safe = safe if fit.refused else fit
         quiet = moves.silence(rows, safe, _FAINT)
         if quiet.awake.sum() < safe.awake.sum():
-            rivals = [safe, guard.calm(develop(rows, quiet, quiet.size, rng))]
-            safe = rivals[np.argmin(_losses(rows, rivals))]
+            safe = better(rows, safe, guard.calm(develop(rows, quiet, quiet.size, rng)))
         fits.append(safe)
     return fits
 
 
+def better(rows: Rows, holder: Fit, challenger: Fit) -> Fit:
+    """Return the fit with the lower automatic score; the holder in a tie."""
+    old, new = _losses(rows, [holder, challenger])
+    return challenger if new < old else holder
+
+
 def record(fit: Fit, rows: int) -> Record:
     """Return what the criteria need to know of a fit to this many rows."""
-    if not fit.size:
-        return Record(0, fit.rss / rows, fit.freedom)
-    freedom, used = _INFLATION * fit.freedom + _UNIT_FREEDOM * fit.size, int(fit.awake.sum())
+    if not (fit.size and fit.searched):
+        return Record(fit.size, fit.rss / rows, fit.freedom)
+    used = int(fit.awake.sum())
+    screening = _PER_INPUT * used * np.log(len(fit.awake) / used)
+    searching = _PER_PARAMETER * fit.freedom + _PER_UNIT * fit.size + screening
     mse = np.inf if fit.refused else fit.rss / rows
-    return Record(fit.size, mse, freedom, used * np.log(len(fit.awake) / used) / 2)
+    return Record(fit.size, mse, fit.freedom, searching)
 
 
 def _losses(rows: Rows, fits: list[Fit]) -> Floats:

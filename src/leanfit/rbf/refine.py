@@ -22,7 +22,7 @@ from leanfit.rbf.kernels import Rows
 Map = Callable[..., Iterable[Any]]
 
 _LEAST_NOISE = 1e-13
-_WEIGHT_VARIANCE = 9.0  # at most: it keeps units from cancelling each other's huge weights
+_WEIGHT_VARIANCE = 16.0  # at most: it keeps units from cancelling each other's huge weights
 _SHIFT_VARIANCE = 4.0  # over all inputs, what lets a wide unit sit off centre and act as a slope
 _POOLING = 0.1  # the parameters' worth of pull of each input's variance towards the others'
 _ROUND_OFF = 1e-6  # of the single-precision matrix, relative to its diagonal
@@ -49,6 +49,8 @@ class Fit:
     rss: float = np.inf
     freedom: float = 0.0
     """The effective number of parameters."""
+    searched: bool = True
+    """Whether its units were picked and refined, which costs more than `freedom` shows."""
     refused: bool = False
     """Whether it spikes between the rows, and so may be a parent but not a result."""
 
@@ -174,6 +176,7 @@ def reestimate(fit: Fit, matrix: Floats, rows: float) -> Fit:
         weight_variance=min((squares[0] + 1) / (counts[0] + 1), _WEIGHT_VARIANCE),
         noise=max(fit.rss / max(rows - freedom, 0.1 * rows), _LEAST_NOISE),
         freedom=freedom,
+        searched=True,
     )
 
 

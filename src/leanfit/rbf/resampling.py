@@ -9,7 +9,7 @@ import numpy as np
 from leanfit.arrays import Bools, Floats
 from leanfit.rbf.data import Data
 from leanfit.rbf.free import FreeCenters
-from leanfit.rbf.goal import DEFAULT_CAP, Finder, Goal, in_batches
+from leanfit.rbf.goal import DEFAULT_CAP, Finder, Found, Goal, in_batches
 from leanfit.rbf.model import Ensemble, Network
 from leanfit.rbf.scores import scores
 from leanfit.search.memetic import Memetic
@@ -21,6 +21,7 @@ _CV_FOLDS = 5
 _RESIDUAL_FOLDS = 10
 _DRAWS = 16
 _RIVALS = 3
+_PLAUSIBLE = 1.1  # times the best score
 _QUANTILES = 1000
 _LEAST_ROWS = 5
 
@@ -52,13 +53,14 @@ class Resampling:
     def average(self, network: Network, runner: Runner) -> Network:
         """Return the mean of a member of the front and of rivals from independent searches.
 
-        Each rival has one more unit than the last, since averaging tames what that would cost.
+        The rivals may have a few more units, since averaging tames what those would cost.
         """
         if network.size not in self._averages:
             networks = [network]
             for extra, rng in enumerate(self._streams(_RIVALS), 1):
                 goal = Goal(max_size=max(network.size, min(network.size + extra, DEFAULT_CAP)))
-                networks.append(self.finder.front(self.data, goal, rng, runner).members[-1].model)
+                found = self.finder.front(self.data, goal, rng, runner)
+                networks.append(_largest_plausible(found, network.size, len(self.data)))
             self._averages[network.size] = _mean(networks)
         return self._averages[network.size]
 
@@ -119,6 +121,14 @@ class Resampling:
 
     def _streams(self, count: int) -> list[np.random.Generator]:
         return np.random.default_rng([self.seed, count]).spawn(count)
+
+
+def _largest_plausible(found: Found, least: int, rows: int) -> Network:
+    """Return the largest network that scores nearly as well as any of at least this size."""
+    sizes = np.array([record.size for record in found.records])
+    marks = scores("auto", found.records, rows)
+    bar = _PLAUSIBLE * marks[sizes >= min(least, sizes[-1])].min()
+    return found.members[np.flatnonzero(marks <= bar)[-1]].model
 
 
 def _mean(networks: list[Network]) -> Network:

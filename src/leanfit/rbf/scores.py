@@ -7,7 +7,8 @@ import numpy as np
 from leanfit import criteria
 from leanfit.arrays import Floats
 
-_UNIT_PRICE = 0.003  # the share of the squared error that a unit must remove to be worth having
+# A unit is worth having if it removes this share of the squared error, or this many rows' worth.
+_UNIT_SHARE, _UNIT_ROWS = 0.003, 25
 
 
 class Record(NamedTuple):
@@ -17,15 +18,15 @@ class Record(NamedTuple):
     mse: float
     """The weighted mean squared error on the training rows."""
     freedom: float
-    """The degrees of freedom, with an allowance for the search."""
-    screening: float = 0.0
-    """The further freedom that went into picking its inputs from many."""
+    """The effective number of parameters."""
+    searching: float = 0.0
+    """An allowance, in parameters, for having been picked from many."""
 
 
 def scores(criterion: str, records: list[Record], rows: int) -> Floats:
     """Return each record's score under any criterion that needs no refitting."""
-    sizes, mse, freedom, screening = np.transpose(records)
+    sizes, mse, freedom, searching = np.transpose(records)
     if criterion != "auto":
-        return getattr(criteria, criterion)(mse * rows, rows, freedom + screening)
-    prices = np.exp(2 * screening / rows + _UNIT_PRICE * sizes)
+        return getattr(criteria, criterion)(mse * rows, rows, freedom + searching)
+    prices = np.exp(2 * searching / rows + min(_UNIT_SHARE, _UNIT_ROWS / rows) * sizes)
     return criteria.gcv(mse * rows, rows, freedom) * prices

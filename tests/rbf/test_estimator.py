@@ -1,0 +1,139 @@
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from scipy import sparse
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+from leanfit import RBFRegressor, grid
+from leanfit.estimator import SearchWarning
+
+EXPECTED_FAILURES = {
+    "check_sample_weight_equivalence_on_dense_data": (
+        "A weight is a precision, of which only ratios matter, not a count of repeated rows."
+    )
+}
+ON_GRID = {"centers": grid([(0, 1)] * 3, 4), "width": 0.4}
+
+
+@parametrize_with_checks(
+    [RBFRegressor(max_size=3)], expected_failed_checks=lambda _: EXPECTED_FAILURES
+)
+def test_scikit_learn_contract(estimator, check):
+    check(estimator)
+
+
+def test_a_known_network_is_recovered():
+    rng = np.random.default_rng(0)
+    X, centers = rng.uniform(0, 10, (400, 2)), np.array([[3, 3], [7, 6]])
+    widths = np.array([[1, 2], [1.5, 0.8]])
+    y = 1 + np.exp(-0.5 * (((X[:, None] - centers) / widths) ** 2).sum(axis=2)) @ [-2, 3]
+    network = RBFRegressor().fit(X, y + rng.normal(0, 0.02, 400)).model_
+    order = np.argsort(network.weights)
+    np.testing.assert_allclose(network.weights[order], [-2, 3], atol=0.05)
+    np.testing.assert_allclose(network.centers[order], centers, atol=0.05)
+    np.testing.assert_allclose(network.widths[order], widths, atol=0.05)
+
+
+@pytest.mark.parametrize("options", [{}, ON_GRID])
+def test_the_front_reports_true_errors(table, options):
+    (X, y), weights = table, np.linspace(1, 40, 150)
+    front = RBFRegressor(**options).fit(X, y, weights).front_
+    np.testing.assert_allclose(front.rss, [weights @ (y - net(X)) ** 2 for net in front])
+    np.testing.assert_allclose(front.max_error, [np.abs(y - net(X)).max() for net in front])
+    assert (np.diff(front.rss) < 0).all()
+
+
+def test_an_idle_input_fades_out(table):
+    shares = RBFRegressor().fit(*table).feature_importances_
+    assert shares[0] > shares[1] > 0.1 > 0.02 > shares[2]
+
+
+@pytest.mark.parametrize("options", [{}, ON_GRID])
+def test_size_tolerance_and_max_size(table, options):
+    X, y = table
+    assert RBFRegressor(size=3, **options).fit(X, y).model_.size == 3
+    assert RBFRegressor(max_size=0, **options).fit(X, y).model_.size == 0
+    assert np.abs(RBFRegressor(tolerance=0.3, **options).fit(X, y).predict(X) - y).max() <= 0.3
+    with pytest.raises(ValueError, match="beyond the search"):
+        RBFRegressor(max_size=2, **options).fit(X, y).select(size=3)
+
+
+@pytest.mark.parametrize("criterion", ["gcv", "aicc", "bic", "cv"])
+def test_every_criterion_chooses_a_network_near_the_noise(table, criterion):
+    front = RBFRegressor().fit(*table).select(criterion=criterion).front_
+    assert 0.035 < front.member(front.chosen).rmse < 0.06
+
+
+def test_a_cap_that_stops_the_search_is_reported(table, monkeypatch):
+    monkeypatch.setattr("leanfit.rbf.free._DEFAULT_CAP", (2, 1000))
+    with pytest.warns(SearchWarning, match="stopped at 2 units"):
+        RBFRegressor().fit(*table)
+
+
+def test_zero_weights_remove_rows_and_only_ratios_matter(table):
+    X, y = table
+    padded = RBFRegressor().fit(np.r_[X, X], np.r_[y, y - 999], np.repeat([1e-8, 0], 150))
+    np.testing.assert_array_equal(padded.predict(X), RBFRegressor().fit(X, y).predict(X))
+
+
+def test_a_search_on_a_sample_finishes_on_all_rows(monkeypatch):
+    monkeypatch.setattr("leanfit.rbf.free.SAMPLE", 300)
+    rng = np.random.default_rng(0)
+    X = np.sort(rng.uniform(-2, 2, (30_000, 1)), axis=0)
+    truth = np.exp(-(X[:, 0] ** 2))
+    y = truth + rng.normal(0, 0.3, len(X))
+    fit = RBFRegressor(size=1).fit(X, y)
+    assert np.std(fit.predict(X) - truth) < 0.006  # 300 rows alone leave about 0.03
+    assert fit.front_.member(1).rss == pytest.approx(np.sum((y - fit.predict(X)) ** 2))
+
+
+@pytest.mark.parametrize("options", [{}, ON_GRID])
+def test_threads_change_no_bit(options):
+    rng = np.random.default_rng(1)
+    X = rng.uniform(0, 1, (2500, 3))
+    y = np.sin(5 * X[:, 0] * X[:, 1]) + rng.normal(0, 0.1, 2500)
+    one, many = (RBFRegressor(max_size=4, n_jobs=n, **options).fit(X, y) for n in (1, 3))
+    np.testing.assert_array_equal(one.front_.rss, many.front_.rss)
+    np.testing.assert_array_equal(one.predict_interval(X), many.predict_interval(X))
+
+
+@pytest.mark.parametrize("library", [pd, pl])
+def test_frames_keep_their_names(table, library):
+    X, y = table
+    frame = library.DataFrame(dict(zip("abc", X.T, strict=True)) | {"z": y})
+    fit = RBFRegressor(max_size=2).fit(frame[["a", "b", "c"]], frame["z"])
+    assert (fit.model_.x_names, fit.model_.y_name) == (("a", "b", "c"), "z")
+    np.testing.assert_array_equal(fit.predict(frame[["a", "b", "c"]]), fit.predict(X))
+    with pytest.raises(ValueError, match=r"columns \['a', 'b', 'z'\]"):
+        fit.predict(frame[["a", "b", "z"]])
+
+
+@pytest.mark.parametrize(
+    ("cells", "message"),
+    [
+        ([1, np.nan, 3], "Column 'b' of X is NaN or infinite in 1 row: 1"),
+        (pd.array([1, None, 3], dtype="Int64"), "Column 'b' of X"),
+        (["low", "high", "low"], "Column 'b' of X must hold only numbers"),
+        (pd.date_range("2024-01-01", periods=3), "Column 'b' of X holds dates"),
+        ([1, 2, 1e300], "Column 'b' of X reaches 1e\\+300"),
+    ],
+)
+def test_a_bad_column_is_named(cells, message):
+    with pytest.raises(ValueError, match=message):
+        RBFRegressor().fit(pd.DataFrame({"a": [1, 2, 3], "b": cells}), [1, 2, 3])
+
+
+@pytest.mark.parametrize(
+    ("X", "options", "message"),
+    [
+        (np.arange(3.0), {}, r"reshape\(-1, 1\)"),
+        (np.eye(4), {}, "y has 3 rows"),
+        (sparse.eye(3), {}, "sparse"),
+        (np.broadcast_to(0.0, (10**9, 2)), {}, "at most 10,000,000 rows"),
+        (np.eye(3), {"max_size": 1000}, "at most 500 units"),
+    ],
+)
+def test_wrong_shapes_and_limits_are_refused(X, options, message):
+    with pytest.raises((ValueError, TypeError), match=message):
+        RBFRegressor(**options).fit(X, [1, 2, 3])
