@@ -34,7 +34,7 @@ def test_an_average_saved_with_intervals_predicts_bands(capsys, tmp_path):
     capsys.readouterr()
     assert main(["predict", saved, PUMP]) == 0
     predicted = pd.read_csv(io.StringIO(capsys.readouterr().out))
-    low, high = (predicted.filter(like=end).to_numpy() for end in ("low", "high"))
+    low, high = (predicted.filter(regex=f"[^f]{end}|^{end}").to_numpy() for end in ("low", "high"))
     assert low.size
     assert np.all(low < high)
 

@@ -46,7 +46,9 @@ def test_a_saved_network_keeps_its_intervals(fit, tmp_path):
     leanfit.save(fit.with_intervals(), tmp_path / "m.json")
     loaded, X = leanfit.load(tmp_path / "m.json"), [[0.2], [0.7]]
     for kind in ("curve", "observation"):
-        np.testing.assert_array_equal(loaded.interval(X, 0.8, kind), fit.predict_interval(X, 0.8, kind))
+        np.testing.assert_array_equal(
+            loaded.interval(X, 0.8, kind), fit.predict_interval(X, 0.8, kind)
+        )
 
 
 def test_bad_requests_are_refused(fit):

@@ -70,9 +70,9 @@ def _surface(ax: Axes, network: Network, points: Floats, y: Floats) -> None:
     mesh = np.meshgrid(*np.linspace(low, high, 160).T)
     heights = network(np.reshape(mesh, (2, -1)).T).reshape(mesh[0].shape)
     # The colours span the data, since the box may have corners that no row comes near.
-    levels = np.linspace(y.min(), y.max(), 25) if np.ptp(y) else None
+    levels = MaxNLocator(24).tick_values(y.min(), y.max()) if np.ptp(y) else None
     filled = ax.contourf(*mesh, heights, levels=levels, cmap="viridis", extend="both")
-    bar = ax.figure.colorbar(filled, ax=ax, ticks=MaxNLocator())
+    bar = ax.figure.colorbar(filled, ax=ax)
     bar.set_label(network.y_name or "y", parse_math=False)
     if len(points) <= 2000:
         dots: dict[str, Any] = {"norm": filled.norm, "edgecolors": "white", "linewidths": 0.4}

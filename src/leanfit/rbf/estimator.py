@@ -121,7 +121,8 @@ class RBFRegressor(RegressorMixin, FrontEstimator[Network]):
         finder, rng = self._finder(data), generator(self.random_state)
         with self._runner() as runner:
             found = finder.front(data, goal, rng, runner)
-        notice = _cap_notice(found.reach) if found.capped and not goal.least else None
+        unasked = self.size is None and self.max_size is None
+        notice = _cap_notice(found.reach) if found.capped and unasked else None
         front = Front.of(found.members, found.reach, goal.floor, notice)
         records = {record.size: record for record in found.records}
         self._data, self._records = data, [records[size] for size in front.sizes]

@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 
+from leanfit.arrays import Ints
 from leanfit.rbf.data import Data
 from leanfit.rbf.goal import DEFAULT_CAP, Found, Goal, in_batches
 from leanfit.rbf.kernels import Rows
@@ -39,7 +40,8 @@ class FreeCenters:
                 f"A network with free centres on {inputs} inputs has at most {limit} units, not "
                 f"{goal.least}. Ask for a smaller size or max_size."
             )
-        rows, sample = _shuffled(scaling, rng)
+        order = rng.permutation(len(data))
+        rows, sample = _shuffled(scaling, order)
         population, capped = FreeUnits(sample, runner, self.search.effort), False
 
         def max_error(size: int) -> float:
@@ -55,13 +57,16 @@ class FreeCenters:
         fits = [fit for fit in population.elites if not fit.refused]
         if rows is not sample:
             fits = in_batches(runner, "finishing on all rows", partial(_finish, rows), fits)
-        members = [data.member(scaling.network(f), deviation * f.residuals(rows)) for f in fits]
+        back = np.argsort(order)
+        members = [
+            data.member(scaling.network(fit), deviation * fit.residuals(rows)[back]) for fit in fits
+        ]
         records = [record(fit, len(data)) for fit in fits]
         return Found(members, records, max(len(population.elites) - 1, goal.least), capped)
 
     def replicate(self, data: Data, sizes: list[int], rng: np.random.Generator) -> list[Network]:
         scaling = Scaling(data)
-        rows, sample = _shuffled(scaling, rng)
+        rows, sample = _shuffled(scaling, rng.permutation(len(data)))
         if not (len(rows.x) and rows.y.any()):
             return [scaling.network(linear_fit(rows))] * len(sizes)
         fits = grow(sample, sizes, rng)
@@ -75,9 +80,8 @@ def _units(bounds: tuple[int, int], inputs: int) -> int:
     return min(units, parameters // (2 * min(inputs, SURE_INPUTS) + 1))
 
 
-def _shuffled(scaling: Scaling, rng: np.random.Generator) -> tuple[Rows, Rows]:
-    """Return all the rows in random order, and the sample of them that is searched."""
-    order = rng.permutation(len(scaling.data))
+def _shuffled(scaling: Scaling, order: Ints) -> tuple[Rows, Rows]:
+    """Return all the rows in a random order, and the sample of them that is searched."""
     rows = scaling.rows(order)
     return rows, rows if len(order) <= SAMPLE else scaling.rows(order[:SAMPLE])
 

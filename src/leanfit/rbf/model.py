@@ -197,15 +197,20 @@ class Ensemble:
         Ascending quantiles of the held-out errors' size, over the `deviation` expected of them.
     typical_weight : float
         The mean of the training weights.
+    least_noise : float
+        A floor under `noise`, which is an estimate and may dip to zero.
     """
 
     networks: tuple[Network, ...]
     noise: Network
     ratios: Floats
     typical_weight: float = 1.0
+    least_noise: float = 0.0
 
     def __post_init__(self) -> None:
         validation.positive("typical_weight", self.typical_weight)
+        if not 0 <= self.least_noise < np.inf:
+            raise ValueError("least_noise must be a number of zero or more.")
         if {network.inputs for network in self.networks} != {self.noise.inputs}:
             raise ValueError("networks must hold networks with the same inputs as noise.")
         ratios = np.array(validation.finite_column("ratios", self.ratios))
@@ -221,7 +226,7 @@ class Ensemble:
 
     def deviation(self, points: Floats, values: Floats, weights: Floats | None) -> Floats:
         """Return the standard deviation of new readings around `values`."""
-        noise = np.abs(self.noise(points))
+        noise = np.maximum(self.noise(points), self.least_noise)
         if weights is not None:
             with np.errstate(divide="ignore"):
                 noise *= np.sqrt(self.typical_weight / weights)

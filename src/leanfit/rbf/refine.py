@@ -160,7 +160,7 @@ def whitener(matrix: Floats, ridge: Floats) -> Floats:
     return lapack.dtrtri(upper, overwrite_c=True)[0].T
 
 
-def reestimate(fit: Fit, matrix: Floats, rows: float) -> Fit:
+def reestimate(fit: Fit, matrix: Floats, rows: float, typical_weight: float = 1.0) -> Fit:
     """Return `fit` with its freedom counted, and the noise and prior that this implies."""
     penalties = fit.penalties()
     factor = whitener(matrix, penalties)
@@ -173,7 +173,7 @@ def reestimate(fit: Fit, matrix: Floats, rows: float) -> Fit:
     return replace(
         fit,
         scale_variances=(squares[scales] + _POOLING * pooled) / (counts[scales] + _POOLING),
-        weight_variance=min((squares[0] + 1) / (counts[0] + 1), _WEIGHT_VARIANCE),
+        weight_variance=min((squares[0] + typical_weight**2) / (counts[0] + 1), _WEIGHT_VARIANCE),
         noise=max(fit.rss / max(rows - freedom, 0.1 * rows), _LEAST_NOISE),
         freedom=freedom,
         searched=True,

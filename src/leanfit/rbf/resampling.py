@@ -23,6 +23,7 @@ _DRAWS = 16
 _RIVALS = 3
 _PLAUSIBLE = 1.1  # times the best score
 _QUANTILES = 1000
+_LEAST_NOISE = 0.2  # of the median noise
 _LEAST_ROWS = 5
 
 
@@ -71,7 +72,9 @@ class Resampling:
             draws = self._bootstrap(network, residuals, runner)
             errors = replace(self.data, y=residuals).sample(100_000)
             typical = float(self.data.weights.mean())
-            ensemble = Ensemble(draws, self._noise(errors, typical, runner), np.ones(1), typical)
+            noise = self._noise(errors, typical, runner)
+            floor = _LEAST_NOISE * float(np.median(np.abs(noise(errors.X))))
+            ensemble = Ensemble(draws, noise, np.ones(1), typical, floor)
             self._ensembles[network.size] = _calibrated(ensemble, network, errors)
         return self._ensembles[network.size]
 

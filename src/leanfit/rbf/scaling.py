@@ -39,14 +39,20 @@ class Scaling:
 
     def network(self, fit: Fit) -> Network:
         """Return a fit's bias and units in the user's units."""
-        scales, shifts = np.split(fit.units[:, 1:], 2, axis=1)
-        flat = np.abs(scales) < _FLAT
-        scales = np.where(flat, np.inf, scales)
         centers = np.tile(self.data.domain[0], (fit.size, 1))
         widths = np.full(centers.shape, IGNORED)
-        centers[:, self.varying] = self.means + self.deviations * shifts / scales
-        widths[:, self.varying] = np.where(flat, IGNORED, self.deviations / np.abs(scales))
-        heights: Floats = fit.units[:, 0] * np.exp(-0.5 * (flat * shifts**2).sum(axis=1))
+        places, spreads, heights = geometry(fit.units, self.means, self.deviations)
+        centers[:, self.varying], widths[:, self.varying] = places, spreads
         mean, deviation = self.data.y_moments
         bias = mean + deviation * fit.linear[0]
         return self.data.network(centers, widths, deviation * heights, bias)
+
+
+def geometry(units: Floats, means: Floats, deviations: Floats) -> tuple[Floats, Floats, Floats]:
+    """Return the units' centres and widths in the inputs' own units, and their heights."""
+    scales, shifts = np.split(units[:, 1:], 2, axis=1)
+    flat = np.abs(scales) < _FLAT
+    scales = np.where(flat, np.inf, scales)
+    widths = np.where(flat, IGNORED, deviations / np.abs(scales))
+    heights = units[:, 0] * np.exp(-0.5 * (flat * shifts**2).sum(axis=1))
+    return means + deviations * shifts / scales, widths, heights
