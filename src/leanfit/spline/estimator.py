@@ -15,7 +15,7 @@ from leanfit.search.gas import GAS
 from leanfit.search.memetic import Memetic
 from leanfit.search.runner import Runner
 from leanfit.spline.constraints import Constraints
-from leanfit.spline.fitting import cross_validate, fit_front
+from leanfit.spline.fitting import cross_validate, fit_front, score_front
 from leanfit.spline.model import EXTRAPOLATIONS, MAX_DEGREE, Spline
 from leanfit.spline.problem import LOSSES, Problem
 from leanfit.spline.request import MAX_SIZE, Request
@@ -186,9 +186,7 @@ class SplineRegressor(RegressorMixin, FrontEstimator[Spline]):
     def _scores(self, criterion: str) -> Floats:
         problem, request, front = self._problem, self._request, self.front_
         if criterion != "cv":
-            knots = [model.breaks[1:-1] / problem.rows.unit for model in front]
-            rss = [member.loss if problem.observed else member.rss for member in front.members]
-            return request.scores(criterion, problem, knots, np.array(rss))
+            return score_front(problem, request, front, criterion)
         if not len(self._held_out):
             with Runner(self.n_jobs, self.progress) as runner:
                 rng = generator(self._seed)

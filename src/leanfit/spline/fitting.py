@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from leanfit import criteria
 from leanfit.arrays import Floats
 from leanfit.front import Front, Member
 from leanfit.search.gas import GAS
@@ -56,6 +57,16 @@ def find_front(
 ) -> Front[Spline]:
     """Search, and return the front with no model chosen yet."""
     return _front(problem, request, *_search(problem, request, rng, runner), runner)
+
+
+def score_front(problem: Problem, request: Request, front: Front[Spline], criterion: str) -> Floats:
+    """Score a front's members by any criterion but "cv"."""
+    knots = [model.breaks[1:-1] / problem.rows.unit for model in front]
+    rss = np.array([member.loss for member in front.members]) if problem.observed else front.rss
+    scores = request.scores(criterion, problem, knots, rss)
+    if problem.constraints.shapes and problem.loss != "max" and criterion == "auto":
+        return scores + _strain(problem, knots, rss) * isinstance(request.search, Memetic)
+    return scores
 
 
 def cross_validate(
@@ -128,6 +139,7 @@ def _seeds(
     seeds = KnotPopulation(free)
     if problem.loss != "max" and isinstance(request.search, Memetic):
         request.search.run(seeds, horizon_of(free, request, seeds, _LOOKAHEAD), rng, runner)
+        seeds.finish(rng, runner)
     return seeds
 
 
@@ -154,6 +166,17 @@ def _front(
         floor = (horizon.floor / problem.points()[2].sum()) ** 0.5
     reach = max(reach, request.size or 0)
     return Front.of(members, reach, floor, notice(problem, request, horizon, elites.losses))
+
+
+def _strain(problem: Problem, knots: list[Floats], rss: Floats) -> Floats:
+    """Return a surcharge on models that press against their shape.
+
+    If the truth has the shape, a fit that would rather break it has too few knots. The factor
+    and the cap gave the least error against monotone truths in simulation.
+    """
+    least, rows = problem.sites.scatter + problem.floor, len(problem.rows)
+    free = np.array([problem.solve(some, problem.points(0))[1] for some in knots]) + least
+    return np.clip(4 * (criteria.deviance(rss, rows) - criteria.deviance(free, rows)), 0, 16)
 
 
 def _reference(request: Request, horizon: Horizon, losses: Floats) -> int:

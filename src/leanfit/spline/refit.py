@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import partial
-from math import factorial
 
 import numpy as np
 from scipy.interpolate import BSpline
@@ -26,8 +25,6 @@ def best_curve(problem: Problem, knots: Floats) -> BSpline:
         return constrained_fit(problem, knots, problem.points(), problem.bands(problem.envelope))[0]
     if problem.constraints.on_curve:
         return _calm_fit(problem, partial(constrained_fit, problem, knots))
-    if not problem.constraints.on_knots:
-        knots = _square_jumps(problem, knots)
     return _calm_fit(problem, partial(problem.solve, knots))
 
 
@@ -35,38 +32,15 @@ def member(problem: Problem, curve: BSpline) -> Member[Spline]:
     """Turn a curve on the rows' scale into the user's model, with its errors."""
     rows, degree = problem.observed or problem.rows, curve.k
     breaks = curve.t[degree : len(curve.t) - degree]
-    edges = np.unique(breaks)
-    centres = (edges[:-1] + edges[1:]) / 2
-    centres = np.where(centres < edges[1:], centres, edges[:-1])
-    pieces = np.column_stack([curve(centres, p) / factorial(p) for p in range(degree + 1)])
-    rss, worst = exact.measure(rows.x, rows.y, rows.w, edges, centres, pieces)
+    rss, worst = exact.measure(rows.x, rows.y, rows.w, curve.t, curve.c)
     loss = worst if problem.loss == "max" else rss
     if problem.observed:
         fitted = problem.rows
-        loss = exact.measure(fitted.x, fitted.y, fitted.w, edges, centres, pieces)[0]
+        loss = exact.measure(fitted.x, fitted.y, fitted.w, curve.t, curve.c)[0]
     labels = rows.axis, rows.x_name, rows.y_name
     period = problem.constraints.period * rows.unit or None
     model = Spline(degree, breaks * rows.unit, curve.c, problem.extrapolate, *labels, period)
     return Member(model, rss, (rss / rows.weight) ** 0.5, worst, loss)
-
-
-def _square_jumps(problem: Problem, knots: Floats) -> Floats:
-    """Where degree + 1 knots lie between two neighbouring sites, make them one jump midway.
-
-    The fit to the rows is the same. Broken lines keep their ramp across a wide gap.
-    """
-    x, degree = problem.points()[0], problem.degree
-    after = np.searchsorted(x, knots, side="right")
-    knots = knots.copy()
-    for i in np.flatnonzero(knots[degree:] <= x[after[: max(len(knots) - degree, 0)]]):
-        group, site = knots[i : i + degree + 1], after[i]
-        middle, gap = (x[site - 1] + x[site]) / 2, x[site] - x[site - 1]
-        alone = np.count_nonzero((knots >= x[site - 1]) & (knots <= x[site])) == degree + 1
-        neighbours = np.concatenate([x[:1], knots, x[-1:]])[[i, i + degree + 2]]
-        room = min(x[site - 1] - neighbours[0], neighbours[1] - x[site])
-        if alone and room > 2 * degree * gap and not np.isin(group, problem.fixed).any():
-            group[:] = middle if middle > x[site - 1] else x[site]
-    return knots
 
 
 def _calm_fit(problem: Problem, solve: Callable[[Points], tuple[BSpline, float]]) -> BSpline:

@@ -36,6 +36,7 @@ class GeneralPopulation:
         greedy = self._polisher.minimax and problem.degree <= 1
         self._greedy = Greedy(self._polisher) if greedy else None
         self._fits: list[Fit] = []
+        self._searched = len(seeds.losses) if isinstance(seeds, KnotPopulation) else np.inf
         self._settled: set[int] = set()
         self.losses = np.empty(0)
 
@@ -82,7 +83,7 @@ class GeneralPopulation:
         children = self._greedy.knots(size) if self._greedy else []
         if seeds and seeds.losses[size] < np.inf:
             best = polisher.fit(seeds.knots(size).copy())
-            if polisher.loss(best) <= seeds.losses[size] * (1 + _SETTLED):
+            if size < self._searched and polisher.loss(best) <= seeds.losses[size] * (1 + _SETTLED):
                 self._settled.add(size)
                 return best
         if polisher.minimax or not polisher.loss(best) < smaller.loss:

@@ -4,7 +4,7 @@ import numpy as np
 
 from leanfit.arrays import Floats
 from leanfit.jit import helper, kernel, reduction
-from leanfit.spline.kernels.lists import count_below
+from leanfit.spline.kernels.lists import append, count_below
 
 _BLOCK = 512
 
@@ -70,24 +70,44 @@ def back_substitute(band: Floats, coefficients: Floats) -> None:
 
 @kernel
 def measure(
-    x: Floats, y: Floats, w: Floats, edges: Floats, centres: Floats, pieces: Floats
+    x: Floats, y: Floats, w: Floats, knots: Floats, coefficients: Floats
 ) -> tuple[float, float]:
-    """Return the RSS and the largest absolute error of polynomial pieces on ascending rows.
-
-    Row i of `pieces` holds Taylor coefficients at ``centres[i]``, valid from ``edges[i]`` on.
-    """
+    """Return a spline's RSS and its largest absolute error on ascending rows."""
+    order = len(knots) - len(coefficients)
+    piece, local, values = np.empty(order), np.empty(order), np.empty(order)
     rss, worst, fitted, start = 0.0, np.zeros(_BLOCK), np.empty(_BLOCK), 0
-    for i in range(len(pieces)):
-        stop = count_below(x, edges[i + 1]) if i + 1 < len(pieces) else len(x)
+    for span in range(order - 1, len(coefficients)):
+        stop = count_below(x, knots[span + 1]) if span + 1 < len(coefficients) else len(x)
+        if stop == start:
+            continue
+        centre = 0.5 * (x[start] + x[stop - 1])
+        append(local, 0, coefficients[span + 1 - order : span + 1])
+        _taylor(knots, span, centre, local, values, piece)
         for first in range(start, stop, _BLOCK):
             last = min(first + _BLOCK, stop)
-            _horner(pieces[i], centres[i], x[first:last], fitted)
+            _horner(piece, centre, x[first:last], fitted)
             rss += _tally(y[first:last], w[first:last], fitted, worst)
         start = stop
     largest = 0.0
     for error in worst:
         largest = max(largest, error)
     return rss, largest
+
+
+@helper
+def _taylor(
+    knots: Floats, span: int, centre: float, local: Floats, values: Floats, piece: Floats
+) -> None:
+    """Find a piece's Taylor coefficients by differencing its B-spline coefficients, `local`."""
+    for power in range(len(piece)):
+        degree = len(piece) - 1 - power
+        basis(knots, span, centre, values[: degree + 1])
+        piece[power] = local[0]
+        for i in range(degree + 1):
+            piece[power] += values[i] * (local[i] - local[0])
+        for i in range(degree):
+            reach = knots[span + 1 + i] - knots[span + 1 + i - degree]
+            local[i] = (local[i + 1] - local[i]) * degree / (reach * (power + 1))
 
 
 @helper
