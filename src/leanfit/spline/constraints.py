@@ -95,6 +95,14 @@ class Constraints:
         """Return the sign that a derivative must keep, or 0 if it is free."""
         return sum(SHAPES[name][1] for name in self.shapes if SHAPES[name][0] == derivative)
 
+    def seam(self, degree: int) -> int:
+        """Return how many of the value and its derivatives are equal at the range's two ends."""
+        return max(degree, 1) if self.period else 0
+
+    def equalities(self, degree: int) -> int:
+        """Return how many coefficients the constraints settle."""
+        return len(self.pins) + self.seam(degree)
+
     def fold(self, x: Floats) -> Floats:
         """Return `x` moved by whole periods into the one that is fitted."""
         if not self.period or not len(x):

@@ -111,7 +111,7 @@ def _search(
     elif not problem.plain:
         seeds = _seeds(problem, replace(request, tolerance=None), rng, runner)
         elites = GeneralPopulation(problem, seeds, search_floor(problem, request))
-        horizon = horizon_of(problem, request, elites, _LOOKAHEAD)
+        horizon = elites.horizon = horizon_of(problem, request, elites, _LOOKAHEAD)
         request.search.run(elites, horizon, rng, runner)
     elif problem.degree == 0:
         elites = StepPopulation(problem)

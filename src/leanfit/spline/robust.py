@@ -7,9 +7,10 @@ always pay. Rows beyond `GROSS` scales are therefore set aside altogether.
 from dataclasses import replace
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from scipy.ndimage import median_filter
 
-from leanfit.arrays import Bools, Floats
+from leanfit.arrays import Bools, Floats, Ints
 from leanfit.spline.general.solver import UnmetError
 from leanfit.spline.problem import Problem
 from leanfit.spline.refit import best_curve
@@ -59,8 +60,8 @@ class Weighting:
         level = y - (trend := _trend(x, y, window))
         fitted = trend + median_filter(level, window, mode="mirror")
         steps = np.diff(level) / np.sqrt(1 / w[:-1] + 1 / w[1:])
-        undone = np.argsort(order, kind="stable")
-        return cls(problem, fitted[undone], _scale(np.append(steps, steps[-1]), fitted, rows))
+        fitted[order] = fitted.copy()
+        return cls(problem, fitted, _scale(np.append(steps, steps[-1]), fitted, rows))
 
     def refined(self, knots: Floats) -> "Weighting":
         """Return the weighting at which the spline with these knots is Huber's estimate."""
@@ -83,12 +84,20 @@ def _scale(errors: Floats, fitted: Floats, rows: Rows) -> Floats:
     """Return the noise's scale at each row: the common one, unless it is clearly larger there."""
     sizes = np.abs(errors) / _MAD
     least = 1e-7 * np.ptp(fitted) + 1e-14 * np.abs(fitted).max()
-    common = max(np.median(sizes), least * np.sqrt(rows.w.max()), 1e-150)
-    local = median_filter(sizes, min(_NEIGHBOURHOOD, len(sizes) - 1 | 1), mode="mirror")
-    return np.maximum(common, local / 1.3)
+    width = min(_NEIGHBOURHOOD, len(sizes))
+    stride = min(1 + len(sizes) // 2000, width)
+    common = max(np.median(sizes[::stride]), least * np.sqrt(rows.w.max()), 1e-150)
+    local = _medians(sliding_window_view(sizes, width)[::stride])
+    scale = np.repeat(np.maximum(common, local / 1.3), stride)
+    before = (width - stride) // 2
+    return np.pad(scale, (before, width), mode="edge")[: len(sizes)]
 
 
-def _scrambled_ties(rows: Rows) -> np.typing.NDArray[np.intp]:
+def _medians(windows: Floats) -> Floats:
+    return np.sort(windows, axis=1)[:, windows.shape[1] // 2]
+
+
+def _scrambled_ties(rows: Rows) -> Ints:
     """Return an order in which tied rows no longer ascend in y."""
     if (rows.x[1:] > rows.x[:-1]).all():
         return np.arange(len(rows))
@@ -105,7 +114,7 @@ def _trend(x: Floats, y: Floats, window: int) -> Floats:
     places, firsts = np.unique(x[centres], return_index=True)
     if len(places) < 2:
         return np.zeros(len(x))
-    medians = np.median(y[centres[firsts, None] + np.arange(window) - window // 2], axis=1)
+    medians = _medians(sliding_window_view(y, window)[centres[firsts] - window // 2])
     slopes = median_filter(np.diff(medians) / np.diff(places), 3, mode="nearest")
     places[[0, -1]] = x[[0, -1]]
     return np.interp(x, places, np.concatenate([[0], np.cumsum(slopes * np.diff(places))]))

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from leanfit.arrays import Floats, Ints
+from leanfit.search.memetic import Horizon
 from leanfit.spline.general.polish import REFUSED, Polisher
 from leanfit.spline.general.seeds import Greedy
 from leanfit.spline.general.solver import Fit
@@ -14,6 +15,7 @@ from leanfit.spline.problem import Problem
 from leanfit.spline.steps import StepPopulation
 
 _SETTLED = 1e-6  # an elite this near its seed's unconstrained loss has nothing left to gain
+_SMALL = 24  # sizes that are cheap enough to breed in any case
 _TASK_WORK = 100  # a task's share of a generation, in knots
 
 
@@ -37,7 +39,8 @@ class GeneralPopulation:
         self._greedy = Greedy(self._polisher) if greedy else None
         self._fits: list[Fit] = []
         self._searched = len(seeds.losses) if isinstance(seeds, KnotPopulation) else np.inf
-        self._settled: set[int] = set()
+        self._settled: list[int] = []
+        self.horizon: Horizon | None = None
         self.losses = np.empty(0)
 
     def knots(self, size: int) -> Floats:
@@ -56,8 +59,11 @@ class GeneralPopulation:
                 self.absorb([self._seed(size, variation, rng)])
 
     def tasks(self, sizes: Ints, rng: np.random.Generator) -> list[Ints]:
-        base = len(self.problem.fixed)
-        sizes = np.array([s for s in sizes if s > base and s not in self._settled], dtype=np.int64)
+        """Leave out the sizes that are settled, and large ones that will not be chosen."""
+        sizes = sizes[(sizes > len(self.problem.fixed)) & ~np.isin(sizes, self._settled)]
+        if self.horizon and len(sizes) and sizes[-1] > _SMALL:
+            near = np.abs(sizes - self.horizon.wanted(self.losses)) <= 3
+            sizes = sizes[near | (sizes <= max(_SMALL, self.horizon.thorough))]
         batch = np.cumsum(sizes + len(self.problem.sites) // 500) // _TASK_WORK
         return [sizes[batch == number] for number in np.unique(batch)]
 
@@ -84,7 +90,7 @@ class GeneralPopulation:
         if seeds and seeds.losses[size] < np.inf:
             best = polisher.fit(seeds.knots(size).copy())
             if size < self._searched and polisher.loss(best) <= seeds.losses[size] * (1 + _SETTLED):
-                self._settled.add(size)
+                self._settled.append(size)
                 return best
         if polisher.minimax or not polisher.loss(best) < smaller.loss:
             children += variation.respaced(self._nearest(self._fits, size), size)

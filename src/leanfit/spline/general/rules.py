@@ -32,7 +32,7 @@ def rules(problem: Problem, level: float, scale: float) -> Rules:
         np.concatenate(least),
         np.array([constraints.sign(1), constraints.sign(2)], dtype=float),
         (constraints.pins - [0, level]) / [1, scale],
-        max(degree, 1) if constraints.period else 0,
+        constraints.seam(degree),
         _ends(degree),
         _knot_range(problem)[2],
     )

@@ -51,62 +51,40 @@ def solve(
     Returns the loss, which is infinite if the constraints cannot be met; the RSS; and, for
     knots that stay, what `find_swing` says.
     """
-    order, minimax = task.degree + 1, len(task.envelope.x) > 0
+    order, minimax, moving = task.degree + 1, len(task.envelope.x) > 0, len(stiffness) > 0
     padded = pad(knots, task.points.x, order)
     layout = lay_out(padded, task.degree, stiffness)
     pieces, spans = expand(padded, coefficients, layout), len(layout.first)
     conditions = state(task.rules, layout, pieces, 6 * spans * cells(order) if minimax else 0)
-    band = bordered(layout.unknowns, conditions.width, 1 + len(conditions.to))
-    programme = Programme(band, np.zeros(band.entries), np.zeros(len(band.first)), layout.unknowns)
-    scratch, sums = (
-        np.empty((squares.SCRATCH_ROWS, squares.BLOCK)),
-        np.zeros((spans, 2, 2 * order - 1)),
-    )
-    squares.measure(task.points, layout.edges, pieces.series, scratch, sums)
-    squares.assemble(layout, pieces, sums, programme, scratch[0])
-    _complete(programme, layout, conditions, stiffness, 1 / _TIE_BREAK if minimax else 1.0)
-
-    factor, v = np.empty(band.entries), np.zeros(len(band.first))
-    swing, where = 0.0, np.nan
-    if not (minimax and len(stiffness)):
-        if not _solve_freely(programme, factor, v):
-            swing = np.inf
-        elif not len(stiffness):
-            covariance = np.empty((layout.unknowns, order))
-            invert(band, factor, covariance)
-            swing, where = squares.find_swing(task.points, layout, pieces, covariance, scratch)
-
-    series, no_sums = np.empty((spans, order)), np.empty((spans, 2, 0))
-    _advance(layout, pieces, v, series)
-    loss = rss = squares.measure(task.points, layout.edges, series, scratch, no_sums)
-    feasible = True
-    if minimax or _violated(conditions, v, layout.unknowns):
-        fitted, level, rounds = np.empty(len(task.envelope.x)), 0.0, 0
-        while feasible:  # the exchange: add the rows that the last answer left outside
-            if minimax:
-                worst = find_errors(task.envelope, layout.edges, series, scratch, fitted)
-                loss = worst * worst
-                if rounds and (worst <= level * (1 + 10 * precision) + ROUND_OFF):
-                    break
-                if rounds == _EXCHANGES:
-                    break
-                terms = scratch[0, :order]
-                state_worst(task.envelope, fitted, level, glide, layout, pieces, conditions, terms)
-                if not rounds:
-                    _aim_at_worst(programme, conditions, max(worst, ROUND_OFF))
-                v[layout.unknowns] = 1.2 * max(worst, ROUND_OFF)
-            scale = -programme.vector[layout.unknowns] * v[layout.unknowns] if minimax else rss
-            feasible = minimise(programme, conditions, v, max(scale, ROUND_OFF**2), precision)
-            _advance(layout, pieces, v, series)
-            level, rounds = v[layout.unknowns], rounds + 1
-            if not minimax or len(stiffness):
-                loss = level * level
-                break
+    scratch, series = np.empty((squares.SCRATCH_ROWS, squares.BLOCK)), np.empty((spans, order))
+    programme = _least_squares(task, layout, pieces, conditions, stiffness, scratch)
+    v, swing, where = np.zeros(len(programme.vector)), 0.0, np.nan
+    if not (minimax and moving):
+        swing, where = _solve_freely(task, layout, pieces, programme, v, not moving, scratch)
+    fitted, no_sums = np.empty(len(task.envelope.x)), np.empty((spans, 2, 0))
+    feasible, level, worst, rss = True, 0.0, 0.0, 0.0
+    for turn in range(_EXCHANGES + 1):  # for minimax, each turn adds the rows left outside
+        _advance(layout, pieces, v, series)
         rss = squares.measure(task.points, layout.edges, series, scratch, no_sums)
+        if minimax:
+            worst = find_errors(task.envelope, layout.edges, series, scratch, fitted)
+            worst = level if turn and moving else worst
+            if turn == _EXCHANGES or (turn and worst <= level * (1 + 10 * precision) + ROUND_OFF):
+                break
+            terms = scratch[0, :order]
+            state_worst(task.envelope, fitted, level, glide, layout, pieces, conditions, terms)
+            scale = _aim_at_worst(programme, conditions, v, max(worst, ROUND_OFF))
+        elif turn or not _violated(conditions, v, layout.unknowns):
+            break
+        else:
+            scale = max(rss, ROUND_OFF**2)
+        feasible, level = minimise(programme, conditions, v, scale, precision), v[layout.unknowns]
+        if not feasible:
+            break
     _apply(layout, v, knots, coefficients)
     if not (feasible and _balanced(conditions, v) and rss < np.inf):
         return np.inf, np.inf, swing, where
-    return loss if minimax else rss, rss, swing, where
+    return worst * worst if minimax else rss, rss, swing, where
 
 
 @kernel
@@ -119,41 +97,72 @@ def pad(knots: Floats, x: Floats, order: int) -> Floats:
     return padded
 
 
-@helper
-def _complete(
-    programme: Programme, layout: Layout, conditions: Conditions, stiffness: Floats, times: float
-) -> None:
-    """Add the damping and the equalities to the normal equations."""
-    offsets, unknowns = programme.band.offsets, layout.unknowns
-    for edge in range(1, len(layout.edges) - 1):
-        mover = layout.movers[edge]
+@kernel
+def _least_squares(
+    task: Task,
+    layout: Layout,
+    pieces: Pieces,
+    conditions: Conditions,
+    stiffness: Floats,
+    scratch: Floats,
+) -> Programme:
+    """Return the normal equations, with the damping and the equalities."""
+    unknowns, (spans, order) = layout.unknowns, pieces.series.shape
+    band = bordered(unknowns, conditions.width, 1 + len(conditions.to))
+    matrix, vector, offsets = np.zeros(band.entries), np.zeros(len(band.first)), band.offsets
+    programme, sums = Programme(band, matrix, vector, unknowns), np.zeros((spans, 2, 2 * order - 1))
+    squares.measure(task.points, layout.edges, pieces.series, scratch, sums)
+    squares.assemble(layout, pieces, sums, programme, scratch[0])
+    for edge in range(1, spans):
+        mover, knot = layout.movers[edge], layout.lasts[edge] - order
         if mover >= 0:
-            knot = layout.lasts[edge] - layout.lasts[0] - 1
-            programme.matrix[offsets[mover] + mover] += times * stiffness[knot]
-    programme.matrix[offsets[unknowns] + unknowns] = 1.0
+            times = 1 / _TIE_BREAK if len(task.envelope.x) else 1.0
+            matrix[offsets[mover] + mover] += times * stiffness[knot]
+    matrix[offsets[unknowns] + unknowns] = 1.0
     for row in range(len(conditions.to)):
-        add(programme.matrix, offsets[unknowns + 1 + row], conditions.equal[row], 0, unknowns, 1.0)
-        programme.vector[unknowns + 1 + row] = conditions.to[row]
+        add(matrix, offsets[unknowns + 1 + row], conditions.equal[row], 0, unknowns, 1.0)
+        vector[unknowns + 1 + row] = conditions.to[row]
+    return programme
 
 
-@helper
-def _solve_freely(programme: Programme, factor: Floats, v: Floats) -> bool:
-    """Solve for least squares under the equalities alone. Return whether the rows settle it."""
+@kernel
+def _solve_freely(
+    task: Task,
+    layout: Layout,
+    pieces: Pieces,
+    programme: Programme,
+    v: Floats,
+    guarded: bool,
+    scratch: Floats,
+) -> tuple[float, float]:
+    """Solve for least squares under the equalities alone. Return what `find_swing` says."""
+    factor = np.empty(programme.band.entries)
     copy(factor, programme.matrix)
     copy(v, programme.vector)
     regular = factorise(programme.band, factor, programme.unknowns + 1)
     substitute(programme.band, factor, v)
     for i in range(programme.unknowns, len(v)):
         v[i] = 0.0
-    return regular
+    if not (regular and guarded):
+        return np.inf, np.nan
+    covariance = np.empty((layout.unknowns, task.degree + 1))
+    invert(programme.band, factor, covariance)
+    return squares.find_swing(task.points, layout, pieces, covariance, scratch)
 
 
 @helper
-def _aim_at_worst(programme: Programme, conditions: Conditions, worst: float) -> None:
-    """Make the worst error, which is now about `worst`, the objective."""
-    last = programme.band.offsets[programme.unknowns] + programme.unknowns
-    programme.matrix[last], programme.vector[programme.unknowns] = 0.0, -worst / _TIE_BREAK
-    conditions.lift[begin(conditions, 0, 0.0)] = 1.0
+def _aim_at_worst(programme: Programme, conditions: Conditions, v: Floats, worst: float) -> float:
+    """Make the worst error the objective, and start it above its present value.
+
+    Returns the objective's size.
+    """
+    last = programme.unknowns
+    if not programme.vector[last]:
+        programme.matrix[programme.band.offsets[last] + last] = 0.0
+        programme.vector[last] = -worst / _TIE_BREAK
+        conditions.lift[begin(conditions, 0, 0.0)] = 1.0  # it cannot be negative
+    v[last] = 1.2 * worst
+    return -programme.vector[last] * worst
 
 
 @helper
