@@ -27,7 +27,7 @@ from leanfit.spline.tolerance import least_error, noise_bound
 
 _LOOKAHEAD = 2  # sizes searched past max_size, since the largest gain from larger neighbours
 _FOLDS = 5
-_REWEIGHTINGS = 4
+_REWEIGHTINGS = 3
 
 
 def fit_front(

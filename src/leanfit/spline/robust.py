@@ -1,7 +1,7 @@
 """Huber's loss as weights on the rows, so that every search and constraint applies to it.
 
 Huber's loss alone still grows with a spike's height, so a few knots spent on the spike would
-always pay. Rows beyond `GROSS` scales are therefore set aside altogether.
+always pay. Rows that leap beyond `GROSS` scales are therefore set aside altogether.
 """
 
 from dataclasses import replace
@@ -22,6 +22,7 @@ GROSS = 4.5
 
 _MAD = 0.6745  # the median of |z| for a standard normal z
 _NEIGHBOURHOOD = 25  # rows over which a local scale is taken
+_ABRUPT = 0.4  # the share of its height that a spike gains in one row
 _FAINT = 1e-20
 _ITERATIONS = 4
 
@@ -37,11 +38,9 @@ class Weighting:
         Which of the original rows are set aside.
     """
 
-    def __init__(self, original: Problem, fitted: Floats, scale: Floats) -> None:
-        rows, self._original, self._fitted = original.rows, original, fitted
-        distance = np.abs(rows.y - fitted) * np.sqrt(rows.w) / scale
-        self.gross: Bools = distance > GROSS
-        w = rows.w * np.where(self.gross, _FAINT, HUBER / np.maximum(distance, HUBER))
+    def __init__(self, original: Problem, fitted: Floats, distance: Floats, gross: Bools) -> None:
+        rows, self._original, self._fitted, self.gross = original.rows, original, fitted, gross
+        w = rows.w * np.where(gross, _FAINT, HUBER / np.maximum(distance, HUBER))
         weighted = replace(rows, y=np.where(self.gross, fitted, rows.y), w=w)
         kept = ~self.gross
         kept[[0, -1]] = True  # the range stays whole
@@ -60,24 +59,49 @@ class Weighting:
         level = y - (trend := _trend(x, y, window))
         fitted = trend + median_filter(level, window, mode="mirror")
         steps = np.diff(level) / np.sqrt(1 / w[:-1] + 1 / w[1:])
-        fitted[order] = fitted.copy()
-        return cls(problem, fitted, _scale(np.append(steps, steps[-1]), fitted, rows))
+        distance = np.abs(y - fitted) * np.sqrt(w) / _scale(np.append(steps, steps[-1]), fitted, rows)
+        gross = _spikes(level, y - fitted, distance > GROSS)
+        fitted[order], gross[order] = fitted.copy(), gross.copy()
+        return cls(problem, fitted, np.zeros(len(y)), gross)
 
     def refined(self, knots: Floats) -> "Weighting":
         """Return the weighting at which the spline with these knots is Huber's estimate."""
         rows, weighting = self._original.rows, self
+        root = np.sqrt(rows.w)
         spare = max(1 - (2 * len(knots) + self.problem.degree + 1) / len(rows), 0.25)
         for _ in range(_ITERATIONS):
             try:
                 fitted = best_curve(weighting.problem, knots)(rows.x)
             except UnmetError:
                 break
-            scale = _scale((rows.y - fitted) * np.sqrt(rows.w / spare), fitted, rows)
-            change = np.mean(rows.w * ((fitted - weighting._fitted) / scale) ** 2)
-            weighting = Weighting(self._original, fitted, scale)
+            residuals = rows.y - fitted
+            noise = _scale(residuals * root / spare**0.5, fitted, rows) / root
+            change = np.mean(((fitted - weighting._fitted) / noise) ** 2)
+            distance = np.abs(residuals) / noise
+            gross = _spikes(residuals, residuals, distance > GROSS)
+            weighting = Weighting(self._original, fitted, distance, gross)
             if change < 0.2 / len(rows):  # far below the curve's standard error
                 break
         return weighting
+
+
+def _spikes(level: Floats, residuals: Floats, far: Bools) -> Bools:
+    """Mark the runs of `far` rows that begin and end abruptly.
+
+    The top of a real peak is far from a running median too, but the flanks lead up to it.
+    """
+    rows = np.flatnonzero(far)
+    if not len(rows):
+        return far
+    new = np.diff(rows, prepend=-2) > 1
+    new[1:] |= np.diff(residuals[rows] > 0)
+    calm, shares = np.pad(level - residuals * far, 2, constant_values=np.nan), []
+    for edge, outwards in ((rows[new], -1), (rows[np.roll(new, -1)], 1)):
+        expected = 2 * calm[2 + edge + outwards] - calm[2 + edge + 2 * outwards]
+        shares.append(np.nan_to_num((level[edge] - expected) / residuals[edge], nan=1.0))
+    spikes = np.zeros_like(far)
+    spikes[rows] = (np.mean(shares, axis=0) > _ABRUPT)[np.cumsum(new) - 1]
+    return spikes
 
 
 def _scale(errors: Floats, fitted: Floats, rows: Rows) -> Floats:
