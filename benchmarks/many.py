@@ -32,14 +32,14 @@ def workers(_: Path) -> None:
     """All 240, with the size chosen automatically."""
     data = curves()
     run = partial(fit_many, LINES, data, progress=False)
-    run(n_jobs=2)  # compiles, if need be
+    run(n_jobs=1)  # compiles, if need be
     times = {
         "one worker": seconds(partial(run, n_jobs=1), 3, 10),
-        "two threads (the default)": seconds(partial(run, n_jobs=2), 3, 10),
+        "two workers": seconds(partial(run, n_jobs=2), 3, 10),
     }
-    with joblib.parallel_config("loky"):
-        times["two processes, with their start"] = timed(partial(run, n_jobs=2))[0]
-        times["two processes, already running"] = seconds(partial(run, n_jobs=2), 3, 10)
+    for backend, name in (("threading", "two threads"), ("loky", "two fresh processes")):
+        with joblib.parallel_config(backend):
+            times[name] = timed(partial(run, n_jobs=2))[0]
     rows = ([name, time, times["one worker"] / time] for name, time in times.items())
     print_table(["fit_many", "seconds", "speed-up"], rows)
 

@@ -14,5 +14,5 @@ from .storage import save as save
 from .tables.reader import read_table as read_table
 
 __version__: str
-from .many import Fits as Fits
-from .many import fit_many as fit_many
+from .many.fits import Fits as Fits
+from .many.fits import fit_many as fit_many

@@ -128,6 +128,11 @@ def test_failed_first_readings_are_not_taken_for_names(read):
     assert (table.names, table.lines[0]) == (["time", "force"], 2)
 
 
+def test_labels_may_be_words_and_numbers(read):
+    ids = ["NA", "ctrl", "ctrl", *["007"] * 6]
+    assert read("".join(f"{key},1,2\n" for key in ids)).labels(1).values.tolist() == ids
+
+
 def test_a_short_row_of_aligned_text_is_not_shifted(read):
     table = read("a b c\n1 2 3\n4   6\n7 8 9\n1 1 1\n")
     np.testing.assert_array_equal(table["b"], [2, np.nan, 8, 1])

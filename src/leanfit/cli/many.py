@@ -16,7 +16,7 @@ from leanfit.cli.flags import FitFlags, Output
 from leanfit.cli.present import Family, check_paths, chi_squared, write_files
 from leanfit.estimator import SearchWarning
 from leanfit.exporters.tabular import places, to_csv
-from leanfit.many import Fits, fit_many
+from leanfit.many.fits import Fits, fit_many
 
 SOME_FAILED = 1
 

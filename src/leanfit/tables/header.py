@@ -64,7 +64,7 @@ def _above(rows: Sequence[Row], lines: Sequence[str], shape: Shape) -> Header:
     damaged = list(takewhile(lambda row: _is_damaged_data(row, shape), plain))
     block = list(takewhile(lambda row: _could_name(row, shape), plain[len(damaged) :]))
     doubtful = list(takewhile(lambda row: _is_doubtful(row, shape), block))
-    if len(doubtful) < len(block):  # better names stand above these
+    if len(doubtful) != 1 or len(block) > 1:  # a lone one holds names, such as "site, 2020"
         damaged, block = damaged + doubtful, block[len(doubtful) :]
     block = block[:3] or [
         row for row in above[:1] if shape.spans(row) and row.comment and not row.values

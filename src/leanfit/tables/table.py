@@ -266,7 +266,8 @@ class Table:
 
     def _text(self, place: int) -> pd.Series:
         stored = self.cells.iloc[:, place]
-        spelled = stored if isinstance(stored.dtype, pd.StringDtype) else self._spelling(place)
+        as_spelled = isinstance(stored.dtype, pd.StringDtype) and not stored.hasnans
+        spelled = stored if as_spelled else self._spelling(place)
         spelled = spelled.reindex(self.cells.index).astype("string")
         return spelled.fillna("").str.strip().rename(self.names[place])
 

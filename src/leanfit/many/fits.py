@@ -1,22 +1,15 @@
-"""Fitting many data sets at once, on threads, processes or a cluster."""
+"""`fit_many` and its result."""
 
-import sys
+import contextlib
 import warnings
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from typing import Any
 
-import joblib
-from joblib.externals.loky.process_executor import TerminatedWorkerError
 from sklearn.base import clone
 
-from leanfit.estimator import SearchWarning
+from leanfit.estimator import FrontEstimator, SearchWarning
+from leanfit.many import workers
 from leanfit.search.runner import Runner
-
-# The kernels release the GIL, so threads start at once and scale well. Only past about this many
-# fits does the Python between the kernels cost more than starting processes would.
-_FITS_WORTH_PROCESSES = 1000
-
-_Task = tuple[int, Any, Sequence[Any]]
 
 
 class Fits(Mapping[Any, Any]):
@@ -103,16 +96,21 @@ def fit_many(
     def collected() -> Fits:
         return Fits({keys[place]: outcomes[place] for place in sorted(outcomes)})
 
+    def receive(place: int, outcome: Any, runner: Runner) -> None:
+        outcomes[place] = outcome
+        if on_fit and not isinstance(outcome, str):
+            on_fit(keys[place], outcome)
+        runner.report(f"{len(outcomes):,} of {len(keys):,} fits", len(outcomes), len(keys))
+
     try:
         with Runner(n_jobs, progress) as runner, warnings.catch_warnings():
+            warnings.filterwarnings("ignore", module="joblib")  # of tasks cancelled by Ctrl-C
             template = _template(estimator, max(runner.threads // max(len(keys), 1), 1))
-            tasks = {place: (place, template, datasets[key]) for place, key in enumerate(keys)}
-            prefer = "threads" if len(keys) < _FITS_WORTH_PROCESSES else "processes"
-            for place, outcome in _run(tasks, n_jobs or -1, prefer):
-                outcomes[place] = outcome
-                if on_fit and not isinstance(outcome, str):
-                    on_fit(keys[place], outcome)
-                runner.report(f"{len(outcomes):,} of {len(keys):,} fits", len(outcomes), len(keys))
+            tasks = [(template, datasets[key]) for key in keys]
+            ours = isinstance(estimator, FrontEstimator)  # others may use OpenMP, which forks break
+            with contextlib.closing(workers.run(_fit, tasks, n_jobs or -1, ours)) as results:
+                for place, outcome in results:
+                    receive(place, outcome, runner)
     except BaseException as error:
         vars(error)["fits"] = collected()
         error.add_note(f"{len(outcomes)} finished results are in this exception's `fits`.")
@@ -127,39 +125,16 @@ def _template(estimator: Any, threads: int) -> Any:
     return clone(estimator).set_params(**{name: settings[name] for name in known})
 
 
-def _run(tasks: dict[int, _Task], n_jobs: int, prefer: str) -> Iterator[tuple[int, Any]]:
-    """Yield outcomes as they come. If a worker dies, halve what is left to isolate the cause."""
-    left = dict(tasks)
-    parallel = joblib.Parallel(n_jobs, prefer=prefer, return_as="generator_unordered")
-    try:
-        # Dask parks an array argument on one worker, and it dies with it. A tuple is not parked.
-        for place, outcome in parallel(map(joblib.delayed(_fit), tasks.values())):
-            del left[place]
-            yield place, outcome
-    except _worker_deaths():
-        places = list(left)
-        if len(tasks) == 1:
-            yield places[0], "The process that was fitting it died, perhaps for lack of memory."
-            return
-        for half in (places[: len(places) // 2], places[len(places) // 2 :]):
-            yield from _run({place: left[place] for place in half}, n_jobs, prefer)
-
-
-def _worker_deaths() -> tuple[type[Exception], ...]:
-    dask = sys.modules.get("distributed")
-    return (TerminatedWorkerError, dask.KilledWorker) if dask else (TerminatedWorkerError,)
-
-
-def _fit(task: _Task) -> tuple[int, Any]:
-    """Return the task's place, and the fitted estimator or else the cause of failure."""
-    place, template, arguments = task
+def _fit(task: tuple[Any, Sequence[Any]]) -> Any:
+    """Return the fitted estimator, or else the cause of failure."""
+    template, arguments = task
     warnings.simplefilter("ignore", SearchWarning)  # the caller sums them up, and undoes this
     try:
-        return place, clone(template).fit(*arguments)
+        return clone(template).fit(*arguments)
     except ValueError as error:
-        return place, str(error)
+        return str(error)
     except Exception as error:
-        return place, f"{type(error).__name__}: {error}"
+        return f"{type(error).__name__}: {error}"
 
 
 def _announced(fits: Fits) -> Fits:

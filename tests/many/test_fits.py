@@ -1,3 +1,4 @@
+import contextlib
 import multiprocessing
 import os
 import shutil
@@ -10,11 +11,11 @@ from pathlib import Path
 import joblib
 import numpy as np
 import pytest
-from sklearn.base import BaseEstimator
 
 import leanfit
 from leanfit import SplineRegressor, fit_many
 from leanfit.cli import main
+from leanfit.many import workers
 
 X = np.linspace(0, 1, 80)
 CURVES = {
@@ -41,9 +42,10 @@ def results(fits):
     return [(key, fingerprint(fit)) for key, fit in fits.items()]
 
 
-@pytest.mark.parametrize("n_jobs", [1, 3])
-def test_results_are_those_of_single_fits_in_order(n_jobs, alone):
-    fits = fit_many(LINES, CURVES, n_jobs=n_jobs)
+@pytest.mark.parametrize(("n_jobs", "threads"), [(1, False), (3, False), (3, True)])
+def test_results_are_those_of_single_fits_in_order(n_jobs, threads, alone):
+    with joblib.parallel_config("threading") if threads else contextlib.nullcontext():
+        fits = fit_many(LINES, CURVES, n_jobs=n_jobs)
     assert (results(fits), fits.failures) == (alone, {})
     assert fits.records()[10]["knots"] == pytest.approx([0.3], abs=0.01)
     assert not hasattr(LINES, "model_")
@@ -67,17 +69,21 @@ def test_finished_fits_survive_an_interruption(alone):
     assert results(caught.value.fits) == alone[:5]
 
 
-def test_data_that_kill_their_process_cost_no_other_fit():
-    class Crashing(BaseEstimator):
-        def fit(self, x, y):
-            if y == "fatal":
-                os._exit(1)
-            return self
+def test_a_curve_that_kills_its_process_costs_no_other_fit(alone):
+    parent = os.getpid()
 
-    datasets = {"bad": (0, "fatal"), "good": (0, "fine")}
-    with joblib.parallel_config("loky"), pytest.warns(UserWarning, match="died"):
-        fits = fit_many(Crashing(), datasets, n_jobs=2)
-    assert (list(fits), list(fits.failures)) == (["good"], ["bad"])
+    class Crashing(SplineRegressor):
+        def fit(self, x, y):
+            if x is None and os.getpid() != parent:
+                os._exit(1)
+            return super().fit(x, y)
+
+    curves = CURVES | {"curve 30": (None, None)}
+    forks = workers._should_fork(len(curves), 2)
+    backend = contextlib.nullcontext() if forks else joblib.parallel_config("loky")
+    with backend, pytest.warns(UserWarning, match="died"):
+        fits = fit_many(Crashing(degree=1), curves, n_jobs=2)
+    assert (results(fits), list(fits.failures)) == (alone[:30] + alone[31:], ["curve 30"])
 
 
 def test_a_cluster_that_loses_a_worker_gives_the_same_results(alone, tmp_path, capsys):

@@ -1,0 +1,1 @@
+"""Fitting many data sets at once, on threads, processes or a cluster."""
