@@ -8,7 +8,10 @@ const MARGIN = { left: 72, right: 20, top: 8, bottom: 42 };
 function unpack([low, high, encoded]) {
   const bytes = atob(encoded);
   const level = (i) => bytes.charCodeAt(2 * i) + 256 * bytes.charCodeAt(2 * i + 1);
-  return Array.from({ length: bytes.length / 2 }, (_, i) => low + (high - low) * level(i) / 65535);
+  return Array.from(
+    { length: bytes.length / 2 },
+    (_, i) => low + ((high - low) * level(i)) / 65535,
+  );
 }
 
 function add(parent, tag, attributes = {}, text = "") {
@@ -53,29 +56,55 @@ function logTicks(low, high, count) {
 }
 
 function dateTicks(low, high, count) {
-  const DAY = 86400, MONTH = 30.44 * DAY, rough = (high - low) / count;
-  const labelled = (from, to) => (at) =>
-    [at, new Date(1000 * at).toISOString().replace("T", " ").slice(from, to)];
+  const DAY = 86400,
+    MONTH = 30.44 * DAY,
+    rough = (high - low) / count;
+  const labelled = (from, to) => (at) => [
+    at,
+    new Date(1000 * at).toISOString().replace("T", " ").slice(from, to),
+  ];
   if (rough > 14 * DAY) {
-    const months = [1, 2, 3, 6].find((n) => n * MONTH >= rough) ?? 12 * Math.ceil(roundStep(rough / MONTH / 12));
+    const months =
+      [1, 2, 3, 6].find((n) => n * MONTH >= rough) ?? 12 * Math.ceil(roundStep(rough / MONTH / 12));
     return multiples(low / MONTH - 12, high / MONTH + 12, months)
       .map((month) => Date.UTC(1970, month) / 1000)
       .filter((at) => low <= at && at <= high)
       .map(labelled(0, months < 12 ? 7 : 4));
   }
-  const steps = [1, 5, 15, 60, 300, 900, 3600, 10800, 21600, 43200, DAY, 2 * DAY, 7 * DAY, 14 * DAY];
+  const steps = [
+    1,
+    5,
+    15,
+    60,
+    300,
+    900,
+    3600,
+    10800,
+    21600,
+    43200,
+    DAY,
+    2 * DAY,
+    7 * DAY,
+    14 * DAY,
+  ];
   const step = rough < 0.5 ? roundStep(rough) : steps.find((seconds) => seconds >= rough);
-  const label = step >= DAY ? labelled(0, 10) : step >= 60 ? labelled(5, 16) : labelled(11, step < 1 ? 23 : 19);
+  const label =
+    step >= DAY ? labelled(0, 10) : step >= 60 ? labelled(5, 16) : labelled(11, step < 1 ? 23 : 19);
   return multiples(low, high, step).map(label);
 }
 
 /** Clear an SVG, draw its axes, and return functions that draw in the data's units. */
 function chart(id, x, y) {
-  const svg = byId(id), { width, height } = svg.viewBox.baseVal;
+  const svg = byId(id),
+    { width, height } = svg.viewBox.baseVal;
   const [left, right] = [MARGIN.left, width - MARGIN.right];
   const [top, bottom] = [MARGIN.top, height - MARGIN.bottom];
-  const scale = ([low, high], from, to) => (at) => (from + (to - from) * (at - low) / (high - low)).toFixed(1);
-  const across = scale(x.range, left, right), up = scale(y.range, bottom, top);
+  const scale =
+    ([low, high], from, to) =>
+    (at) =>
+      (from + ((to - from) * (at - low)) / (high - low)).toFixed(1);
+  const across = scale(x.range, left, right),
+    up = scale(y.range, bottom, top);
   const path = (kind, d, attributes) => add(svg, "path", { class: kind, d, ...attributes });
   const trace = (xs, ys) => xs.map((at, i) => `${across(at)} ${up(ys[i])}`);
 
@@ -97,33 +126,53 @@ function chart(id, x, y) {
     band: (xs, lows, highs) =>
       path("band", `M${[...trace(xs, lows), ...trace(xs, highs).reverse()].join("L")}Z`),
     points: (xs, ys) =>
-      path("points", trace(xs, ys).map((at) => `M${at}h0`).join(""), { "stroke-width": xs.length > 500 ? 2.5 : 4.5 }),
+      path(
+        "points",
+        trace(xs, ys)
+          .map((at) => `M${at}h0`)
+          .join(""),
+        { "stroke-width": xs.length > 500 ? 2.5 : 4.5 },
+      ),
     marks: (xs) => path("marks", xs.map((at) => `M${across(at)} ${top}V${bottom}`).join("")),
-    circle: (kind, atX, atY, r) => add(svg, "circle", { class: kind, cx: across(atX), cy: up(atY), r }),
+    circle: (kind, atX, atY, r) =>
+      add(svg, "circle", { class: kind, cx: across(atX), cy: up(atY), r }),
   };
 }
 
 function drawFit(view) {
-  const y = unpack(data.y), residuals = unpack(view.residuals);
+  const y = unpack(data.y),
+    residuals = unpack(view.residuals);
   const x = data.x ? unpack(data.x) : y.map((value, i) => value - residuals[i]);
   const diagonal = extent([...x, ...y]);
   const [curveX, curveY] = view.curve ? view.curve.map(unpack) : [diagonal, diagonal];
   const band = view.band?.map(unpack);
-  const across = { range: extent([...x, ...curveX]), label: data.xLabel, ticks: data.dates ? dateTicks : null };
+  const across = {
+    range: extent([...x, ...curveX]),
+    label: data.xLabel,
+    ticks: data.dates ? dateTicks : null,
+  };
 
-  const fit = chart("fit", across, { range: extent([...y, ...curveY, ...band?.slice(1).flat() ?? []]), label: data.yLabel });
+  const fit = chart("fit", across, {
+    range: extent([...y, ...curveY, ...(band?.slice(1).flat() ?? [])]),
+    label: data.yLabel,
+  });
   if (band) fit.band(...band);
-  if (view.marks) fit.marks(unpack(view.marks).filter((at) => at > across.range[0] && at < across.range[1]));
+  if (view.marks)
+    fit.marks(unpack(view.marks).filter((at) => at > across.range[0] && at < across.range[1]));
   fit.points(x, y);
   fit.line(curveX, curveY);
 
-  const errors = chart("residuals", across, { range: extent([0, ...residuals]), label: "residual" });
+  const errors = chart("residuals", across, {
+    range: extent([0, ...residuals]),
+    label: "residual",
+  });
   errors.points(x, residuals);
   errors.line(across.range, [0, 0]);
 }
 
 function drawFront(picked) {
-  const least = Math.min(...data.rmse), logarithmic = least > 0 && Math.max(...data.rmse) > 100 * least;
+  const least = Math.min(...data.rmse),
+    logarithmic = least > 0 && Math.max(...data.rmse) > 100 * least;
   const errors = logarithmic ? data.rmse.map(Math.log10) : data.rmse;
   const wholeTicks = (...range) => numberTicks(...range).filter(([at]) => Number.isInteger(at));
   const front = chart(
@@ -157,17 +206,26 @@ let current;
 
 function pick(size) {
   current = data.views.findIndex((view) => String(view.size) === String(size));
-  const view = data.views[current], row = sizeRows[current], list = byId("sizes").parentElement;
+  const view = data.views[current],
+    row = sizeRows[current],
+    list = byId("sizes").parentElement;
   byId("heading").textContent =
-    view.size === "average" ? "Average" : `Size ${view.size}${view.size === data.chosen ? " (chosen)" : ""}`;
+    view.size === "average"
+      ? "Average"
+      : `Size ${view.size}${view.size === data.chosen ? " (chosen)" : ""}`;
   if (view.band) add(byId("heading"), "small", {}, " with a 95% band for the curve");
   byId("note").textContent = [
     view.table[0].includes("c0") ? "each piece is c0 + c1 (x − start) + c2 (x − start)² + …" : "",
     view.table[0].includes("c1") && data.dates ? "x − start is in seconds" : "",
     view.moreRows ? `${view.moreRows} more rows are in the CSV export` : "",
-  ].filter(Boolean).join("; ");
+  ]
+    .filter(Boolean)
+    .join("; ");
   for (const other of sizeRows) other.setAttribute("aria-selected", other === row);
-  if (Math.abs(row.offsetTop - list.scrollTop - list.clientHeight / 2) > list.clientHeight / 2 - 25) {
+  if (
+    Math.abs(row.offsetTop - list.scrollTop - list.clientHeight / 2) >
+    list.clientHeight / 2 - 25
+  ) {
     list.scrollTop = row.offsetTop - list.clientHeight / 2;
   }
   drawFit(view);
@@ -189,6 +247,9 @@ document.addEventListener("keydown", ({ key }) => {
 });
 
 const drawn = unpack(data.y).length;
-byId("summary").textContent = `${data.rows.toLocaleString("en")} rows` +
-  (drawn < data.rows ? `, of which ${drawn.toLocaleString("en")} are drawn: a random sample and the farthest from the chosen fit.` : ".");
+byId("summary").textContent =
+  `${data.rows.toLocaleString("en")} rows` +
+  (drawn < data.rows
+    ? `, of which ${drawn.toLocaleString("en")} are drawn: a random sample and the farthest from the chosen fit.`
+    : ".");
 pick(data.first);
