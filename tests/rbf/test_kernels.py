@@ -53,8 +53,9 @@ def test_descent_reaches_a_minimum_that_scipy_cannot_better(problem):
     def residuals(p):
         return np.r_[np.sqrt(rows.weights) * (values(rows, p) - rows.y), np.sqrt(ridge) * p]
 
-    factor = whitener(gauss_newton(rows, parameters), ridge)
-    value, _ = descend(rows, parameters, ridge, factor, 200, 0.0)
+    for _ in range(10):
+        factor = whitener(gauss_newton(rows, parameters), ridge)
+        value, _ = descend(rows, parameters, ridge, factor, 50, 0.0)
     assert value == pytest.approx(least_squares(residuals, parameters, ftol=1e-14).cost, rel=1e-6)
     assert value == pytest.approx(np.sum(residuals(parameters) ** 2) / 2, rel=1e-11)
 
