@@ -59,7 +59,9 @@ class Weighting:
         level = y - (trend := _trend(x, y, window))
         fitted = trend + median_filter(level, window, mode="mirror")
         steps = np.diff(level) / np.sqrt(1 / w[:-1] + 1 / w[1:])
-        distance = np.abs(y - fitted) * np.sqrt(w) / _scale(np.append(steps, steps[-1]), fitted, rows)
+        distance = (
+            np.abs(y - fitted) * np.sqrt(w) / _scale(np.append(steps, steps[-1]), fitted, rows)
+        )
         gross = _spikes(level, y - fitted, distance > GROSS)
         fitted[order], gross[order] = fitted.copy(), gross.copy()
         return cls(problem, fitted, np.zeros(len(y)), gross)

@@ -41,14 +41,25 @@ def arrange(lattice: Lattice, knots: Floats) -> bool:
                         lattice.phase + np.floor((knots[i] - lattice.phase) / step + 0.5) * step
                     )
             bound = knots[i] + sign * spacing
-    repeats, tolerance = 1, 1e-6 * (step if step else spacing)
-    for i in range(1, len(knots)):
-        repeats = repeats + 1 if knots[i] == knots[i - 1] else 1
-        if repeats > lattice.repeats or not knots[i] - knots[i - 1] >= spacing - tolerance:
+    return _obeys(lattice, knots)
+
+
+@helper
+def _obeys(lattice: Lattice, knots: Floats) -> bool:
+    """Return whether knots are in range and far enough apart. The fixed ones are known to be."""
+    blur = max(1e-6 * lattice.step, 3e-16 * max(abs(lattice.low), abs(lattice.high)))
+    repeats, was_free = 0, False
+    for i in range(len(knots)):
+        free = not count_equal(lattice.fixed, knots[i])
+        gap = knots[i] - knots[i - 1] if i else np.inf
+        repeats = repeats + 1 if gap == 0 else 1
+        least = lattice.spacing - blur if free or was_free else 0.0
+        if repeats > lattice.repeats or not gap >= max(least, 0.0):
             return False
-    return len(knots) == 0 or (
-        knots[0] >= lattice.low - tolerance and knots[-1] < lattice.sites[-1]
-    )
+        if (lattice.spacing and not gap) or (free and knots[i] < lattice.low - blur):
+            return False
+        was_free = free
+    return True
 
 
 @helper
