@@ -34,6 +34,8 @@ def test_files_of_every_version_still_open():
     network = load(SAVED / "version1/network.json")
     assert network.x_names == ("a", "b")
     assert network([[0, 5], [1, 9]]) == pytest.approx([4, 1 + 3 * np.exp(-0.5)])
+    low, high = load(SAVED / "version1/network_intervals.json").interval([0])
+    assert low < 4 < high
 
 
 @pytest.mark.parametrize(
@@ -96,5 +98,5 @@ def test_fuzzed_files_give_a_whole_model_or_a_clear_error(fixture, path):
             refused += str(error).startswith(str(path))
             continue
         save(model, path)
-        assert type(load(path)) is type(model)
+        assert repr(load(path)) == repr(model)
     assert refused > 200
