@@ -1,5 +1,7 @@
 from .exporters import export as export
 from .front import Front as Front
+from .narx.estimator import NARX as NARX
+from .narx.model import DynamicModel as DynamicModel
 from .rbf.estimator import RBFRegressor as RBFRegressor
 from .rbf.given import grid as grid
 from .rbf.model import Network as Network

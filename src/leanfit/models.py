@@ -4,7 +4,7 @@ from typing import Any
 
 import leanfit
 
-KINDS = {"spline": "Spline", "network": "Network"}
+KINDS = {"spline": "Spline", "network": "Network", "narx": "DynamicModel"}
 """Each kind of model, as saved files call it, with the name of its class."""
 
 

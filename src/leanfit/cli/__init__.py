@@ -32,6 +32,7 @@ app = App(
 )
 app.command("leanfit.cli.spline:spline", name="spline", help="Fit a curve with free knots.")
 app.command("leanfit.cli.rbf:rbf", name="rbf", help="Fit a table with a sparse Gaussian network.")
+app.command("leanfit.cli.narx:narx", name="narx", help="Identify a dynamic system from u and y.")
 app.command("leanfit.cli.predict:predict", name="predict", help="Evaluate a saved model on a file.")
 app.command("leanfit.cli.export:export", name="export", help="Write a saved model as code or CSV.")
 

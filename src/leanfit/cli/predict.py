@@ -1,6 +1,9 @@
 """``leanfit predict``."""
 
 from pathlib import Path
+from typing import Annotated
+
+from cyclopts import Parameter
 
 import leanfit
 from leanfit.cli.console import deliver
@@ -13,7 +16,9 @@ def predict(
     file: File,
     /,
     *,
-    x: tuple[str, ...] | None = None,
+    x: Annotated[tuple[str, ...] | None, Parameter(alias="--u")] = None,
+    y: str | None = None,
+    steps: int | None = None,
     inverse: bool = False,
     level: float | None = None,
     output: Path | None = None,
@@ -27,6 +32,10 @@ def predict(
         A file that --save wrote.
     x
         The input columns, with commas between, if they lack the names that the model was fitted on.
+    y
+        For a dynamic model, the measured output. A free run reads only its first values.
+    steps
+        Predict a dynamic model's output this many samples ahead, instead of running it freely.
     inverse
         Go from y to x, along a monotone spline. --x then names the column of readings.
     level
@@ -34,16 +43,22 @@ def predict(
     output
         Write to this file instead of standard output.
     """
-    from leanfit.cli import prediction
+    from leanfit import models
+    from leanfit.cli import prediction, series
     from leanfit.cli.data import read
 
     check_paths([output], [model, file])
     loaded = leanfit.load(model)
     if level is not None and (inverse or not getattr(loaded, "uncertainty", None)):
         raise ValueError("--level needs a model saved with --intervals, and no --inverse.")
+    dynamic = models.kind(loaded) == "narx"
+    if not dynamic and (y is not None or steps is not None):
+        raise ValueError("--y and --steps need a dynamic model, which leanfit narx saves.")
     table = read(file, reading)
     if inverse:
         columns = prediction.backward(loaded, table, x)
+    elif dynamic:
+        columns = series.predicted(loaded, table, x, y, steps)
     else:
         columns = prediction.forward(loaded, table, x, 0.95 if level is None else level)
     deliver(prediction.csv_text(columns), output)

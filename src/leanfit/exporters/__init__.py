@@ -3,7 +3,7 @@
 from typing import Any
 
 from leanfit import models, validation
-from leanfit.exporters import c, excel, python, tabular, text
+from leanfit.exporters import c, excel, narx, python, tabular, text
 from leanfit.exporters.inverse import LOCALS, Inverse
 
 TARGETS = ("c", "python", "excel", "csv")
@@ -29,6 +29,7 @@ def export(
         numbers.
     name : str, optional
         The function's name in C and Python: "curve" for a spline and "network" for a network.
+        A dynamic model, "narx" by default, gets `name`_start, `name`_record and `name`_step.
     precision : {"double", "float"}
         The arithmetic of the C function. With "float", a comment gives the error after rounding.
     cell : str
@@ -57,6 +58,8 @@ def export(
         if to not in ("c", "python") or models.kind(model) != "spline":
             raise ValueError("Only a spline in C or Python can be exported with its inverse.")
         return _with_inverse(model, to, name, precision)
+    if models.kind(model) == "narx" and to != "csv":
+        return narx.source(model, to, name, precision)
     if to == "c":
         return c.source(model, name, precision)
     if to == "python":

@@ -38,7 +38,7 @@ class _Function:
 
 
 @dataclass(frozen=True)
-class _Real:
+class Real:
     """The floating-point type that the function computes in."""
 
     name: str
@@ -70,7 +70,7 @@ class _Real:
 def source(model: Any, name: str, precision: str) -> str:
     """Return the text of a file that defines the function `name`."""
     text.check_name(name, _RESERVED.split(), "C")
-    real = _Real(precision)
+    real = Real(precision)
     function = _spline(model, real) if models.kind(model) == "spline" else _network(model, real)
     lines = text.description(model)
     if precision == "float":
@@ -82,7 +82,7 @@ def source(model: Any, name: str, precision: str) -> str:
     return f"{include}{comment}{precision} {name}({function.parameter})\n{{\n{function.body}}}\n"
 
 
-def _spline(spline: Spline, real: _Real) -> _Function:
+def _spline(spline: Spline, real: Real) -> _Function:
     segments = Segments.of(spline)
     low, high = spline.breaks[0], spline.breaks[-1]
     base = float(remote(low, high)) if real.suffix else 0.0
@@ -133,7 +133,7 @@ def _piecewise(u: Floats, starts: Floats, coefficients: Floats, scale: Floats) -
     return y
 
 
-def _network(network: Network, real: _Real) -> _Function:
+def _network(network: Network, real: Real) -> _Function:
     size, inputs, f = network.size, network.inputs, real.suffix
     low, high = network.domain
     origins = remote(low, high) * (high > low) if f else np.zeros(inputs)
@@ -152,7 +152,7 @@ def _network(network: Network, real: _Real) -> _Function:
     if not size:
         body = f"    (void)x;\n    return {real.literal(network.bias)};\n"
         return _Function(parameter, body, False, error)
-    shift = _Real("double").table("origins", origins) + "\n" if origins.any() else ""
+    shift = Real("double").table("origins", origins) + "\n" if origins.any() else ""
     value = "(float)(x[k] - origins[k])" if shift else "x[k]"
     body = f"""\
 {shift}{real.table("centers", centers)}

@@ -5,6 +5,7 @@ from __future__ import annotations
 import csv
 import io
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from leanfit import models
 from leanfit.arrays import Floats
 
 if TYPE_CHECKING:
+    from leanfit.narx.model import DynamicModel
     from leanfit.rbf.model import Network
     from leanfit.spline.model import Spline
 
@@ -32,6 +34,8 @@ def model_table(model: Any, short: bool = False) -> Rows:
     """Return headings, then a row per piece, corner or unit. `short` rounds x for reading."""
     if models.kind(model) == "network":
         return _units(model)
+    if models.kind(model) == "narx":
+        return _terms(model)
     spell = model.axis.labels if short else lambda offsets: places(model.axis.values(offsets))
     return _corners(model, spell) if model.degree == 1 else _pieces(model, spell)
 
@@ -83,3 +87,12 @@ def _units(network: Network) -> Rows:
         ["bias", network.bias, *[""] * len(headings)],
         *([number, *unit] for number, unit in enumerate(units, 1)),
     ]
+
+
+def _terms(model: DynamicModel) -> Rows:
+    """The network's table, with a row for each linear coefficient and each limit."""
+    headings, bias, *units = _units(replace(model.network, x_names=tuple(model.terms)))
+    numbers = [*zip(model.terms, model.linear.tolist(), strict=True)]
+    numbers += [("floor", model.floor), ("ceiling", model.ceiling)]
+    plain = [[name, value, *bias[2:]] for name, value in numbers if value is not None]
+    return [["term", *headings[1:]], bias, *plain, *units]

@@ -3,6 +3,7 @@
 import base64
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,8 @@ import numpy as np
 from leanfit import models, validation
 from leanfit.arrays import Floats, Ints
 from leanfit.exporters.tabular import model_table
+from leanfit.narx import recordings
+from leanfit.narx.diagnostics import simulated
 
 MAX_ROWS = 3000
 MAX_SIZES = 80
@@ -43,7 +46,10 @@ class _Scene:
 def content(fit: Any, x: Any, y: Any, intervals: bool) -> dict[str, Any]:
     """Return the page's data, ready for JSON."""
     model, front = models.unwrap(fit), fit.front_
-    scene = _SCENES[models.kind(model)](model, x, validation.finite_column("y", y, len(x)))
+    if models.kind(model) == "narx":
+        scene, intervals = _dynamic_scene(x, y), False
+    else:
+        scene = _SCENES[models.kind(model)](model, x, validation.finite_column("y", y, len(x)))
     rows = _shown_rows(scene, scene.predict(model, slice(None)))
     headings, *table = (row[:-1] for row in front.table())
     views = [
@@ -113,6 +119,23 @@ def _network_scene(network: Any, x: Any, y: Floats) -> _Scene:
     if network.inputs > 1:
         return _Scene(y, None, predict, lambda _: {}, f"predicted {network.y_name or 'y'}")
     return _Scene(y, points[:, 0], predict, overlay, models.input_names(network)[0])
+
+
+def _dynamic_scene(u: Any, y: Any) -> _Scene:
+    data = recordings.read(u, y)
+    measured = np.concatenate([recording[0] for recording in data])
+    times = np.arange(len(measured), dtype=float)
+    run = lru_cache(1)(lambda model: simulated(model, data))
+
+    def overlay(model: Any) -> dict[str, Any]:
+        # Each short stretch's lowest and highest sample, so that a long run keeps its envelope.
+        width = -(-len(times) // (MAX_ROWS // 2))
+        starts = np.arange(0, len(times), width)
+        stretches = np.pad(run(model), (0, -len(times) % width), "edge").reshape(-1, width)
+        kept = np.union1d(starts + stretches.argmin(axis=1), starts + stretches.argmax(axis=1))
+        return {"curve": [_pack(times[kept]), _pack(run(model)[kept])]}
+
+    return _Scene(measured, times, lambda model, rows: run(model)[rows], overlay, "sample")
 
 
 _SCENES = {"spline": _spline_scene, "network": _network_scene}

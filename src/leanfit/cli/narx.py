@@ -1,0 +1,140 @@
+"""The ``leanfit narx`` command."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import leanfit
+from leanfit import files
+from leanfit.cli.flags import NO_FLAGS, File, Output, Reading, Search
+from leanfit.cli.present import Family, check_outputs, present
+
+if TYPE_CHECKING:
+    from leanfit import NARX
+    from leanfit.arrays import Floats
+
+
+def narx(
+    file: File,
+    /,
+    *more: Path,
+    u: tuple[str, ...] | None = None,
+    y: str | None = None,
+    input_lags: tuple[str, ...] | None = None,
+    output_lags: str | None = None,
+    test: Path | None = None,
+    size: int | None = None,
+    max_size: int | None = None,
+    search: Search = NO_FLAGS.search,
+    reading: Reading = NO_FLAGS.reading,
+    output: Output = NO_FLAGS.output,
+) -> int:
+    """Identify a dynamic system from evenly sampled input and output.
+
+    Parameters
+    ----------
+    more
+        Further recordings, with the same columns.
+    u
+        The input columns, by name or by number from 1, with commas between.
+    y
+        The output column.
+    input_lags
+        A count (3 means lags 1, 2, 3), a list (0,1,5) or a range (4-6; 4-4 for one lag). Repeat
+        the flag to give each input its own. By default they are chosen.
+    output_lags
+        The same for the output.
+    test
+        A separate recording to judge and draw the model on. It takes no part in any choice.
+    size
+        Choose this many units; 0 is the linear model.
+    max_size
+        Search every size up to this. By default the front grows until the score has turned.
+    """
+    import numpy as np
+
+    from leanfit.cli.data import Dataset, read
+    from leanfit.cli.series import Series
+
+    by_input = [_lags("--input-lags", text) for text in input_lags or ()]
+    estimator = leanfit.NARX(
+        by_input[0] if len(by_input) == 1 else by_input or None,
+        None if output_lags is None else _lags("--output-lags", output_lags),
+        size=size,
+        max_size=max_size,
+        **search.parameters(),
+    )
+    check_outputs(output, [file, *more, *filter(None, [test])])
+    first = Series.named(read(file, reading), u or (), y)
+    every = [first, *(first.like(read(path, reading)) for path in more)]
+    training = [recording for series in every for recording in series.recordings()]
+    tested = first.like(read(test, reading)).recordings() if test else []
+    fit = estimator.fit(*first.frames(training))
+
+    shown, title = tested or training, (test or file).name
+    trial = _trial(fit, tested) if tested else {}
+    if output.report:
+        files.write(output.report, leanfit.report(fit, *first.frames(shown), title))
+    family = Family(
+        one_input=False,
+        describe=lambda fit: _describe(fit, title, trial),
+        details=lambda fit: _details(fit) | ({"test": trial} if trial else {}),
+        draw=lambda figure, fit, _: _draw(figure, fit, shown, title),
+        parameters=lambda model: 1 + len(model.linear) + model.size * (1 + 2 * len(model.linear)),
+    )
+    (inputs,), (outputs,) = first.frames([np.concatenate(training, axis=1)])
+    skipped = sum(int((~series.complete).sum()) for series in every)
+    data = Dataset(first.table.source, inputs, outputs, skipped=skipped)
+    present(fit, data, replace(output, report=None), family)
+    return 0
+
+
+def _lags(flag: str, text: str) -> list[int]:
+    if re.fullmatch(r"\d{1,5}", text):
+        return list(range(1, int(text) + 1))
+    parts = [re.fullmatch(r"\s*(\d{1,5})(?:-(\d{1,5}))?\s*", part) for part in text.split(",")]
+    ranges = [range(int(part[1]), int(part[2] or part[1]) + 1) if part else () for part in parts]
+    if not all(ranges):
+        raise ValueError(
+            f"{flag} takes a count (3), a list (0,1,5) or a range (4-6), not {text!r}."
+        )
+    return [lag for lags in ranges for lag in lags]
+
+
+def _trial(fit: NARX, recordings: list[Floats]) -> dict[str, float]:
+    from leanfit.narx.diagnostics import errors, rms
+
+    free, ahead = errors(fit.model_, recordings)
+    return {"rows": len(free), "rmse": rms(free), "one_step_rmse": rms(ahead)}
+
+
+def _describe(fit: NARX, title: str, trial: dict[str, float]) -> str:
+    model = fit.model_
+    units = f" and {model.size} unit{'' if model.size == 1 else 's'}" if model.size else " alone"
+    names = [model.y_name or "y", *model.input_names]
+    lines = [f"A linear part{units}, on these lags:"]
+    for name, lags in zip(names, model.lags.by_signal, strict=True):
+        lines.append(f"  {name:{max(map(len, names))}}  {', '.join(map(str, lags)) or 'none'}")
+    for word, limit in (("below", model.floor), ("above", model.ceiling)):
+        if limit is not None:
+            lines.append(f"The output saturates: it never goes {word} {limit:.6g}.")
+    if trial:
+        lines.append(
+            f"\nOn {title}: free-run RMSE {trial['rmse']:.6g}, "
+            f"one-step RMSE {trial['one_step_rmse']:.6g}."
+        )
+    return "\n".join(lines)
+
+
+def _details(fit: NARX) -> dict[str, Any]:
+    kept = ("output_lags", "input_lags", "memory", "terms", "linear", "floor", "ceiling")
+    return {"n_samples": fit.n_samples_} | {name: getattr(fit.model_, name) for name in kept}
+
+
+def _draw(figure: Any, fit: NARX, recordings: list[Floats], title: str) -> None:
+    from leanfit.plots.narx import draw_fit
+
+    draw_fit(figure, fit.model_, fit.front_, recordings, title)

@@ -1,0 +1,1 @@
+"""Dynamic systems: a linear part plus Gaussian units on lagged inputs and outputs."""

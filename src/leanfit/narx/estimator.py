@@ -1,0 +1,163 @@
+"""The estimator for dynamic systems."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+from sklearn.utils.validation import check_is_fitted
+
+from leanfit import validation
+from leanfit.arrays import Floats
+from leanfit.estimator import FrontEstimator, check_choice, generator
+from leanfit.narx import lags, recordings
+from leanfit.narx.fitting import Plan, find_front
+from leanfit.narx.model import DynamicModel
+from leanfit.narx.scaling import Scaling
+from leanfit.search.memetic import Memetic
+from leanfit.search.runner import Runner
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+MAX_INPUTS = 50
+MAX_SIZE = 100
+
+
+class NARX(FrontEstimator[DynamicModel]):
+    """Small dynamic models that simulate well: a linear part plus Gaussian units on past values.
+
+    Models are fitted one step ahead and then refined on the error of the free run. Lags and size
+    are chosen by that error on held-out stretches of time. No model on the front can diverge.
+
+    Parameters
+    ----------
+    input_lags : int, list or None
+        A count (3 means lags 1, 2 and 3) or a list of lags, which may hold 0 or start late for a
+        delay. A list of lists gives each input its own. None chooses them.
+    output_lags : int, list or None
+        The same for the output, from lag 1. With 0 the model has no feedback.
+    size : int, optional
+        Choose the model with this many units; 0 is the linear model.
+    max_size : int, optional
+        Search every size up to this. By default the front grows until the score has turned.
+    search : Memetic, optional
+        ``Memetic(effort=10)`` searches about ten times as long.
+    random_state : int, Generator or None, default 0
+        The same seed gives the same result, whatever `n_jobs` is.
+    n_jobs : int, optional
+        The number of threads; every core by default.
+    progress : bool, optional
+        Show a progress bar. By default a terminal gets one on long fits.
+
+    Attributes
+    ----------
+    front_ : Front
+        The best model at each size. Its `rss`, `rmse` and `max_error` are those of the free run.
+    model_ : DynamicModel
+        The chosen model.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> u, y = np.random.default_rng(0).uniform(-1, 1, 400), np.zeros(400)
+    >>> for t in range(3, 400):
+    ...     y[t] = 0.8 * y[t - 1] + np.tanh(2 * u[t - 3])
+    >>> fit = NARX(max_size=2).fit(u[:300], y[:300])
+    >>> fit.model_.terms
+    ['y[t-1]', 'u[t-3]']
+    >>> bool(np.abs(fit.simulate(u[300:], y[300:303]) - y[300:]).max() < 0.05)
+    True
+    """
+
+    def __init__(
+        self,
+        input_lags: Any = None,
+        output_lags: Any = None,
+        *,
+        size: int | None = None,
+        max_size: int | None = None,
+        search: Memetic | None = None,
+        random_state: Any = 0,
+        n_jobs: int | None = None,
+        progress: bool | None = None,
+    ) -> None:
+        self.input_lags = input_lags
+        self.output_lags = output_lags
+        self.size = size
+        self.max_size = max_size
+        self.search = search
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.progress = progress
+
+    def fit(self, u: Any, y: Any) -> Self:
+        """Find the front for evenly sampled input and output, and choose a model.
+
+        Parameters
+        ----------
+        u : array_like of shape (samples,) or (samples, inputs), or a list of them
+        y : array_like of shape (samples,), or a list of them
+            Lists of arrays are separate recordings, and no lag reaches from one into another.
+        """
+        self._check_settings()
+        data, (u_names, y_name) = recordings.read(u, y), recordings.names(u, y)
+        _check_inputs(np.concatenate(data, axis=1)[1:], u_names)
+        given = lags.given(self.input_lags, self.output_lags, len(data[0]) - 1)
+        plan = Plan(given, self.size, self.max_size, self.search or Memetic())
+        scaling, rng = Scaling(data, u_names, y_name), generator(self.random_state)
+        with Runner(self.n_jobs, self.progress) as runner:
+            front, self._automatic = find_front(data, scaling, plan, rng, runner)
+        self._lengths = np.array([recording.shape[1] for recording in data])
+        return self._adopt(front, "auto", self.size, None)
+
+    @property
+    def n_samples_(self) -> int:
+        """The number of regression rows: every sample but each recording's start values."""
+        return int(np.maximum(self._lengths - self.model_.memory, 0).sum())
+
+    def simulate(self, u: Any, y_start: Any) -> Floats:
+        """Return the chosen model's free run, as long as `u` and beginning with `y_start`."""
+        check_is_fitted(self, "model_")
+        return self.model_.simulate(u, y_start)
+
+    def predict(self, u: Any, y: Any, steps: int = 1) -> Floats:
+        """Predict each output from the inputs and the outputs measured `steps` or more earlier."""
+        check_is_fitted(self, "model_")
+        return self.model_.predict(u, y, steps)
+
+    def plot(self, u: Any, y: Any, ax: Axes | None = None) -> Axes:
+        """Draw the measured output and the chosen model's free run."""
+        from leanfit.plots.narx import plot_run
+
+        check_is_fitted(self, "model_")
+        return plot_run(self.model_, recordings.read(u, y), ax)
+
+    def _scores(self, criterion: str) -> Floats:
+        validation.one_of("For a dynamic model, criterion", criterion, ("auto", "cv"))
+        if criterion == "cv":
+            return np.array([member.extras["held_out_rmse"] for member in self.front_.members])
+        return np.array([self._automatic[size] for size in self.front_.sizes])
+
+    def _check_settings(self) -> None:
+        check_choice(self.size, "auto", None, self.max_size)
+        for name in ("size", "max_size"):
+            validation.whole_number(name, getattr(self, name) or 0, 0, MAX_SIZE)
+        if not isinstance(self.search, Memetic | None):
+            raise ValueError(f"search must be None or a Memetic, not {self.search!r}.")
+
+
+def _check_inputs(inputs: Floats, names: tuple[str, ...] | None) -> None:
+    if len(inputs) > MAX_INPUTS:
+        raise ValueError(
+            f"u has {len(inputs)} inputs, over the limit of {MAX_INPUTS}. Its shape must be "
+            "(samples, inputs)."
+        )
+    if inputs.shape[1] < 2:
+        raise ValueError(f"Too few samples: there are only {inputs.shape[1]}. Record for longer.")
+    for column in np.flatnonzero(inputs.min(axis=1) == inputs.max(axis=1)):
+        name = names[column] if names else "u" if len(inputs) == 1 else f"u[:, {column}]"
+        raise ValueError(
+            f"The input {name} is constant, so the data cannot show what it does. Record while it "
+            "varies, or leave it out."
+        )

@@ -1,0 +1,196 @@
+"""A fitted dynamic model: plain immutable data."""
+
+from collections import deque
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from leanfit import validation
+from leanfit.arrays import Floats
+from leanfit.narx import recordings
+from leanfit.narx.lags import Lags, parse
+from leanfit.rbf.model import Network
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class DynamicModel:
+    """A linear part plus Gaussian units, on past outputs and inputs.
+
+    Its output is ``y[t] = linear · x + network(x)``, where x holds the output at each of its
+    lags and then each input at each of its own. Everything is in the data's own units.
+
+    Attributes
+    ----------
+    network : Network
+        The bias and the units. Its `domain` is the training range of each entry of x.
+    linear : ndarray
+        A coefficient for each entry of x.
+    output_lags : tuple of int
+    input_lags : tuple of tuple of int
+        The lags of each input; none for an input that the model ignores.
+    floor, ceiling : float or None
+        Where the output saturates, if it does.
+    u_names : tuple of str or None
+        The names of the inputs. A data frame with other columns is refused.
+    y_name : str or None
+        The name of the output.
+
+    Examples
+    --------
+    >>> from leanfit import Network
+    >>> no_units = Network([], [], [], bias=0, domain=[[0, 0], [2, 1]])
+    >>> lag = DynamicModel(no_units, linear=[0.5, 1], output_lags=(1,), input_lags=((1,),))
+    >>> lag.terms
+    ['y[t-1]', 'u[t-1]']
+    >>> lag.simulate([1, 1, 1, 1], y_start=[0])
+    array([0.  , 1.  , 1.5 , 1.75])
+    """
+
+    network: Network
+    linear: Floats
+    output_lags: tuple[int, ...]
+    input_lags: tuple[tuple[int, ...], ...]
+    floor: float | None = None
+    ceiling: float | None = None
+    u_names: tuple[str, ...] | None = None
+    y_name: str | None = None
+
+    def __post_init__(self) -> None:
+        linear = validation.finite_column("linear", self.linear).copy()
+        linear.flags.writeable = False
+        object.__setattr__(self, "linear", linear)
+        object.__setattr__(self, "output_lags", _ascending("output_lags", self.output_lags, 1))
+        by_input = tuple(_ascending("input_lags", lags, 0) for lags in self.input_lags)
+        object.__setattr__(self, "input_lags", by_input)
+        if not (by_input and len(self.lags.terms) == len(linear) == self.network.inputs):
+            raise ValueError("linear and the network must each have one entry per lag.")
+        if not self.limits[0] < self.limits[1]:
+            raise ValueError("floor must be below ceiling.")
+        if self.u_names is not None:
+            object.__setattr__(self, "u_names", tuple(self.u_names))
+            if [isinstance(name, str) for name in self.u_names] != [True] * self.inputs:
+                raise ValueError("u_names must hold one name per input.")
+
+    @property
+    def size(self) -> int:
+        """The number of Gaussian units. A model of size 0 is linear."""
+        return self.network.size
+
+    @property
+    def inputs(self) -> int:
+        """The number of inputs."""
+        return len(self.input_lags)
+
+    @property
+    def lags(self) -> Lags:
+        """The lags of the output and of the inputs together."""
+        return Lags((self.output_lags, *self.input_lags))
+
+    @property
+    def memory(self) -> int:
+        """The longest lag, which is the number of start values that a simulation needs."""
+        return self.lags.memory
+
+    @property
+    def limits(self) -> tuple[float, float]:
+        """The floor and the ceiling, infinite where there is none."""
+        return (
+            -np.inf if self.floor is None else float(self.floor),
+            np.inf if self.ceiling is None else float(self.ceiling),
+        )
+
+    @property
+    def input_names(self) -> list[str]:
+        """The inputs' names: those given, or else u, or u1, u2 and so on."""
+        numbered = ["u"] if self.inputs == 1 else [f"u{i + 1}" for i in range(self.inputs)]
+        return list(self.u_names or numbered)
+
+    @property
+    def terms(self) -> list[str]:
+        """The name of each entry of x."""
+        names = [self.y_name or "y", *self.input_names]
+        return [f"{names[signal]}[t{-lag or ''}]" for signal, lag in self.lags.terms]
+
+    def simulate(self, u: Any, y_start: Any) -> Floats:
+        """Run the model freely: it is fed its own outputs, never measured ones.
+
+        Parameters
+        ----------
+        u : array_like of shape (samples,) or (samples, inputs)
+        y_start : array_like
+            The measured output at the first samples of `u`: at least `memory` values.
+
+        Returns
+        -------
+        ndarray of shape (samples,)
+            `y_start`, followed by the simulated output.
+        """
+        from leanfit.narx import kernels  # here, so that loading a model does not import numba
+
+        table = recordings.input_table(u)
+        self._check_inputs(u, table.shape[1])
+        start = validation.finite_column("y_start", np.atleast_1d(y_start))
+        if len(start) < self.memory:
+            raise ValueError(
+                f"Too few start values: y_start has {len(start)}, but the model looks "
+                f"{self.memory} samples back. Give at least the first {self.memory} outputs."
+            )
+        if len(start) > len(table):
+            raise ValueError(
+                f"y_start has {len(start)} values, but u has only {len(table)} samples. u must "
+                "begin at the same sample as y_start."
+            )
+        signals = np.empty((1 + self.inputs, len(table)))
+        signals[0, : len(start)], signals[1:] = start, table.T
+        free = np.arange(len(table)) >= len(start)
+        kernels.simulate(kernels.Plant.of(self), signals, free)
+        return signals[0].copy()
+
+    def predict(self, u: Any, y: Any, steps: int = 1) -> Floats:
+        """Predict each output from the inputs and the outputs measured `steps` or more earlier.
+
+        Returns
+        -------
+        ndarray of shape (samples,)
+            The first `memory` values are the measured ones, and the predictions just after them
+            start from those.
+        """
+        validation.whole_number("steps", steps, 1)
+        signals, memory = recordings.signals(u, y), self.memory
+        self._check_inputs(u, len(signals) - 1)
+        measured, count = signals[0], signals.shape[1]
+        if count <= memory:
+            raise ValueError(
+                f"Too few samples: there are {count}, but the model looks {memory} back. "
+                f"Give at least {memory + 1}."
+            )
+        if steps >= count - memory:
+            return self.simulate(u, measured[:memory])
+        x = self.lags.design(signals, memory, count)[1:]
+        depth = max(self.output_lags, default=1)
+        earlier = deque([measured] * depth, depth)  # [k]: the prediction of k + 1 fewer steps
+        for _ in range(steps):
+            for row, lag in enumerate(self.output_lags):
+                x[row] = earlier[lag - 1][memory - lag : count - lag]
+            values = np.clip(self.linear @ x + self.network(x.T), *self.limits)
+            earlier.appendleft(np.concatenate([measured[:memory], values]))
+        return earlier[0]
+
+    def __repr__(self) -> str:
+        return f"<DynamicModel of {self.size} units on {', '.join(self.terms)}>"
+
+    def _check_inputs(self, u: Any, columns: int) -> None:
+        recordings.check_names(u, self.u_names)
+        if columns != self.inputs:
+            raise ValueError(
+                f"u must have shape (samples, {self.inputs}), a column per input of the model, "
+                f"but has shape {np.shape(u)}."
+            )
+
+
+def _ascending(name: str, lags: Any, least: int) -> tuple[int, ...]:
+    parsed = parse(name, lags, least)
+    if np.ndim(lags) and parsed != tuple(lags):
+        raise ValueError(f"{name} must be ascending, with no lag repeated.")
+    return parsed

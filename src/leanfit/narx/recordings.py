@@ -1,0 +1,77 @@
+"""Users' recordings as arrays, with errors that name the one at fault."""
+
+from typing import Any
+
+import numpy as np
+
+from leanfit import validation
+from leanfit.arrays import Floats
+from leanfit.rbf import inputs
+
+
+def several(y: Any) -> bool:
+    """Say whether `y` is a list of recordings, as opposed to one recording's values."""
+    return isinstance(y, list | tuple) and any(np.ndim(item) and np.size(item) > 1 for item in y)
+
+
+def read(u: Any, y: Any) -> list[Floats]:
+    """Return each recording as (1 + inputs, samples): the output, then the inputs."""
+    if not several(y):
+        return [signals(u, y)]
+    if not isinstance(u, list | tuple) or len(u) != len(y):
+        raise ValueError(f"y is a list of {len(y)} recordings, so u must be a list of as many.")
+    recordings = [signals(*pair, f"[{i}]") for i, pair in enumerate(zip(u, y, strict=True))]
+    for i, recording in enumerate(recordings):
+        if len(recording) != len(recordings[0]):
+            raise ValueError(
+                f"u[{i}] has {len(recording) - 1} inputs, but u[0] has {len(recordings[0]) - 1}. "
+                "Every recording needs the same ones."
+            )
+        check_names(u[i], inputs.names_of(u[0]), f"u[{i}]")
+    return recordings
+
+
+def signals(u: Any, y: Any, suffix: str = "") -> Floats:
+    """Return one recording as (1 + inputs, samples)."""
+    table, output = input_table(u, f"u{suffix}"), validation.finite_column(f"y{suffix}", y)
+    if len(table) != len(output):
+        raise ValueError(
+            f"u{suffix} has {len(table)} samples, but y{suffix} has {len(output)}. Their lengths "
+            "must be equal."
+        )
+    return np.ascontiguousarray(np.vstack([output, table.T]))
+
+
+def input_table(u: Any, name: str = "u") -> Floats:
+    """Return the inputs as finite floats of shape (samples, inputs)."""
+    table = inputs.table(u, name)
+    if table.ndim == 1:
+        return validation.finite_column(name, table)[:, None]
+    if table.ndim != 2 or not table.shape[1]:
+        raise ValueError(
+            f"{name} must have shape (samples,) or (samples, inputs), but has shape {table.shape}."
+        )
+    return inputs.finite_table(u, name)
+
+
+def names(u: Any, y: Any) -> tuple[tuple[str, ...] | None, str | None]:
+    """Return the names that data frames or series give to the inputs and to the output."""
+    if several(y):
+        u, y = u[0], y[0]
+    output = _column_names(y)
+    return _column_names(u), output[0] if output else None
+
+
+def check_names(u: Any, expected: tuple[str, ...] | None, name: str = "u") -> None:
+    """Refuse a data frame whose columns are not the `expected` ones, in their order."""
+    found = inputs.names_of(u)
+    if found and expected and found != expected:
+        raise ValueError(
+            f"{name} has the columns {list(found)}, but the inputs are {list(expected)}. Pass "
+            "those columns, in that order."
+        )
+
+
+def _column_names(values: Any) -> tuple[str, ...] | None:
+    name = None if hasattr(values, "columns") else getattr(values, "name", None)
+    return (name,) if name and isinstance(name, str) else inputs.names_of(values)

@@ -1,0 +1,125 @@
+"""Which lags to try: delays, first guesses, and the neighbours of a set of lags."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from leanfit.arrays import Floats
+from leanfit.narx.lags import MAX_TERMS, Lags
+from leanfit.narx.record import Record
+from leanfit.narx.refine import Candidate, solve
+
+MAX_DELAY = 100
+
+_SPAN = 12  # how far the lags may run past the longest delay
+_ORDERS = (1, 2, 3)  # of the first guesses
+_SIGNIFICANT = 12.0  # variances of the noise by which a longer delay must beat a shorter one
+
+
+@dataclass(frozen=True)
+class Structure:
+    """The sets of lags that a search may visit.
+
+    Attributes
+    ----------
+    fixed : sequence
+        For each signal, the lags that the user gave, or None.
+    delays : sequence of int
+        For each signal, the lag at which it tells most about the output.
+    reach : int
+        The longest lag allowed.
+    """
+
+    fixed: Sequence[tuple[int, ...] | None]
+    delays: Sequence[int]
+    reach: int
+
+    @classmethod
+    def of(cls, record: Record, fixed: Sequence[tuple[int, ...] | None]) -> "Structure":
+        """Find the delays that are left open, and allow lags as long as the recordings can bear."""
+        length = int(2 * record.ages.mean()) + 1  # of the recording that a typical sample is in
+        span = int(np.clip(length // 20, 2, _SPAN)) if None in fixed else 0
+        longest, delays = min(length // 8, MAX_DELAY), [1] + [0] * (len(fixed) - 1)
+        open_inputs = [signal for signal in range(1, len(fixed)) if fixed[signal] is None]
+        for signal in open_inputs * min(len(open_inputs), 2):
+            delays[signal] = _delay(replace(record, reach=longest + 3), delays, signal)
+        given = [lag for lags in fixed for lag in lags or ()]
+        return cls(fixed, delays, max([max(delays[1:]) + span, *given]))
+
+    def seeds(self) -> list[Lags]:
+        """Return low orders, both at the delays and with none: noise can feign a delay."""
+        guesses = [
+            self._guess(
+                order, [range(max(d - (order > 1), 0), d + 1 + (order > 2)) for d in delays]
+            )
+            for delays in (self.delays[1:], [1] * (len(self.delays) - 1))
+            for order in _ORDERS
+        ]
+        return list(dict.fromkeys(guesses))
+
+    def neighbours(self, record: Record, candidate: Candidate) -> list[Lags]:
+        """Return the lags that differ from the candidate's by one small change."""
+        lags, found = candidate.lags, []
+        for signal in (signal for signal, fixed in enumerate(self.fixed) if fixed is None):
+            own = lags.by_signal[signal]
+            changes = _changes(own, signal > 0) if own else [(self.delays[signal],)]
+            found += [lags.with_signal(signal, changed) for changed in changes]
+        if found and (missing := self._missing(record, candidate)):
+            found.append(missing)
+        return [other for other in dict.fromkeys(found) if other != lags and self._allows(other)]
+
+    def _guess(self, order: int, windows: list[range]) -> Lags:
+        return Lags.of(
+            [lag for lag in window if lag <= self.reach] if fixed is None else fixed
+            for window, fixed in zip([range(1, order + 1), *windows], self.fixed, strict=True)
+        )
+
+    def _allows(self, lags: Lags) -> bool:
+        causal = all(int(signal == 0) <= lag <= self.reach for signal, lag in lags.terms)
+        return causal and any(lags.by_signal[1:]) and len(lags.terms) <= MAX_TERMS
+
+    def _missing(self, record: Record, candidate: Candidate) -> Lags | None:
+        """Add the one lag, however far from the others, that explains most of the errors."""
+        lags, (problem, run) = candidate.lags, candidate.start(record)
+        spare = Lags.of(
+            () if fixed is not None else set(range(signal == 0, self.reach + 1)) - set(own)
+            for signal, (own, fixed) in enumerate(zip(lags.by_signal, self.fixed, strict=True))
+        )
+        if not 0 < len(spare.terms) <= 5 * MAX_TERMS:
+            return None
+        # Undoing the feedback turns the run's errors into those of single steps.
+        past = Lags((lags.by_signal[0],))
+        errors = record.regression(past, run.errors[None])
+        misses = errors.y - run.parameters[1 : 1 + len(problem.feedback)] @ errors.x
+        known, offered = (record.regression(some, run.signals) for some in (lags, spare))
+        fresh = _unexplained(offered.x, known.linear)
+        gains = (fresh @ misses) ** 2 / ((fresh**2).sum(axis=1) + 1e-9 * record.rows)
+        signal, lag = spare.terms[np.argmax(gains)]
+        return lags.with_signal(signal, [*lags.by_signal[signal], lag])
+
+
+def _changes(lags: tuple[int, ...], is_input: bool) -> Iterator[Sequence[int]]:
+    first, last = lags[0], lags[-1]
+    yield from ((*lags, last + 1), (*lags, last + 1, last + 2), (first - 1, *lags), lags[:-1])
+    if is_input:
+        yield from (lags[1:], (), [lag + 1 for lag in lags], [lag - 1 for lag in lags])
+
+
+def _delay(record: Record, delays: Sequence[int], signal: int) -> int:
+    """Return the lag at which a few simple functions of an input best predict the output."""
+    others = [() if other == signal else (d, d + 1) for other, d in enumerate(delays)]
+    rows = record.regression(Lags.of([(1, 2, 3), *others[1:]]))
+    if len(rows.y) <= 2 * len(rows.linear):
+        return 0
+    misses, times, rss = _unexplained(rows.y[None], rows.linear)[0], np.flatnonzero(record.free), []
+    for lag in range(record.reach - 2):
+        u = record.signals[signal, times - lag]
+        shapes = _unexplained(np.array([u, u * u, np.tanh(2 * u), u * rows.x[0]]), rows.linear)
+        rss.append(np.sum(_unexplained(misses[None], shapes) ** 2))
+    return int(np.argmax(rss <= (min(rss) + 1e-9) * (1 + _SIGNIFICANT / len(misses))))
+
+
+def _unexplained(series: Floats, known: Floats) -> Floats:
+    """Return what is left of each row of `series` after regression on the rows of `known`."""
+    return series - solve(known @ known.T, 1e-9, known @ series.T).T @ known

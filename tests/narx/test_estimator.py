@@ -1,0 +1,150 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.signal import lfilter
+from sklearn.base import clone
+
+from benchmarks.plants import experiment
+from leanfit import NARX, Memetic
+from tests.narx.systems import lagging, noisy, rms
+
+
+def quick(*lags, **settings):
+    return NARX(*lags, **{"max_size": 2, "search": Memetic(0.2), "n_jobs": 1} | settings)
+
+
+def test_free_run_on_later_samples():
+    u, y = lagging(35, 600)
+    y = noisy(y, 0.02)
+    fit = NARX(input_lags=1, output_lags=1).fit(u[:400, None], y[:400])
+    assert rms(fit.simulate(u[400:], y[400:401]) - y[400:]) < 0.03
+    assert 1 <= fit.model_.size <= 3
+
+
+def test_no_lag_crosses_a_join():
+    (u1, y1), (u2, y2) = lagging(36, 200), lagging(136, 200, start=1.9)
+    fit = quick(1, 1).fit([u1, u2], [y1, y2])
+    assert fit.n_samples_ == 398
+    assert max(rms(fit.predict(u1, y1) - y1), rms(fit.predict(u2, y2) - y2)) < 0.005
+
+
+@pytest.mark.parametrize("plant", ["even input", "state-dependent poles", "varying gain"])
+def test_defaults_get_within_half_the_noise(plant):
+    u, y, truth, sigma = experiment(plant, seed=11, samples=1800)
+    fit = NARX().fit(u[:1200], y[:1200])
+    assert rms((fit.simulate(u[1200:], y[1200:1230]) - truth[1200:])[50:]) < sigma / 2
+
+
+def test_a_linear_plant_gets_no_units_and_its_own_coefficients():
+    u = np.random.default_rng(0).normal(size=800)
+    y = noisy(lfilter([0, 0, 0, 1, 0.5], [1, -1.5, 0.7], u), 0.3, seed=1)
+    model = quick().fit(u, y).model_
+    assert (model.size, model.output_lags, model.input_lags) == (0, (1, 2), ((3, 4),))
+    assert model.linear == pytest.approx([1.5, -0.7, 1, 0.5], abs=0.05)
+
+
+def test_each_input_gets_its_own_delay_and_an_idle_one_none():
+    u = pd.DataFrame(np.random.default_rng(1).normal(size=(700, 3)), columns=["a", "idle", "b"])
+    y = lfilter([1], [1, -0.7], u.a.shift(2, fill_value=0) - u.b.shift(31, fill_value=0))
+    model = quick(max_size=1).fit(u, pd.Series(noisy(y, 0.1), name="flow")).model_
+    assert model.terms == ["flow[t-1]", "a[t-2]", "b[t-31]"]
+
+
+@pytest.mark.parametrize(
+    ("input_lags", "output_lags", "expected"),
+    [(2, [3, 1], ((1, 3), (1, 2), (1, 2))), ([[0], np.array([4, 5])], 0, ((), (0,), (4, 5)))],
+)
+def test_given_lags_hold_for_every_size(input_lags, output_lags, expected):
+    u, y = lagging(2, 200)
+    fit = quick(input_lags, output_lags).fit(np.c_[u, noisy(u, 1)], y)
+    assert {model.lags.by_signal for model in fit.front_} == {expected}
+
+
+def test_the_front_reports_what_its_models_do():
+    u, y = lagging(3, 300, delay=2)
+    y = noisy(y, 0.05)
+    fit = quick().fit(u, y)
+    for model, record in zip(fit.front_, fit.front_.records(), strict=True):
+        k = model.memory
+        assert record["rmse"] == pytest.approx(rms((model.simulate(u, y[:k]) - y)[k:]))
+        assert record["one_step_rmse"] == pytest.approx(rms((model.predict(u, y) - y)[k:]))
+    assert "free-run RMSE  max error  one-step RMSE" in str(fit.front_)
+    assert fit.select(size=0).model_ is fit.front_[0]
+    assert fit.select(criterion="cv").model_.size > 0
+    with pytest.raises(ValueError, match="'auto', 'cv'"):
+        fit.select(criterion="bic")
+
+
+def test_threads_and_units_do_not_change_the_result():
+    u, y = lagging(4, 300)
+    y = noisy(y, 0.05)
+    one = quick().fit(u, y)
+    assert clone(one).set_params(n_jobs=3).fit(u, y).front_.rss.tolist() == one.front_.rss.tolist()
+    scaled = quick().fit(1e-6 * u + 1, 1e9 * y - 1e12)
+    assert scaled.front_.rmse[-1] / 1e9 == pytest.approx(one.front_.rmse[-1], rel=0.02)
+
+
+def test_no_model_diverges_even_on_a_growing_record():
+    u = np.random.default_rng(5).normal(size=300)
+    fit = quick().fit(u, lfilter([0, 1], [1, -1.02], u))
+    for model in fit.front_:
+        poles = np.eye(model.memory + 1)[0]
+        poles[list(model.output_lags)] = -model.linear[: len(model.output_lags)]
+        assert np.abs(np.roots(poles)).max(initial=0) < 1 + 1e-9
+
+
+def test_an_overflow_becomes_a_ceiling():
+    u, y = np.random.default_rng(6).uniform(0, 1, 600), np.zeros(600)
+    for t in range(1, 600):
+        y[t] = min(0.9 * y[t - 1] + u[t - 1], 5.5)
+    fit = quick().fit(u, y)
+    assert (fit.model_.size, fit.model_.floor, fit.model_.ceiling) == (0, None, 5.5)
+    assert fit.simulate(u, y[:5]) == pytest.approx(y, abs=1e-4)
+
+
+def test_resting_and_settling_are_not_limits():
+    u = np.repeat([0, 1, 0.3, 0, 0.6, 1], 80)
+    model = quick().fit(u, lfilter([0, 0.3], [1, -0.7], u).round(4)).model_
+    assert model.simulate(np.full(100, 2.0), np.zeros(20))[-1] == pytest.approx(2, abs=0.01)
+
+
+def test_a_long_record_is_finished_on_every_sample():
+    u, y = lagging(7, 30_000)
+    fit = quick(1, 1).fit(u, noisy(y, 0.2))
+    assert rms(fit.simulate(u, [0]) - y) < 0.01
+
+
+def test_constant_output():
+    fit = NARX().fit(lagging(8, 100)[0], np.full(100, 3.0))
+    assert fit.front_.sizes.tolist() == [0]
+    assert fit.simulate(np.arange(30), [3] * 20) == pytest.approx(3)
+
+
+U, Y = lagging(9, 100)
+
+
+@pytest.mark.parametrize(
+    ("u", "y", "settings", "message"),
+    [
+        (U, Y[1:], {}, "100 samples, but y has 99"),
+        ([U, U], [Y, Y[1:]], {}, r"y\[1\] has 99"),
+        (U, [Y, Y], {}, "list of 2 recordings"),
+        ([U, np.c_[U, U]], [Y, Y], {}, "has 2 inputs"),
+        (U, np.r_[Y[1:], np.nan], {}, "y is NaN or infinite in 1 row: 99"),
+        (np.r_[np.inf, U[1:]], Y, {}, "u is NaN or infinite"),
+        (np.ones(100), Y, {}, "u is constant"),
+        (pd.DataFrame({"a": U, "b": 1.0}), Y, {}, "b is constant"),
+        (U[:12], Y[:12], {}, "Too few samples"),
+        ([], [], {}, "Too few samples"),
+        (U, Y, {"input_lags": [95]}, "Too few samples"),
+        (U, Y, {"input_lags": 0}, "no input"),
+        (U, Y, {"input_lags": [[1], [2]]}, "lags for 2 inputs"),
+        (U, Y, {"input_lags": 1.5}, "input_lags must be a whole number"),
+        (U, Y, {"output_lags": [0, 1]}, "Each lag in output_lags"),
+        (U, Y, {"max_size": 1000}, "max_size must be"),
+        (U, Y, {"search": "gas"}, "search must be"),
+    ],
+)
+def test_bad_input_names_its_cause(u, y, settings, message):
+    with pytest.raises(ValueError, match=message):
+        NARX(**settings).fit(u, y)
