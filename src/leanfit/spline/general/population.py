@@ -34,7 +34,8 @@ class GeneralPopulation:
         self, problem: Problem, seeds: KnotPopulation | StepPopulation | None, floor: float
     ) -> None:
         self.problem, self._seeds, self._polisher = problem, seeds, Polisher(problem, floor)
-        self.patience = 2 if seeds else 4
+        # Seeds that were searched to the end leave little to find.
+        self.patience = 2 if seeds and problem.loss != "max" else 4
         greedy = self._polisher.minimax and problem.degree <= 1
         self._greedy = Greedy(self._polisher) if greedy else None
         self._fits: list[Fit] = []
@@ -107,7 +108,7 @@ class GeneralPopulation:
         copies = int(rng.integers(2, self.problem.degree + 3)) if rng.random() < 0.3 else 1
         smaller = fits[size - copies] if size >= copies else REFUSED
         larger = fits[size + 1] if size + 1 < len(fits) else REFUSED
-        for move in rng.permutation(6)[: 2 if self._seeds else 4]:
+        for move in rng.permutation(6)[: self.patience if size <= _SMALL else 2]:
             own = fits[size].knots if fits[size].loss < np.inf else None
             if move <= 1 and smaller.loss < np.inf:
                 yield variation.grown(smaller, copies)
