@@ -64,8 +64,9 @@ def score_front(problem: Problem, request: Request, front: Front[Spline], criter
     knots = [model.breaks[1:-1] / problem.rows.unit for model in front]
     rss = np.array([member.loss for member in front.members]) if problem.observed else front.rss
     scores = request.scores(criterion, problem, knots, rss)
-    if problem.constraints.shapes and problem.loss != "max" and criterion == "auto":
-        return scores + _strain(problem, knots, rss) * isinstance(request.search, Memetic)
+    calibrated = criterion == "auto" and isinstance(request.search, Memetic)
+    if calibrated and problem.constraints.shapes and problem.loss != "max":
+        return _under_shape(problem, knots, rss, scores)
     return scores
 
 
@@ -168,15 +169,20 @@ def _front(
     return Front.of(members, reach, floor, notice(problem, request, horizon, elites.losses))
 
 
-def _strain(problem: Problem, knots: list[Floats], rss: Floats) -> Floats:
-    """Return a surcharge on models that press against their shape.
+def _under_shape(problem: Problem, knots: list[Floats], rss: Floats, scores: Floats) -> Floats:
+    """Adjust the "auto" scores where models press against their shape.
 
-    If the truth has the shape, a fit that would rather break it has too few knots. The factor
-    and the cap gave the least error against monotone truths in simulation.
+    If the truth has the shape, a fit that would rather break it has too few knots, and the
+    shape keeps further knots from chasing much noise. So such a fit pays a surcharge, and the
+    next knot costs less. The numbers gave the least error on monotone truths in simulation.
     """
     least, rows = problem.sites.scatter + problem.floor, len(problem.rows)
     free = np.array([problem.solve(some, problem.points(0))[1] for some in knots]) + least
-    return np.clip(4 * (criteria.deviance(rss, rows) - criteria.deviance(free, rows)), 0, 16)
+    deviance = criteria.deviance(np.maximum(rss, least), rows)
+    strain = deviance - criteria.deviance(free, rows)
+    prices = np.diff(np.where(scores < np.inf, scores - deviance, 0.0))
+    rebates = np.cumsum(np.append(0.0, 0.35 * prices * (strain[:-1] > 1e-6)))
+    return scores + np.clip(4 * strain, 0, 16) - rebates
 
 
 def _reference(request: Request, horizon: Horizon, losses: Floats) -> int:
