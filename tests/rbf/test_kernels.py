@@ -4,7 +4,7 @@ from scipy.optimize import approx_fprime, least_squares
 
 from leanfit.rbf import kernels, moves
 from leanfit.rbf.descent import descend
-from leanfit.rbf.refine import Fit, gauss_newton, linear_fit, reestimate, whitener
+from leanfit.rbf.refine import Fit, cholesky, gauss_newton, linear_fit, reestimate
 
 
 @pytest.fixture
@@ -54,7 +54,7 @@ def test_descent_reaches_a_minimum_that_scipy_cannot_better(problem):
         return np.r_[np.sqrt(rows.weights) * (values(rows, p) - rows.y), np.sqrt(ridge) * p]
 
     for _ in range(10):
-        factor = whitener(gauss_newton(rows, parameters), ridge)
+        factor = cholesky(gauss_newton(rows, parameters), ridge)
         value, _ = descend(rows, parameters, ridge, factor, 50, 0.0)
     assert value == pytest.approx(least_squares(residuals, parameters, ftol=1e-14).cost, rel=1e-6)
     assert value == pytest.approx(np.sum(residuals(parameters) ** 2) / 2, rel=1e-11)

@@ -16,11 +16,11 @@ _SUFFICIENT = 1e-4  # the share of the promised fall that a step must deliver
 
 @kernel
 def descend(
-    rows: Rows, parameters: Floats, penalties: Floats, whitener: Floats, steps: int, least: float
+    rows: Rows, parameters: Floats, penalties: Floats, factor: Floats, steps: int, least: float
 ) -> tuple[float, float]:
     """Lower ``(RSS + Σ penalties · parameters²) / 2``, changing `parameters` in place.
 
-    `whitener` is the inverse of a lower Cholesky factor of the Hessian's estimate. The descent
+    `factor` is the lower Cholesky factor of the Hessian's estimate. The descent
     ends after `steps` steps, or at one that gains less than the fraction `least`. Returns the
     value reached and the length of the first step, which is 1 where the estimate is good.
     """
@@ -30,12 +30,12 @@ def descend(
     trial, plain, slope, direction = vectors[0], vectors[1], vectors[2], vectors[3]
     moves, changes = np.empty((steps, count)), np.empty((steps, count))
     value = _objective(rows, parameters, penalties, plain, scratch)
-    _whiten(whitener, plain, slope)
+    _whiten(factor, plain, slope)
     first, pairs = 0.0, 0
     for step in range(steps):
         move, change = moves[pairs], changes[pairs]
         _two_loops(moves[:pairs], changes[:pairs], slope, move, np.empty(steps))
-        _unwhiten(whitener, move, direction)
+        _unwhiten(factor, move, direction)
         promise, length = dot(move, slope), 1.0
         for _ in range(_HALVINGS):
             for i in range(count):
@@ -47,7 +47,7 @@ def descend(
         else:
             break
         first = first if step else length
-        _whiten(whitener, plain, change)
+        _whiten(factor, plain, change)
         for i in range(count):
             parameters[i] = trial[i]
             move[i] *= length
@@ -83,13 +83,15 @@ def _two_loops(moves: Floats, changes: Floats, slope: Floats, out: Floats, share
 
 
 @helper
-def _whiten(whitener: Floats, vector: Floats, out: Floats) -> None:
+def _whiten(factor: Floats, vector: Floats, out: Floats) -> None:
     for i in range(len(out)):
-        out[i] = dot(whitener[i, : i + 1], vector)
+        out[i] = (vector[i] - dot(factor[i, :i], out)) / factor[i, i]
 
 
 @helper
-def _unwhiten(whitener: Floats, vector: Floats, out: Floats) -> None:
+def _unwhiten(factor: Floats, vector: Floats, out: Floats) -> None:
     for i in range(len(out)):
-        out[i] = 0.0
-        add(out[: i + 1], vector[i], whitener[i])
+        out[i] = vector[i]
+    for i in range(len(out) - 1, -1, -1):
+        out[i] /= factor[i, i]
+        add(out[:i], -out[i], factor[i])

@@ -23,6 +23,7 @@ SAMPLE = 16_384
 
 _DEFAULT_CAP = (DEFAULT_CAP, 1200)  # units, and parameters
 _LIMIT = (500, 6000)
+_MENDED = 30  # past this size a gap in the front matters little, and is dear to close
 _FINISHING_STEPS = 12
 
 
@@ -53,7 +54,7 @@ class FreeCenters:
             capped = self.search.run(population, horizon, rng, runner)
             if rows is sample and len(population.elites) > 1 and (line := trend(rows)):
                 population.absorb([line])
-            population.mend(rng)
+            population.mend(rng, max(goal.least, _MENDED))
         fits = [fit for fit in population.elites if not fit.refused]
         if rows is not sample:
             fits = in_batches(runner, "finishing on all rows", partial(_finish, rows), fits)

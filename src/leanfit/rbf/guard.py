@@ -33,5 +33,5 @@ class Guard:
             pins = Rows(self.x[:, wild], self.linear[:, wild], tame, np.ones(len(tame)))
             joined = (np.concatenate(pair, axis=-1) for pair in zip(pins, rows, strict=True))
             rows = Rows(*map(np.ascontiguousarray, joined))
-            fit = refine(rows, fit, rounds=1).measured(self.rows)
+            fit = refine(rows, fit, rounds=1, learn=False).measured(self.rows)
         return replace(fit, refused=bool(wild.any()))

@@ -62,10 +62,10 @@ class FreeUnits:
             self._children[child.size] += 1
             self.elites[child.size] = better(self.rows, self.elites[child.size], child)
 
-    def mend(self, rng: np.random.Generator) -> None:
-        """Regrow each size that a smaller one has overtaken, so that the front has few gaps."""
+    def mend(self, rng: np.random.Generator, most: int | None = None) -> None:
+        """Regrow each size up to `most` that a smaller one has overtaken, to close the gaps."""
         best = self.elites[0]
-        for size in range(1, len(self.elites)):
+        for size in range(1, len(self.elites[: None if most is None else most + 1])):
             if self.elites[size].refused or self.elites[size].rss >= best.rss:
                 self.elites[size] = self._child(best, size, rng, self.runner.map)
             best = min(best, self.elites[size], key=lambda fit: (fit.refused, fit.rss))

@@ -121,18 +121,21 @@ def linear_fit(rows: Rows) -> Fit:
     )
 
 
-def refine(rows: Rows, fit: Fit, rounds: int, steps: int = 20, map: Map = map) -> Fit:
+def refine(
+    rows: Rows, fit: Fit, rounds: int, steps: int = 20, map: Map = map, learn: bool = True
+) -> Fit:
     """Return `fit` after some rounds of at most `steps` steps. `fit.rss` must be current.
 
     The rows must be in random order, because only the leading ones enter the Gauss–Newton
-    matrix. `map` may spread its parts over threads.
+    matrix. `map` may spread its parts over threads. Without `learn`, the prior stays as it is.
     """
     if not fit.awake.all():
         rows = rows._replace(x=rows.x[fit.awake])
     part = fit.awake_part()
     for _ in range(rounds):
         matrix = gauss_newton(rows, part.parameters, map)
-        part = _descend(rows, reestimate(part, matrix, len(rows.y)), matrix, steps)
+        part = reestimate(part, matrix, len(rows.y)) if learn else part
+        part = _descend(rows, part, matrix, steps)
     return fit.with_part(part)
 
 
@@ -151,13 +154,18 @@ def gauss_newton(rows: Rows, parameters: Floats, map: Map = map) -> Floats:
 
 def whitener(matrix: Floats, ridge: Floats) -> Floats:
     """Return the inverse of the lower Cholesky factor of `matrix` plus a diagonal."""
+    return lapack.dtrtri(cholesky(matrix, ridge).T, overwrite_c=True)[0].T
+
+
+def cholesky(matrix: Floats, ridge: Floats) -> Floats:
+    """Return the lower factor of `matrix` plus a diagonal, with some slack for round-off."""
     for slack in _ROUND_OFF * 10.0 ** np.arange(8):
         shifted = matrix.copy()
         shifted.flat[:: len(matrix) + 1] += ridge + slack * matrix.diagonal()
         upper, failed = lapack.dpotrf(shifted.T, overwrite_a=True)
         if not failed:
             break
-    return lapack.dtrtri(upper, overwrite_c=True)[0].T
+    return upper.T
 
 
 def reestimate(fit: Fit, matrix: Floats, rows: float, typical_weight: float = 1.0) -> Fit:
@@ -182,7 +190,7 @@ def reestimate(fit: Fit, matrix: Floats, rows: float, typical_weight: float = 1.
 
 def _descend(rows: Rows, fit: Fit, matrix: Floats, steps: int) -> Fit:
     parameters, penalties = fit.parameters, fit.penalties()
-    factor = whitener(matrix, penalties + fit.damping * fit.noise * len(rows.y))
+    factor = cholesky(matrix, penalties + fit.damping * fit.noise * len(rows.y))
     value, first = descend(rows, parameters, penalties, factor, steps, _GAIN)
     return replace(
         fit.with_parameters(parameters),
