@@ -21,8 +21,8 @@ from leanfit.search.runner import Runner
 SAMPLE = 16_384
 """The most rows that the search itself sees."""
 
-_DEFAULT_CAP = (DEFAULT_CAP, 1200)  # units, and parameters
-_LIMIT = (500, 6000)
+_PARAMETERS = (600, 1200)  # the range of the default cap, which is 0.6 per row
+_MOST_UNITS, _MOST_PARAMETERS = 500, 6000
 _MENDED = 30  # past this size a gap in the front matters little, and is dear to close
 _FINISHING_STEPS = 12
 
@@ -36,7 +36,7 @@ class FreeCenters:
     def front(self, data: Data, goal: Goal, rng: np.random.Generator, runner: Runner) -> Found:
         scaling = Scaling(data)
         inputs, deviation = len(scaling.varying), data.y_moments[1]
-        if goal.least > (limit := _units(_LIMIT, inputs)):
+        if goal.least > (limit := min(_MOST_UNITS, _units(_MOST_PARAMETERS, inputs))):
             raise ValueError(
                 f"A network with free centres on {inputs} inputs has at most {limit} units, not "
                 f"{goal.least}. Ask for a smaller size or max_size."
@@ -49,7 +49,7 @@ class FreeCenters:
             return deviation * float(np.abs(population.elites[size].residuals(rows)).max())
 
         if inputs and sample.y.any():
-            cap = _units(_DEFAULT_CAP, inputs)
+            cap = min(DEFAULT_CAP, _units(np.clip(0.6 * len(data), *_PARAMETERS), inputs))
             horizon = goal.horizon(len(sample.y), cap, lambda: population.records, max_error)
             capped = self.search.run(population, horizon, rng, runner)
             if rows is sample and len(population.elites) > 1 and (line := trend(rows)):
@@ -76,9 +76,8 @@ class FreeCenters:
         return [scaling.network(fit if rows is sample else _finish(rows, fit)) for fit in fits]
 
 
-def _units(bounds: tuple[int, int], inputs: int) -> int:
-    units, parameters = bounds
-    return min(units, parameters // (2 * min(inputs, SURE_INPUTS) + 1))
+def _units(parameters: float, inputs: int) -> int:
+    return int(parameters // (2 * min(inputs, SURE_INPUTS) + 1))
 
 
 def _shuffled(scaling: Scaling, order: Ints) -> tuple[Rows, Rows]:

@@ -14,7 +14,8 @@ from leanfit.search.runner import Runner
 
 # Linearising a network understates its freedom, and so does picking the best of many children.
 # These allowances were set by simulation, on held-out rows.
-_PER_PARAMETER, _PER_UNIT, _PER_INPUT = 0.7, 2.0, 0.75
+_PER_PARAMETER, _PER_UNIT, _PER_INPUT = 0.3, 1.0, 0.75
+_SCARCE = 140  # on few rows, a search finds more in the noise per parameter
 
 # Work is budgeted in rough counts of operations, so that results repeat on any machine.
 _ROUNDS, _CHILD_WORK = 4, 3e8  # the most that one child gets
@@ -134,7 +135,8 @@ def record(fit: Fit, rows: int) -> Record:
         return Record(fit.size, fit.rss / rows, fit.freedom)
     used = int(fit.awake.sum())
     screening = _PER_INPUT * used * np.log(len(fit.awake) / used)
-    searching = _PER_PARAMETER * fit.freedom + _PER_UNIT * fit.size + screening
+    scarcity = 1 + _SCARCE / (rows + 60)
+    searching = scarcity * (_PER_PARAMETER * fit.freedom + _PER_UNIT * fit.size) + screening
     mse = np.inf if fit.refused else fit.rss / rows
     return Record(fit.size, mse, fit.freedom, searching)
 

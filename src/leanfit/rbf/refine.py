@@ -22,7 +22,7 @@ from leanfit.rbf.kernels import Rows
 Map = Callable[..., Iterable[Any]]
 
 _LEAST_NOISE = 1e-13
-_WEIGHT_VARIANCE = 16.0  # at most: it keeps units from cancelling each other's huge weights
+_WEIGHT_VARIANCE = 6.0  # at most: it keeps units from cancelling each other's huge weights
 _SHIFT_VARIANCE = 4.0  # over all inputs, what lets a wide unit sit off centre and act as a slope
 _POOLING = 0.1  # the parameters' worth of pull of each input's variance towards the others'
 _ROUND_OFF = 1e-6  # of the single-precision matrix, relative to its diagonal
