@@ -94,15 +94,20 @@ def outliers(data: Path) -> None:
         for seed in range(min(signal.draws, 40 if signal.rows < 1000 else 6)):
             x, clean = signal.draw(seed)
             dirty = _spoiled(clean, signal.sigma, seed)
-            jobs = (clean, "squared"), (dirty, "huber"), (dirty, "squared"), (clean, "huber")
-            fits = (SplineRegressor(loss=loss).fit(x, y) for y, loss in jobs)
+            good = dirty == clean
+            fits = (
+                SplineRegressor().fit(x, clean),
+                SplineRegressor(loss="huber").fit(x, dirty),
+                SplineRegressor().fit(x, dirty, sample_weight=good),
+                SplineRegressor().fit(x, dirty),
+                SplineRegressor(loss="huber").fit(x, clean),
+            )
             errors.append([signal.mse(x, fit.predict(x)) ** 0.5 for fit in fits])
         medians = np.median(errors, axis=0)
         return [name, *medians[1:] / medians[0]]
 
-    print_table(
-        ["signal", "Huber, outliers", "squared, outliers", "Huber, clean"], map(row, SIGNALS)
-    )
+    headings = ["signal", "Huber", "told the bad rows", "least squares", "Huber, no outliers"]
+    print_table(headings, map(row, SIGNALS))
 
 
 def cost(data: Path) -> None:
