@@ -75,3 +75,19 @@ SIGNALS = {
     "Bumps": Signal(bumps, 2048, 1.0, 11),
 }
 EXAMPLES = {name: SIGNALS[name] for name in ("ex1", "ex3", "ex4")}
+
+OTHERS = {
+    "cusp": Signal(lambda x: 3 * np.sqrt(np.abs(x - 0.37)), 256, 0.1, 30),
+    "narrow peaks": Signal(
+        lambda x: x + sum(h / (1 + ((x - c) / 0.008) ** 2) for c, h in ((0.3, 3), (0.62, 2))),
+        512,
+        0.1,
+        30,
+    ),
+    "jump on a trend": Signal(lambda x: np.exp(x) + (x > 0.6), 256, 0.1, 30),
+    "sawtooth": Signal(lambda x: (3.3 * x) % 1, 512, 0.08, 30),
+    "corners": Signal(
+        lambda x: np.interp(x, [0, 0.3, 0.42, 0.8, 1], [0, 0, 2, 1, 2]), 384, 0.1, 30
+    ),
+    "damped wave": Signal(lambda x: np.exp(-3 * x) * np.cos(14 * x), 256, 0.05, 30),
+}

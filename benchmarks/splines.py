@@ -113,10 +113,14 @@ def held_out(data: Path) -> None:
     rows = []
     for name, (x, y) in common.load_all(data / "curves").items():
         peer = smoothing.held_out_rmse(smoothing.smoothing_spline, x, y)
-        fits = [lambda x, y: SplineRegressor().fit(x, y).predict]
+        fits = [partial(_predictor, average=average) for average in (False, True)]
         rows.append([name, *(smoothing.held_out_rmse(fit, x, y) / peer for fit in fits)])
     rows.append(["geometric mean", *map(geometric_mean, list(zip(*rows, strict=True))[1:])])
-    print_table(["curve", "one model"], rows)
+    print_table(["curve", "one model", "average"], rows)
+
+
+def _predictor(x: Floats, y: Floats, average: bool) -> smoothing.Curve:
+    return SplineRegressor(average=average).fit(x, y).predict
 
 
 def speed(data: Path) -> None:

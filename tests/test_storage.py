@@ -36,6 +36,8 @@ def test_files_of_every_version_still_open():
     assert network([[0, 5], [1, 9]]) == pytest.approx([4, 1 + 3 * np.exp(-0.5)])
     low, high = load(SAVED / "version1/network_intervals.json").interval([0])
     assert low < 4 < high
+    banded = load(SAVED / "version1/spline_intervals.json")
+    assert banded.interval(0.5) == pytest.approx((1 - 0.2228, 1 + 0.2228), abs=1e-4)
 
 
 @pytest.mark.parametrize(

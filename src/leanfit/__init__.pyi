@@ -1,4 +1,5 @@
 from .exporters import export as export
+from .freedom import degrees_of_freedom as degrees_of_freedom
 from .front import Front as Front
 from .narx.estimator import NARX as NARX
 from .narx.model import DynamicModel as DynamicModel

@@ -70,8 +70,9 @@ class Axis:
         elapsed = np.round(offsets * ticks).astype(f"timedelta64[{unit}]")
         return np.datetime64(self.origin, "s") + elapsed
 
-    def labels(self, offsets: Floats) -> list[str]:
+    def labels(self, offsets: Any) -> list[str]:
         """Return offsets as text, with digits enough for the distances between them."""
+        offsets = np.asarray(offsets, dtype=float)
         distinct = np.unique(offsets)
         grain = min(np.ptp(distinct) / 1e5, np.diff(distinct).min(initial=np.inf) / 100) or 1e-9
         if self.kind == "datetime":

@@ -90,6 +90,27 @@ def probability(name: str, value: Any) -> float:
     return float(value)
 
 
+def level(value: Any) -> float:
+    """Return `value` if an interval can cover that share of cases."""
+    if not isinstance(value, Real) or not 0 < float(value) < 1:
+        raise ValueError(f"level must lie strictly between 0 and 1, such as 0.95, not {value!r}.")
+    return float(value)
+
+
+def interval(
+    uncertainty: Any, share: Any, kind: Any, sample_weight: Any, rows: int
+) -> Floats | None:
+    """Check the arguments of a model's `interval`, and return the new rows' weights."""
+    level(share)
+    one_of("kind", kind, ("curve", "observation"))
+    if uncertainty is None:
+        raise ValueError(
+            "This model has no intervals. Take it from fit.with_intervals(), or save it with "
+            "--intervals."
+        )
+    return None if sample_weight is None else weights(sample_weight, rows)
+
+
 def one_of(name: str, value: Any, choices: Collection[str]) -> None:
     """Raise unless `value` is among `choices`."""
     if not isinstance(value, str) or value not in choices:

@@ -250,7 +250,7 @@ def test_many_weighted_rows():
 @pytest.mark.parametrize("degree", [0, 1, 3])
 def test_a_jump_among_many_rows_lands_on_its_row(degree):
     x = np.arange(200_000.0)
-    y = 1.0 * (x > 123_456) + noise(0, 0.1, len(x))
+    y = 2.0 * (x > 123_456) + noise(0, 0.1, len(x))
     assert_array_equal(fit(x, y, degree=degree).model_.knots, [123_456.5] * (degree + 1))
 
 

@@ -62,6 +62,7 @@ def spline(
     degree: int = 3,
     loss: Literal["squared", "huber", "max"] = "squared",
     extrapolate: Literal["linear", "constant", "polynomial", "nan", "error"] = "linear",
+    average: bool = False,
     search: Literal["memetic", "gas"] = "memetic",
     constraints: Constraints = _UNCONSTRAINED,
     flags: FitFlags = NO_FLAGS,
@@ -76,10 +77,13 @@ def spline(
         What the fit minimises. huber ignores spikes, and max is the worst error.
     extrapolate
         What the curve does outside the range of x.
+    average
+        Use the average over plausible curves, which predicts better but is not small.
     search
         The tuned search, or Pittman's as published.
     """
     parameters = flags.parameters()
+    parameters["average"] = average
     if search == "gas":
         if "search" in parameters:
             raise ValueError("--effort belongs to the tuned search. Drop it, or drop --search gas.")
@@ -126,7 +130,38 @@ def _length(name: str, text: str) -> Any:
 
 
 def _describe(fit: SplineRegressor) -> str:
-    return f"{_knots(fit.model_)}\nWorst error: {fit.front_.member(fit.model_.size).max_error:.6g}"
+    chosen = fit.front_.member(fit.front_.chosen or 0)
+    lines = [_knots(chosen.model), f"Worst error: {chosen.max_error:.6g}"]
+    if fit.average:
+        lines.append(f"The result is the average of plausible curves, in {fit.model_.size} knots.")
+    return "\n".join(lines + _interval_lines(chosen.model, _intervals(fit)))
+
+
+def _intervals(fit: SplineRegressor) -> dict[str, Any]:
+    """Return what --intervals adds to the output."""
+    from leanfit.spline.problem import MAX_TUNED_DEGREE
+
+    if not fit.model_.uncertainty or fit.degree > MAX_TUNED_DEGREE:
+        return {}
+    found = {"knot_intervals": fit.knot_intervals(), "size_probabilities": fit.size_probabilities()}
+    return found | ({"slope_intervals": fit.slope_intervals()} if fit.degree == 1 else {})
+
+
+def _interval_lines(model: leanfit.Spline, intervals: dict[str, Any]) -> list[str]:
+    if not intervals:
+        return []
+    lines = (
+        [f"\n95% intervals, given size {model.size}:"] if model.size or model.degree == 1 else []
+    )
+    for knot, ends in zip(model.breaks[1:-1], intervals["knot_intervals"], strict=True):
+        places = [knot, *model.axis.offsets(ends), *model.breaks[[0, -1]]]
+        lines.append("  knot  {}: {} to {}".format(*model.axis.labels(places)))
+    if "slope_intervals" in intervals:
+        slopes = intervals["slope_intervals"][model.breaks[1:] > model.breaks[:-1]]
+        for piece, (low, high) in zip(model.pieces(), slopes, strict=True):
+            lines.append(f"  slope {piece.coefficients[1]:.5g}: {low:.5g} to {high:.5g}")
+    likely = [f"{k}: {p:.2f}" for k, p in intervals["size_probabilities"].items() if p >= 0.005]
+    return [*lines, "", textwrap.fill(f"Probability of each size: {', '.join(likely)}", 100)]
 
 
 def _knots(model: leanfit.Spline) -> str:
@@ -139,7 +174,7 @@ def _knots(model: leanfit.Spline) -> str:
 def _details(fit: SplineRegressor) -> dict[str, Any]:
     model = fit.model_
     pieces = [piece._asdict() for piece in model.pieces()]
-    return {"degree": model.degree, "knots": model.knots, "pieces": pieces}
+    return {"degree": model.degree, "knots": model.knots, "pieces": pieces} | _intervals(fit)
 
 
 def _draw(figure: Any, fit: SplineRegressor, data: Any) -> None:

@@ -14,11 +14,17 @@ from leanfit.spline.model import Spline
 
 
 def plot_curve(model: Spline, x: Any, y: Any, ax: Axes | None = None) -> Axes:
-    """Draw the rows, the curve, and its knots."""
+    """Draw the rows, the curve, its knots, and its bands if it has any."""
     ax = style.axes(ax)
     style.scatter(ax, model.axis.values(_offsets(model, x)), np.asarray(y))
     grid = _grid(model)
-    ax.plot(model.axis.values(grid), model.at(grid), color=style.MODEL, linewidth=1.8)
+    places = model.axis.values(grid)
+    ax.plot(places, model.at(grid), color=style.MODEL, linewidth=1.8)
+    for kind, shade in (("observation", 0.08), ("curve", 0.25)) if model.uncertainty else ():
+        assert model.uncertainty is not None
+        values, half = model.at(grid), model.uncertainty.half_width(grid, 0.95, kind, None)
+        look: dict[str, Any] = {"color": style.MODEL, "alpha": shade, "linewidth": 0}
+        ax.fill_between(places, values - half, values + half, label=f"95%, {kind}", **look)
     label = f"{model.size} knot{'' if model.size == 1 else 's'}, degree {model.degree}"
     mark: dict[str, Any] = {"markersize": 6 if model.size < 40 else 3, "markeredgecolor": "white"}
     ax.plot(model.knots, model.at(model.breaks[1:-1]), "D", color=style.ACCENT, label=label, **mark)

@@ -16,7 +16,9 @@ from leanfit.search.memetic import Memetic
 from leanfit.search.runner import Runner
 from leanfit.spline.constraints import Constraints
 from leanfit.spline.fitting import cross_validate, fit_front, score_front
+from leanfit.spline.intervals import IntervalsMixin
 from leanfit.spline.model import EXTRAPOLATIONS, MAX_DEGREE, Spline
+from leanfit.spline.posterior.inference import Inference
 from leanfit.spline.problem import LOSSES, Problem
 from leanfit.spline.request import MAX_SIZE, Request
 from leanfit.spline.rows import Rows
@@ -25,7 +27,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
-class SplineRegressor(RegressorMixin, FrontEstimator[Spline]):
+class SplineRegressor(IntervalsMixin, RegressorMixin, FrontEstimator[Spline]):
     """Finds the best spline with each number of knots, and chooses one.
 
     Parameters
@@ -59,6 +61,8 @@ class SplineRegressor(RegressorMixin, FrontEstimator[Spline]):
         Knots that every model keeps. They count in its size.
     extrapolate : {"linear", "constant", "polynomial", "nan", "error"}
         What the curve does outside the range of x.
+    average : bool, default False
+        Make `model_` the average over plausible curves, which predicts better but is not small.
     search : Memetic or GAS, optional
         By default ``Memetic(effort=1)``. With `GAS`, "auto" means Pittman's adjusted GCV.
     random_state : int or None, default 0
@@ -103,6 +107,7 @@ class SplineRegressor(RegressorMixin, FrontEstimator[Spline]):
         min_spacing: Any = None,
         fixed_knots: Any = None,
         extrapolate: str = "linear",
+        average: bool = False,
         search: Memetic | GAS | None = None,
         random_state: Any = 0,
         n_jobs: int | None = None,
@@ -121,6 +126,7 @@ class SplineRegressor(RegressorMixin, FrontEstimator[Spline]):
         self.min_spacing = min_spacing
         self.fixed_knots = fixed_knots
         self.extrapolate = extrapolate
+        self.average = average
         self.search = search
         self.random_state = random_state
         self.n_jobs = n_jobs
@@ -145,6 +151,7 @@ class SplineRegressor(RegressorMixin, FrontEstimator[Spline]):
             problem, front = fit_front(problem, request, rng, runner)
         self._problem, self._request = problem, request
         self._seed, self._held_out = int(rng.integers(2**63)), np.empty(0)
+        self._inference = Inference(problem, front, self._seed, self.n_jobs, self.progress)
         self.n_features_in_, self.n_samples_ = 1, len(rows)
         return self._adopt(front, self.criterion, self.size, self.tolerance)
 
@@ -155,12 +162,12 @@ class SplineRegressor(RegressorMixin, FrontEstimator[Spline]):
         validation.finite_column("x", np.atleast_1d(offsets))
         return self.model_(x)
 
-    def plot(self, x: Any, y: Any, ax: Axes | None = None) -> Axes:
-        """Draw the rows, the chosen curve and its knots."""
+    def plot(self, x: Any, y: Any, ax: Axes | None = None, intervals: bool = False) -> Axes:
+        """Draw the rows, the chosen curve and its knots, and 95% bands if `intervals`."""
         from leanfit.plots.spline import plot_curve
 
         check_is_fitted(self, "model_")
-        return plot_curve(self.model_, x, y, ax)
+        return plot_curve(self.with_intervals() if intervals else self.model_, x, y, ax)
 
     def _checked_request(self) -> Request:
         validation.whole_number("degree", self.degree, 0, MAX_DEGREE)
@@ -169,12 +176,25 @@ class SplineRegressor(RegressorMixin, FrontEstimator[Spline]):
         check_choice(self.size, self.criterion, self.tolerance, self.max_size)
         for name, size in (("size", self.size), ("max_size", self.max_size)):
             validation.whole_number(name, size or 0, 0, MAX_SIZE)
+        self._check_average()
         search = Memetic() if self.search is None else self.search
         if not isinstance(search, Memetic | GAS):
             raise ValueError(
                 f"search must be Memetic(...) or GAS(...) for splines, not {search!r}."
             )
         return Request(search, self.criterion, self.size, self.max_size, self.tolerance)
+
+    def _check_average(self) -> None:
+        promises = {name: getattr(self, name) for name in ("tolerance", "knot_step", "min_spacing")}
+        broken = [name for name, value in promises.items() if value is not None]
+        broken += ['loss="max"'] * (self.loss == "max")
+        if self.average and broken:
+            raise ValueError(
+                f"average contradicts {broken[0]}, which is about one model. Drop one."
+            )
+
+    def _chosen_model(self) -> Spline:
+        return self._inference.average if self.average else super()._chosen_model()
 
     def _checked_problem(self, rows: Rows) -> Problem:
         constraints = Constraints.of(

@@ -26,20 +26,24 @@ class Evaluator:
     ----------
     unit : float
         Multiplies the kernels' losses to give the user's.
+    y_unit : float
+        Multiplies the kernels' y to give the user's.
     """
 
     table: Table
     rules: Rules
     unit: float
+    y_unit: float
 
     @classmethod
     def of(cls, problem: Problem) -> Self:
         x, y, w = problem.points()
         y = y - problem.trend(x)
         unit = max(float(w @ y**2), problem.floor) or 1.0
-        y, w = y * np.sqrt(w.sum() / unit), w / w.sum()
+        y_unit = float(np.sqrt(unit / w.sum()))
+        y, w = y / y_unit, w / w.sum()
         rules = Rules(*swing_limits(x, y, w), problem.fixed, problem.floor / unit)
-        return cls(_table(x, y, w, problem.degree), rules, unit)
+        return cls(_table(x, y, w, problem.degree), rules, unit, y_unit)
 
     def bounded(self, knots: Floats) -> Floats:
         """Return interior knots, or rows of them, between bounds that enclose every site."""

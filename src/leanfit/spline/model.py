@@ -12,6 +12,7 @@ from scipy.interpolate import BSpline
 from leanfit import validation
 from leanfit.arrays import Floats
 from leanfit.axis import Axis
+from leanfit.spline.bands import Bands
 from leanfit.spline.inverse import Rising
 
 EXTRAPOLATIONS = ("linear", "constant", "polynomial", "nan", "error")
@@ -50,6 +51,8 @@ class Spline:
         The names of the columns that it was fitted to.
     period : float or None
         If set, the range is one period long and the curve repeats, whatever `extrapolate` says.
+    uncertainty : Bands or None
+        What `interval` needs. `SplineRegressor.with_intervals` supplies it.
 
     Examples
     --------
@@ -68,6 +71,7 @@ class Spline:
     x_name: str | None = None
     y_name: str | None = None
     period: float | None = None
+    uncertainty: Bands | None = None
 
     def __post_init__(self) -> None:
         validation.whole_number("degree", self.degree, 0, MAX_DEGREE)
@@ -113,10 +117,7 @@ class Spline:
 
     def __call__(self, x: Any, derivative: int = 0) -> Floats:
         """Return the curve's value, or a derivative, at `x`. A column (n, 1) gives (n,)."""
-        offsets = self.axis.offsets(x)
-        if offsets.ndim == 2 and offsets.shape[1] == 1:
-            offsets = offsets[:, 0]
-        return self.at(offsets, validation.whole_number("derivative", derivative))[()]
+        return self.at(self._offsets(x), validation.whole_number("derivative", derivative))[()]
 
     def at(self, offsets: Floats, derivative: int = 0) -> Floats:
         """Evaluate at offsets on `axis`."""
@@ -153,6 +154,27 @@ class Spline:
             values = values[:, 0]
         return self.axis.values(self._rising.inverse(values, self.extrapolate))[()]
 
+    def interval(
+        self, x: Any, level: float = 0.95, kind: str = "curve", sample_weight: Any = None
+    ) -> tuple[Floats, Floats]:
+        """Return the low and high ends of an interval at each `x`.
+
+        Parameters
+        ----------
+        level : float, default 0.95
+            The share of cases that the interval should cover.
+        kind : {"curve", "observation"}
+            Whether it is for the true curve, or for a new noisy reading.
+        sample_weight : array-like of shape (n,), optional
+            The new readings' weights; by default the mean of the training weights.
+        """
+        offsets = self._offsets(x)
+        weights = validation.interval(self.uncertainty, level, kind, sample_weight, offsets.size)
+        assert self.uncertainty is not None
+        places = self._fold(offsets)[1] if self.period else offsets
+        values, half = self.at(offsets), self.uncertainty.half_width(places, level, kind, weights)
+        return (values - half)[()], (values + half)[()]
+
     def pieces(self) -> list[Piece]:
         """Return the polynomial pieces from left to right. A repeated knot adds no piece."""
         edges, table = self.polynomials()
@@ -188,6 +210,10 @@ class Spline:
     @cached_property
     def _rising(self) -> Rising:
         return Rising.of(self._bspline, *self.polynomials())
+
+    def _offsets(self, x: Any) -> Floats:
+        offsets = self.axis.offsets(x)
+        return offsets[:, 0] if offsets.ndim == 2 and offsets.shape[1] == 1 else offsets
 
     def _fold(self, offsets: Floats) -> tuple[Floats, Floats]:
         """Return the whole periods from the range to each offset, and its place in the range."""

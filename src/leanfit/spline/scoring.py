@@ -29,7 +29,7 @@ def scores(
     site = np.searchsorted(problem.sites.x, np.concatenate(knots))
     if criterion == "auto":
         # Where the noise is above its mean, a knot gains that much more by chance.
-        excess = np.clip(problem.sites.noise[site] * rows / (rss[owner] + 1e-300) - 1, 0, 1)
+        excess = np.clip(problem.sites.noise[site] * rows / (rss[owner] + 1e-300) - 1, 0, 0.7)
         markup = 1 + np.bincount(owner, excess, len(knots)) / np.maximum(sizes, 1)
         return criteria.deviance(rss, rows) + markup * _penalties(problem, searched.max())[searched]
     apart = (np.diff(site, prepend=-1) != 0) | (np.diff(owner, prepend=-1) != 0)

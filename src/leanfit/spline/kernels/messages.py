@@ -14,7 +14,7 @@ Multiplying the squares out would halve the work, but lose twice the digits wher
 follows a long one, and the search would find and exploit the error.
 """
 
-from math import isqrt
+from math import isqrt, prod
 from typing import Any, NamedTuple
 
 from leanfit.spline.kernels.unroll import reciprocal, unrolled
@@ -51,10 +51,13 @@ def absorb(message: Message, step: float, head: Any, tail: Any, offset: float) -
 
 
 @unrolled
-def release(message: Message, power: int, stiffness: float) -> tuple[Message, tuple[float, ...]]:
-    """Let one coefficient jump, at a cost of stiffness × jump². Higher ones must be free already.
+def release(
+    message: Message, power: int, stiffness: float
+) -> tuple[Message, tuple[float, ...], float]:
+    """Let one coefficient jump, at a cost of stiffness × jump².
 
-    Returns the message beyond the jump, and the gain with which `restore` recovers the jump.
+    Returns the message beyond the jump, the gain with which `restore` recovers the jump, and the
+    stiffness's share of all that resists the jump.
     """
     squares, constant = _unpack(message)
     power = min(power, len(squares) - 1)
@@ -64,7 +67,7 @@ def release(message: Message, power: int, stiffness: float) -> tuple[Message, tu
         lead = squares[p].row[power]
         jump, squares[p], kept = _rotate(jump, squares[p], lead)
         squares[p].row[power], held = lead * held, held * kept
-    return _pack(squares, constant), tuple(jump.row)
+    return _pack(squares, constant), tuple(jump.row), held
 
 
 @unrolled
@@ -88,6 +91,12 @@ def solve(message: Message) -> Polynomial:
     for p in reversed(range(len(piece))):
         piece[p] -= sum(squares[p].row[q] * piece[q] for q in range(p + 1, len(piece)))
     return tuple(piece)
+
+
+@unrolled
+def determinant(message: Message) -> float:
+    """Return the determinant of a message's quadratic part."""
+    return prod(square.weight for square in _unpack(message)[0])
 
 
 @unrolled

@@ -53,7 +53,7 @@ def polish(
 
     The guard costs as much as a step, so it watches each step only if the free descent ends badly.
     """
-    if not well_formed(knots, table.degree):
+    if not well_formed(table, knots):
         return np.inf
     start = scratch.by_knot[_START, : len(knots)]
     append(start, 0, knots)
@@ -94,7 +94,7 @@ def _descend(
             break
         stride = _step(knots, work, trial)
         new = np.inf
-        if well_formed(trial, table.degree):
+        if well_formed(table, trial):
             new = _respond(table, window, trial, scratch, work[_TRIAL_LEVER], knots[:0])
         if new > max(loss, rules.floor):
             if not _blame_corners(table, knots, trial, damping, gain / stride):
@@ -132,7 +132,7 @@ def _respond(
             site, power = reached, table.degree
         powers[i], extras[i] = power, len(stiffness) > 0 and stiffness[i] < np.inf
         for extra in range(int(extras[i]) + 1 if i < last else 0):
-            message, gain = release(message, power - extra, stiffness[i] if extra else 0.0)
+            message, gain, _ = release(message, power - extra, stiffness[i] if extra else 0.0)
             store(scratch.gains[i, extra], gain)
         power -= 1
     whole = meet(message, window.right)

@@ -112,14 +112,14 @@ def find_swing(table: Table, rules: Rules, window: Window, knots: Floats, messag
 
 
 @helper
-def well_formed(knots: Floats, degree: int) -> bool:
+def well_formed(table: Table, knots: Floats) -> bool:
     """Return whether the knots ascend strictly inside their bounds, none repeated too often."""
     repeats = 0
     for i in range(1, len(knots)):
         repeats = repeats + 1 if knots[i] == knots[i - 1] else 0
-        if not knots[i] >= knots[i - 1] or repeats > degree:
+        if not knots[i] >= knots[i - 1] or repeats > table.degree:
             return False
-    return knots[0] < knots[1] and repeats == 0
+    return knots[0] < knots[1] and knots[-2] < table.x[-1] and repeats == 0
 
 
 @kernel
@@ -128,7 +128,7 @@ def score(table: Table, rules: Rules, candidates: Floats, messages: Floats, loss
     whole = Window(table.empty, table.empty)
     for i in range(len(candidates)):
         knots = candidates[i]
-        allowed = well_formed(knots, table.degree)
+        allowed = well_formed(table, knots)
         allowed = allowed and find_swing(table, rules, whole, knots, messages) == CALM
         arrived = load(messages[0, len(knots) - 1], table.empty)
         losses[i] = table.total + meet(arrived, table.empty)[-1] if allowed else np.inf

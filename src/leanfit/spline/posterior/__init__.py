@@ -1,0 +1,1 @@
+"""Plausible models: the chain that samples them, their average, and intervals."""
