@@ -1,0 +1,121 @@
+"""The compiled evaluator and moves, against dense least squares and enumeration."""
+
+import itertools
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from numpy.testing import assert_allclose
+from scipy.optimize import minimize
+
+from leanfit import SplineRegressor
+from leanfit.spline.evaluator import Evaluator
+from leanfit.spline.problem import Problem
+from leanfit.spline.rows import Rows
+from leanfit.spline.sites import Sites
+from tests.spline.curves import design, noise, slow_rss
+
+quickly = settings(max_examples=60, deadline=None, derandomize=True)
+
+
+def unguarded(problem):
+    evaluator = Evaluator.of(problem)
+    evaluator.rules.limits[:] = 1e12
+    return evaluator
+
+
+def random_case(seed, degree):
+    rng = np.random.default_rng(seed)
+    x = np.sort(np.linspace(0, 1, 120) + rng.uniform(0, 0.008, 120))
+    problem = Problem.of(
+        Rows.of(x, np.sin(9 * x) + rng.normal(0, 0.1, 120), rng.uniform(1, 4, 120)), degree
+    )
+    places = problem.rows.x[rng.choice(np.arange(10, 111, 12), rng.integers(5), replace=False)]
+    places = np.sort(places + rng.choice([0, 0.003], len(places)))
+    return problem, np.repeat(places, rng.integers(1, degree + 2, len(places)))
+
+
+@quickly
+@given(st.integers(0, 10**6), st.integers(0, 5))
+def test_messages_give_the_least_squares_loss(seed, degree):
+    problem, knots = random_case(seed, degree)
+    loss = unguarded(problem).losses(knots[None])[0]
+    assert loss == pytest.approx(slow_rss(*problem.points(), knots, degree), rel=1e-7)
+
+
+@quickly
+@given(st.integers(0, 10**6), st.integers(0, 8))
+def test_rotations_give_the_least_squares_fit(seed, degree):
+    problem, knots = random_case(seed, degree)
+    x, y, w = problem.points()
+    curve, rss = problem.solve(knots, (x, y, w))
+    assert rss == pytest.approx(slow_rss(x, y, w, knots, degree), rel=1e-8)
+    assert rss == pytest.approx(w @ (curve(x) - y) ** 2, rel=1e-8)
+
+
+def test_short_spans_after_long_ones_lose_no_digits():
+    x = np.arange(8000.0)
+    problem = Problem.of(Rows.of(x, (x > 5000) + noise(0, 0.01, 8000)), 3)
+    knots = np.array([4998.7, 5000.2, 5000.9, 5002.4]) / problem.rows.unit
+    loss = unguarded(problem).losses(knots[None])[0]
+    assert loss == pytest.approx(slow_rss(*problem.points(), knots, 3), rel=1e-7)
+
+
+@quickly
+@given(st.integers(0, 10**6))
+def test_guard_refuses_the_knots_whose_variance_is_large(seed):
+    x = np.linspace(0, 1, 24)
+    evaluator = Evaluator.of(problem := Problem.of(Rows.of(x, noise(0, 1, 24)), 3))
+    knots = np.sort(np.random.default_rng(seed).uniform(0.2, 0.8, 10))
+    basis, dense = design(problem.rows.x, knots, 3), design(x, knots, 3, np.linspace(0, 1, 500))
+    singular = np.linalg.svd(basis, compute_uv=False)[-1] < 1e-9
+    variance = np.inf if singular else ((dense @ np.linalg.pinv(basis)) ** 2).sum(axis=1).max()
+    refused = evaluator.losses(knots[None])[0] == np.inf
+    if not 1.2 < variance < 6:  # near the limit of 4, the probes may miss the peak
+        assert refused == (variance > 4)
+
+
+def test_steps_equal_enumeration():
+    x, y, w = np.arange(14.0), noise(0, 1, 14), np.random.default_rng(1).uniform(1, 5, 14)
+    for fixed in ([], [6.25]):
+        front = SplineRegressor(degree=0, max_size=4, fixed_knots=fixed).fit(x, y, w).front_
+        for size in range(len(fixed), 5):
+            choices = itertools.combinations(x[1:] - 0.5, size - len(fixed))
+            best = min(slow_rss(x, y, w, sorted([*knots, *fixed]), 0) for knots in choices)
+            assert front.member(size).rss == pytest.approx(best)
+
+
+@pytest.mark.parametrize("degree", [1, 3])
+def test_search_is_no_worse_than_a_grid_and_a_simplex(degree):
+    x, w = np.linspace(0, 1, 50), np.ones(50)
+    y = np.exp(-40 * (x - 0.4) ** 2) + noise(degree, 0.03, 50)
+
+    def rss(knots):
+        return slow_rss(x, y, w, np.sort(np.clip(knots, 0.1, 0.9)), degree)
+
+    start = min(itertools.combinations(np.linspace(0.1, 0.9, 14), 3), key=rss)
+    found = SplineRegressor(degree=degree, size=3).fit(x, y).front_.member(3).rss
+    assert found <= minimize(rss, start, method="Nelder-Mead").fun * (1 + 1e-6)
+
+
+def test_bins_stand_for_their_rows():
+    x = np.sort(np.random.default_rng(0).random(30_000))
+    rows = Rows.of(x, np.sin(20 * x) + noise(1, 0.1, len(x)), 1 + x)
+    sites, knots = Sites.of(rows), np.linspace(rows.x[0], rows.x[-1], 12)[1:-1]
+    assert len(sites) < 5000
+    summary = slow_rss(sites.x, sites.y, sites.w, knots, 3) + sites.scatter
+    assert summary == pytest.approx(slow_rss(rows.x, rows.y, rows.w, knots, 3), rel=1e-5)
+
+
+def test_kernels_are_plain_python_too():
+    code = (
+        "import numpy as np, leanfit; x = np.arange(12.0);"
+        "print(*leanfit.SplineRegressor(degree=1).fit(x, abs(x - 4.3)).model_.knots)"
+    )
+    environment = os.environ | {"NUMBA_DISABLE_JIT": "1"}
+    printed = subprocess.check_output([sys.executable, "-c", code], env=environment, text=True)
+    assert_allclose(float(printed), 4.3)
