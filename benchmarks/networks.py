@@ -201,7 +201,7 @@ def tables(data):
     for name in TABLES:
         X, T, y, t = split(*load(data / "tables" / f"{name}.csv"))
         fits = network().fit(X, y), network(average=True).fit(X, y)
-        peers = gaussian_process(X, y), ERBFRegressor().fit(X, y)
+        peers = gaussian_process(X, y), ERBFRegressor(random_state=0).fit(X, y)
         ours, average, process, erbf = (rmse(fit, T, t) for fit in (*fits, *peers))
         figures = ours, average, process, erbf, ours / process, ours / erbf
         rows.append([name, fits[0].model_.size, *figures])

@@ -20,7 +20,6 @@ T = TypeVar("T")
 _CV_FOLDS = 5
 _RESIDUAL_FOLDS = 10
 _DRAWS = 16
-_SPARE = 0.75
 _RIVALS = 3
 _PLAUSIBLE = 1.1  # times the best score
 _QUANTILES = 1000
@@ -94,14 +93,13 @@ class Resampling:
     ) -> tuple[Network, ...]:
         """Search anew on the network's values plus residuals of random sign (a wild bootstrap).
 
-        Most refits have a unit to spare, which stands for what the chosen size may have left out.
+        The refits have a unit to spare, which stands for what the chosen size may have left out.
         """
         fitted = network(self.data.X)
 
         def draw(rng: np.random.Generator) -> Network:
             y = fitted + rng.choice([-1.0, 1.0], len(fitted)) * residuals
-            size = network.size + (rng.random() < _SPARE)
-            return self.finder.replicate(replace(self.data, y=y), [size], rng)[0]
+            return self.finder.replicate(replace(self.data, y=y), [network.size + 1], rng)[0]
 
         return tuple(in_batches(runner, "bootstrapping", draw, self._streams(_DRAWS)))
 

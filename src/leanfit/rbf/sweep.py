@@ -48,7 +48,7 @@ def improve(pool: Pool, masks: Bools, sizes: Ints, swaps: int, bars: Floats, out
     """Bring each subset in `masks` to its size greedily, then make its best swaps, in place.
 
     `out` gets the losses. A subset scores infinity if it is unsafe or no better than ``bars`` at
-    its size, which is lowered as better ones are found.
+    its size, which is lowered as better ones are found. With `swaps` of −1 the bars are ignored.
     """
     columns, most = len(pool.gram), len(bars)
     for child in range(len(masks)):
