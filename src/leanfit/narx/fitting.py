@@ -71,7 +71,7 @@ def find_front(
         elite = elite if sample is record else refine(record, elite, _FINISH)
         error = held_out_error(record, elite, _REFITS if sample is record else 1)
         model, scale = scaling.model(elite, record.limits), scaling.deviations[0]
-        score = scale * np.sqrt(max(error, EXACT) * elite.price)
+        score = scale * np.sqrt(max(max(error, EXACT) * elite.price, elite.loss))
         return _measure(model, recordings, scale * np.sqrt(error)), score
 
     finished = in_batches(runner, "holding out stretches", finish, systems.elites)

@@ -11,6 +11,8 @@ from leanfit.narx.model import DynamicModel
 from leanfit.rbf.kernels import bell
 from leanfit.rbf.model import IGNORED
 
+_STEEPEST = 1e20  # on a chaotic run, sensitivities would grow until they overflowed
+
 
 class Plant(NamedTuple):
     """A model as the kernels take it."""
@@ -93,7 +95,7 @@ def propagate(plant: Plant, direct: NDArray[np.float32], live: Bools, out: Float
             if terms[k, 0] == 0:
                 past, slope = out[earlier + i - terms[k, 1]], slopes[k]
                 for p in range(len(direct)):
-                    row[p] += slope * past[p]
+                    row[p] = min(max(row[p] + slope * past[p], -_STEEPEST), _STEEPEST)
 
 
 @kernel

@@ -68,6 +68,14 @@ class Record:
             for start in range(first, last, _BLOCK)
         ]
 
+    @cached_property
+    def probe(self) -> "Record":
+        """Another experiment of the same kind: the inputs backwards in time and upside down."""
+        signals, inputs = self.signals.copy(), self.signals[1:]
+        low, middle, high = np.quantile(inputs, [0, 0.5, 1], axis=1, keepdims=True)
+        signals[1:] = np.clip(2 * middle - inputs[:, ::-1], low, high)
+        return replace(self, signals=signals)
+
     def regression(self, lags: Lags, signals: Floats | None = None) -> Rows:
         """Return the one-step problem, on the measured signals or on simulated ones."""
         signals = self.signals if signals is None else signals

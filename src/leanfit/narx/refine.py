@@ -25,7 +25,8 @@ _ROUND = 3  # steps between estimates of the prior
 _SETTLED = 0.1  # a gain, in variances of the noise, under which a step counts as idle
 _TRIES = 8
 _LONGEST_CORRELATION = 200
-_BLEND = 0.5
+_SEARCHED = 3.0  # the charge per degree of freedom, in a model that a search has picked
+_GAP = 5.0  # the freedom in choosing a lag that stands apart from the others
 
 
 @dataclass(frozen=True)
@@ -75,8 +76,8 @@ def refine(record: Record, candidate: Candidate, steps: int) -> Candidate:
             part = _reestimate(record, part, run, normal)
             penalties = part.penalties()
     part = _reestimate(record, replace(part, damping=damping), run, normal)
-    loss = _expected_error(record, part, run, normal) * candidate.price
-    return Candidate(candidate.lags, candidate.fit.with_part(part), loss)
+    refined = Candidate(candidate.lags, candidate.fit.with_part(part))
+    return replace(refined, loss=_expected_error(record, refined, run, normal) * refined.price)
 
 
 def held_out_error(record: Record, candidate: Candidate, steps: int) -> float:
@@ -155,16 +156,21 @@ def _reestimate(record: Record, part: Fit, run: Run, normal: Normal) -> Fit:
     return replace(part, noise=part.noise * correlation_time(run.errors))
 
 
-def _expected_error(record: Record, part: Fit, run: Run, normal: Normal) -> float:
-    """Estimate the mean squared error on new data, with no further simulation.
+def _expected_error(record: Record, candidate: Candidate, run: Run, normal: Normal) -> float:
+    """Estimate the mean squared error on another recording, from the linearised problem.
 
-    Holding out each stretch of the linearised problem is harsh on whatever a single event has
-    taught, and Mallows's count of freedom is too lenient. This is their geometric mean.
+    Holding out each stretch is harsh on whatever a single event has taught, and a search among
+    many models soon learns to please it. So it is averaged with an estimate like Mallows's: the
+    training error, a charge for freedom, and the variance of the run on a different input.
     """
-    matrix, penalties, held = normal.matrices.sum(axis=0), part.penalties(), part.rss
-    for own, pull in zip(*normal, strict=True):
-        move = solve(matrix - own, penalties, -pull)
-        held += move @ own @ move - 2 * move @ pull
-    mallows = part.rss + 2 * part.freedom * part.noise * max(1 - part.freedom / record.rows, 0.1)
-    error = held**_BLEND * mallows ** (1 - _BLEND) / record.rows if held >= 0 else np.inf
-    return max(float(error), EXACT / 100)
+    fit, penalties = candidate.fit, candidate.fit.awake_part().penalties()
+    held, others = fit.rss, np.tensordot(1 - np.eye(STRETCHES), normal.matrices, 1)
+    for rest, own, pull in zip(others, *normal, strict=True):
+        move = solve(rest, penalties, -pull)
+        held += move @ own @ move - 2 * move @ pull if move.any() or not pull.any() else np.inf
+    probe = FreeRun(record.probe, candidate.lags, fit)
+    elsewhere = probe.linearise(probe.run(run.parameters)).matrices.sum(axis=0)
+    variance = np.trace(solve(normal.matrices.sum(axis=0), penalties, elsewhere))
+    gaps = sum(np.count_nonzero(np.diff(lags) > 1) for lags in candidate.lags.by_signal)
+    charged = fit.rss + fit.noise * (_SEARCHED * (fit.freedom + _GAP * gaps) + abs(variance))
+    return max(float(np.sqrt(abs(held)) * np.sqrt(charged)) / record.rows, EXACT / 100)

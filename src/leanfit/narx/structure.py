@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import product
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from leanfit.narx.refine import Candidate, solve
 MAX_DELAY = 100
 
 _SPAN = 12  # how far the lags may run past the longest delay
+_WIDEST, _CLEAR = 24, 50.0  # the most spacing, and the variances of the noise that it should span
 _ORDERS = (1, 2, 3)  # of the first guesses
 _SIGNIFICANT = 12.0  # variances of the noise by which a longer delay must beat a shorter one
 
@@ -29,33 +31,36 @@ class Structure:
         For each signal, the lag at which it tells most about the output.
     reach : int
         The longest lag allowed.
+    spacing : int
+        How far apart two outputs should be to show a trend through the noise.
     """
 
     fixed: Sequence[tuple[int, ...] | None]
     delays: Sequence[int]
     reach: int
+    spacing: int
 
     @classmethod
     def of(cls, record: Record, fixed: Sequence[tuple[int, ...] | None]) -> "Structure":
         """Find the delays that are left open, and allow lags as long as the recordings can bear."""
         length = int(2 * record.ages.mean()) + 1  # of the recording that a typical sample is in
-        span = int(np.clip(length // 20, 2, _SPAN)) if None in fixed else 0
+        spacing = _spacing(record, length // 20) if fixed[0] is None else 1
+        span = max(min(length // 20, _SPAN), 1 + spacing) if None in fixed else 0
         longest, delays = min(length // 8, MAX_DELAY), [1] + [0] * (len(fixed) - 1)
         open_inputs = [signal for signal in range(1, len(fixed)) if fixed[signal] is None]
         for signal in open_inputs * min(len(open_inputs), 2):
             delays[signal] = _delay(replace(record, reach=longest + 3), delays, signal)
         given = [lag for lags in fixed for lag in lags or ()]
-        return cls(fixed, delays, max([max(delays[1:]) + span, *given]))
+        return cls(fixed, delays, max([max(delays[1:]) + span, *given]), spacing)
 
     def seeds(self) -> list[Lags]:
         """Return low orders, both at the delays and with none: noise can feign a delay."""
-        guesses = [
-            self._guess(
-                order, [range(max(d - (order > 1), 0), d + 1 + (order > 2)) for d in delays]
-            )
-            for delays in (self.delays[1:], [1] * (len(self.delays) - 1))
-            for order in _ORDERS
-        ]
+        prompt, guesses = [1] * (len(self.delays) - 1), []
+        for delays, order in product((self.delays[1:], prompt), _ORDERS):
+            inputs = [range(max(d - (order > 1), 0), d + 1 + (order > 2)) for d in delays]
+            guesses.append(self._guess([range(1, order + 1), *inputs]))
+        if self.spacing > 2:
+            guesses.append(self._guess([(1, 1 + self.spacing), *((d,) for d in prompt)]))
         return list(dict.fromkeys(guesses))
 
     def neighbours(self, record: Record, candidate: Candidate) -> list[Lags]:
@@ -69,10 +74,10 @@ class Structure:
             found.append(missing)
         return [other for other in dict.fromkeys(found) if other != lags and self._allows(other)]
 
-    def _guess(self, order: int, windows: list[range]) -> Lags:
+    def _guess(self, windows: Sequence[Sequence[int]]) -> Lags:
         return Lags.of(
             [lag for lag in window if lag <= self.reach] if fixed is None else fixed
-            for window, fixed in zip([range(1, order + 1), *windows], self.fixed, strict=True)
+            for window, fixed in zip(windows, self.fixed, strict=True)
         )
 
     def _allows(self, lags: Lags) -> bool:
@@ -102,8 +107,24 @@ class Structure:
 def _changes(lags: tuple[int, ...], is_input: bool) -> Iterator[Sequence[int]]:
     first, last = lags[0], lags[-1]
     yield from ((*lags, last + 1), (*lags, last + 1, last + 2), (first - 1, *lags), lags[:-1])
+    if len(lags) > 1 and last > lags[-2] + 1:
+        gap = last - lags[-2]
+        yield from ((*lags[:-1], lags[-2] + other) for other in (2 * gap // 3, 3 * gap // 2))
     if is_input:
         yield from (lags[1:], (), [lag + 1 for lag in lags], [lag - 1 for lag in lags])
+
+
+def _spacing(record: Record, most: int) -> int:
+    """Return the lag over which the output changes by clearly more than its noise.
+
+    A run takes its first slope from its start values, so where the output is slow and noisy,
+    neighbouring lags would throw it far off.
+    """
+    y = record.signals[0]
+    noise = np.diff(y, 3).var() / 20 if len(y) > 4 else 0.0
+    lags = range(1, min(most, _WIDEST) + 1)
+    clear = (lag for lag in lags if np.mean((y[lag:] - y[:-lag]) ** 2) > min(_CLEAR * noise, 0.2))
+    return next(clear, max(len(lags), 1))
 
 
 def _delay(record: Record, delays: Sequence[int], signal: int) -> int:
