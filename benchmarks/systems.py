@@ -27,7 +27,7 @@ class Split(NamedTuple):
 
 
 def splits(data: Path) -> dict[str, Split]:
-    """Return the six systems. Silverbox is in millivolts."""
+    """Return the six systems."""
 
     def part(name: str) -> Floats:
         return np.array(load(data / "systems" / f"{name}.csv"))
@@ -43,9 +43,7 @@ def splits(data: Path) -> dict[str, Split]:
         "dryer": cut("dryer", 0.5),
         "actuator": cut("hydraulic_actuator", 0.5),
         "heat exchanger": cut("heat_exchanger", 0.75),
-        "Silverbox, mV": Split(
-            *1e3 * part("silverbox_train")[:, :10_000], *1e3 * part("silverbox_test_multisine")
-        ),
+        "Silverbox": Split(*part("silverbox_train")[:, :10_000], *part("silverbox_test_multisine")),
     }
 
 
@@ -60,12 +58,19 @@ def free_run(fit: NARX, u: Floats, y: Floats) -> Floats:
 
 
 def frols(split: Split, lags: int, degree: int) -> Any:
-    """Return SysIdentPy's polynomial model, with its terms chosen by its own criterion."""
+    """Return SysIdentPy's polynomial model, with its terms chosen by BIC."""
     from sysidentpy.basis_function import Polynomial
     from sysidentpy.model_structure_selection import FROLS
     from sysidentpy.parameter_estimation import LeastSquares
 
-    peer = FROLS(xlag=lags, ylag=lags, basis_function=Polynomial(degree), estimator=LeastSquares())
+    peer = FROLS(
+        xlag=lags,
+        ylag=lags,
+        info_criteria="bic",
+        n_info_values=20,
+        basis_function=Polynomial(degree),
+        estimator=LeastSquares(),
+    )
     peer.fit(X=split.u[:, None], y=split.y[:, None])
     return peer
 
@@ -80,7 +85,7 @@ def best_peer(split: Split) -> float:
     with warnings.catch_warnings(action="ignore"):
         return min(
             rmse(frols_run(frols(split, lags, degree), split), split.test_y)
-            for lags, degree in itertools.product((2, 3, 4, 5), (1, 2, 3))
+            for lags, degree in itertools.product((3, 4, 5), (1, 2, 3))
         )
 
 
@@ -145,7 +150,7 @@ def speed(data: Path) -> None:
 
     def row(name: str, split: Split) -> list[Any]:
         elapsed, fit = timed(lambda: NARX().fit(split.u, split.y))
-        peer_elapsed, peer = timed(lambda: frols(split, 3, 2))
+        peer_elapsed, peer = timed(lambda: frols(split, 5, 2))
         ours = seconds(lambda: free_run(fit, split.test_u, split.test_y))
         theirs, scale = seconds(lambda: frols_run(peer, split)), 1e6 / len(split.test_y)
         return [name, elapsed, peer_elapsed, scale * ours, scale * theirs, theirs / ours]

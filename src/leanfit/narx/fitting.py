@@ -58,10 +58,11 @@ def find_front(
     rng: np.random.Generator,
     runner: Runner,
 ) -> tuple[Front[DynamicModel], dict[int, float]]:
-    """Return the front, and by size the automatic score, which is a priced held-out RMSE."""
+    """Return the front, and by size the automatic score, which is an expected RMSE."""
+    _check_length(scaling.record, 1)
     structure = Structure.of(scaling.record.sample(), plan.lags)
     record = replace(scaling.record, reach=structure.reach)
-    _check_length(record, structure)
+    _check_length(record, len(structure.seeds()[0].terms))
     record = replace(record, limits=saturation.limits(record, structure, rng))
     sample, horizon = record.sample(), plan.horizon(record.rows)
     systems = Systems(sample, structure, runner, plan.search.effort)
@@ -71,6 +72,7 @@ def find_front(
         elite = elite if sample is record else refine(record, elite, _FINISH)
         error = held_out_error(record, elite, _REFITS if sample is record else 1)
         model, scale = scaling.model(elite, record.limits), scaling.deviations[0]
+        # A refit starts from what the whole record taught, so alone it flatters large models.
         score = scale * np.sqrt(max(max(error, EXACT) * elite.price, elite.loss))
         return _measure(model, recordings, scale * np.sqrt(error)), score
 
@@ -83,12 +85,13 @@ def find_front(
     return front, {member.model.size: score for member, score in finished}
 
 
-def _check_length(record: Record, structure: Structure) -> None:
-    needed = max(2 * STRETCHES, 2 * len(structure.seeds()[0].terms) + 2)
+def _check_length(record: Record, terms: int) -> None:
+    needed = max(2 * STRETCHES, 2 * terms + 2)
     if record.rows < needed:
+        after = f" after the {record.reach} start values of each recording" if record.reach else ""
         raise ValueError(
-            f"Too few samples: {record.rows} are left after the {record.reach} start values of "
-            f"each recording, and the fit needs {needed}. Record for longer, or use fewer lags."
+            f"Too few samples: there are {record.rows}{after}, and the fit needs {needed}. "
+            "Record for longer, or use fewer lags."
         )
 
 

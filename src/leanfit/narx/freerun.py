@@ -76,15 +76,16 @@ class FreeRun:
         count, depth = len(parameters), max(self.lags.by_signal[0], default=0)
         normal = Normal(np.zeros((STRETCHES, count, count)), np.zeros((STRETCHES, count)))
         earlier = np.zeros((depth, count))
-        for stretch, start, stop in self.record.blocks:
+        for start, stop, parts in self.record.blocks:
             direct = np.empty((count, stop - start), dtype=np.float32)
             jacobian(self._rows(run, start, stop, trials), 0, parameters, direct)
             total = np.empty((depth + stop - start, count))
             total[:depth] = earlier
             kernels.propagate(plant, direct, live[start:stop], total)
             earlier, block = total[stop - start :], total[depth:]
-            normal.matrices[stretch] += block.T @ block
-            normal.pulls[stretch] += run.errors[start:stop] @ block
+            for stretch, rows in parts:
+                normal.matrices[stretch] += block[rows].T @ block[rows]
+                normal.pulls[stretch] += run.errors[start:stop][rows] @ block[rows]
         return normal
 
     def _rows(self, run: Run, start: int, stop: int, trials: Floats | None) -> Rows:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,8 +13,16 @@ from leanfit.rbf.kernels import Rows
 
 STRETCHES = 8
 
-_BLOCK = 1024  # samples whose sensitivities are held at once
+_BLOCK = 1200  # samples whose sensitivities are held at once
 _SAMPLE = 8000  # samples enough to choose lags and place units
+
+
+class Block(NamedTuple):
+    """Consecutive samples, and which of them, counted from `start`, belong to which stretch."""
+
+    start: int
+    stop: int
+    parts: list[tuple[int, slice]]
 
 
 @dataclass(frozen=True)
@@ -60,12 +69,21 @@ class Record:
         return np.append(firsts, len(self.free))
 
     @cached_property
-    def blocks(self) -> list[tuple[int, int, int]]:
-        """The stretches cut into short pieces, each as (stretch, start, stop)."""
+    def blocks(self) -> list[Block]:
+        """The samples from the first free one on, cut into pieces that fit the cache."""
+        stretches = list(enumerate(pairwise(self.edges.tolist())))
+        cuts = [*range(self.edges[0], self.edges[-1], _BLOCK), len(self.free)]
         return [
-            (stretch, start, min(start + _BLOCK, last))
-            for stretch, (first, last) in enumerate(pairwise(self.edges.tolist()))
-            for start in range(first, last, _BLOCK)
+            Block(
+                start,
+                stop,
+                [
+                    (stretch, slice(max(first - start, 0), last - start))
+                    for stretch, (first, last) in stretches
+                    if first < stop and start < last
+                ],
+            )
+            for start, stop in pairwise(cuts)
         ]
 
     @cached_property
