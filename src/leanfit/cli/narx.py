@@ -43,8 +43,8 @@ def narx(
     y
         The output column.
     input_lags
-        A count (3 means lags 1, 2, 3), a list (0,1,5) or a range (4-6; 4-4 for one lag). Repeat
-        the flag to give each input its own. By default they are chosen.
+        A count (3 means lags 1, 2, 3), a list (0,1,5) or a range (4-6; 4-4 for one lag).
+        Repeat the flag to give each input its own. By default they are chosen.
     output_lags
         The same for the output.
     test
