@@ -16,6 +16,7 @@ from leanfit.narx import diagnostics
 from leanfit.narx.model import DynamicModel
 from leanfit.tables import Column, Table
 
+_JUMP = 1.75  # a step in time this many times the usual one has skipped a sample
 _CLOCK = re.compile(r"(?i)(?:t|time|timestamp|date|datetime)(?:[\W_].*)?")
 
 
@@ -69,17 +70,22 @@ class Series:
         return np.all([column.known for column in (self.output, *self.inputs)], axis=0)
 
     def stretches(self, usable: Bools) -> list[Ints]:
-        """Return the runs of usable rows that no blank line or jump in time interrupts."""
-        rows, gaps = np.flatnonzero(usable), np.diff(self.table.lines)
-        broken = gaps > gaps.min(initial=2**62)
+        """Return the runs of usable rows that follow each other with no sample missing."""
+        rows = np.flatnonzero(usable)
+        return np.split(rows, 1 + np.flatnonzero((np.diff(rows) > 1) | self._breaks()[rows[:-1]]))
+
+    def _breaks(self) -> Bools:
+        """Return after which rows time jumps; in a table with no clock, a blank row says so."""
         for place in _clocks(self.table):
             clock = self.table.column(place + 1)
             steps, known = np.diff(clock.values).astype(float), clock.known[1:] & clock.known[:-1]
             usual = np.median(steps[known]) if known.any() else 0.0
             if usual < 0:
                 raise ValueError(f"{clock.name} runs backwards. Put the oldest row first.")
-            broken |= known & (usual > 0) & ((steps > 1.75 * usual) | (steps < 0))
-        return np.split(rows, 1 + np.flatnonzero((np.diff(rows) > 1) | broken[rows[:-1]]))
+            if usual > 0:
+                return known & ((steps > _JUMP * usual) | (steps < 0))
+        gaps = np.diff(self.table.lines)
+        return gaps > gaps.min(initial=2**62)
 
     def recordings(self) -> list[Floats]:
         """Return the unbroken recordings, and say what was read."""
