@@ -6,13 +6,15 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+from matplotlib.figure import Figure
 from scipy.interpolate import splev, splrep
 
 from benchmarks import common, smoothing
 from benchmarks.common import geometric_mean, print_table, seconds
 from benchmarks.signals import OTHERS, SIGNALS, Signal
-from leanfit import SplineRegressor
+from leanfit import SplineRegressor, degrees_of_freedom
 from leanfit.arrays import Floats
+from leanfit.plots import style
 
 # Median MSE of the best of mgcv's adaptive smoother, SciPy's smoothing spline, FITPACK,
 # SUREShrink, MARS, POLYMARS and pyBASS, recorded on other draws of the same signals.
@@ -110,14 +112,19 @@ def breakpoints(data: Path) -> None:
 
 
 def freedom(data: Path) -> None:
-    """Generalised degrees of freedom of the search on pure noise, per knot."""
-    from leanfit import degrees_of_freedom
-
-    rows = []
+    """Generalised degrees of freedom per knot, on pure noise. Draws freedom.png."""
+    rows, figure = [], Figure(figsize=(6, 3.8), layout="constrained")
+    ax = style.axes(figure.add_subplot())
     for degree, count in ((1, 100), (1, 1000), (3, 100), (3, 1000)):
         x, y = np.linspace(0, 1, count), np.random.default_rng(0).normal(size=count)
         found = degrees_of_freedom(SplineRegressor(degree=degree, max_size=8), x, y, draws=200)
-        rows.append([degree, count, *((found[size] - found[0]) / size for size in (1, 4, 8))])
+        costs = np.array(list(found.values())) - found[0]
+        ax.plot(list(found), costs, "o-", label=f"degree {degree}, {count:,} rows")
+        rows.append([degree, count, *(costs[size] / size for size in (1, 4, 8))])
+    ax.plot([0, 8], [0, 24], "--", color=style.DATA, label="GCV with d = 3")
+    style.label(ax, "knots searched for in pure noise", "degrees of freedom added")
+    ax.legend(frameon=False)
+    figure.savefig("freedom.png")
     print_table(["degree", "rows", "1 knot", "4 knots", "8 knots"], rows)
 
 
