@@ -99,14 +99,13 @@ def outliers(data: Path) -> None:
                 SplineRegressor().fit(x, clean),
                 SplineRegressor(loss="huber").fit(x, dirty),
                 SplineRegressor().fit(x, dirty, sample_weight=good),
-                SplineRegressor().fit(x, dirty),
                 SplineRegressor(loss="huber").fit(x, clean),
             )
             errors.append([signal.mse(x, fit.predict(x)) ** 0.5 for fit in fits])
         medians = np.median(errors, axis=0)
         return [name, *medians[1:] / medians[0]]
 
-    headings = ["signal", "Huber", "told the bad rows", "least squares", "Huber, no outliers"]
+    headings = ["signal", "Huber", "told the bad rows", "Huber, no outliers"]
     print_table(headings, map(row, SIGNALS))
 
 

@@ -22,7 +22,7 @@ GROSS = 4.5
 
 _MAD = 0.6745  # the median of |z| for a standard normal z
 _NEIGHBOURHOOD = 25  # rows over which a local scale is taken
-_ABRUPT = 0.4  # the share of its height that a spike gains in one row
+_ABRUPT = 0.25  # the share of its height that a spike gains in one row
 _FAINT = 1e-20
 _ITERATIONS = 4
 
@@ -102,7 +102,7 @@ def _spikes(level: Floats, residuals: Floats, far: Bools) -> Bools:
         expected = 2 * calm[2 + edge + outwards] - calm[2 + edge + 2 * outwards]
         shares.append(np.nan_to_num((level[edge] - expected) / residuals[edge], nan=1.0))
     spikes = np.zeros_like(far)
-    spikes[rows] = (np.mean(shares, axis=0) > _ABRUPT)[np.cumsum(new) - 1]
+    spikes[rows] = (np.minimum(*shares) > _ABRUPT)[np.cumsum(new) - 1]
     return spikes
 
 
