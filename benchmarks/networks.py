@@ -117,7 +117,7 @@ def sparse_rss(make, columns, y):
 
 def grid_rss(X, y, search=None):
     front = network(centers=GRID_2, width=0.2, max_size=40, search=search).fit(X, y).front_
-    return np.array([front.member(size).rss for size in SIZES])
+    return np.array([front.member(k).rss if k >= front.sizes[0] else np.inf for k in SIZES])
 
 
 def gaussian_process(X, y):

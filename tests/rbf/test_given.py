@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from leanfit import MOGA, RBFRegressor, grid
+from leanfit.estimator import SearchWarning
 
 
 def wave(seed):
@@ -51,6 +52,14 @@ def test_collinear_and_repeated_candidates_give_no_wild_network():
     for network in RBFRegressor(centers=centers, width=0.1, max_size=30).fit(X, y).front_:
         assert np.abs(network.weights).max(initial=0) < 101 * y.std()
         assert np.abs(network(fine)).max() < 2.2
+
+
+def test_moga_says_when_it_never_reached_a_size():
+    options = {"centers": grid((0, 1), 30), "width": 0.02, "search": MOGA(generations=0)}
+    with pytest.raises(ValueError, match="below the smallest size"):
+        RBFRegressor(size=2, **options).fit(*wave(0))
+    with pytest.warns(SearchWarning, match="no usable network"):
+        RBFRegressor(max_size=2, **options).fit(*wave(0))
 
 
 def test_grid_holds_the_middles_of_the_cells():

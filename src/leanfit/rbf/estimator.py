@@ -122,7 +122,7 @@ class RBFRegressor(RegressorMixin, FrontEstimator[Network]):
         with self._runner() as runner:
             found = finder.front(data, goal, rng, runner)
         unasked = self.size is None and self.max_size is None
-        notice = _cap_notice(found.reach) if found.capped and unasked else None
+        notice = _cap_notice(found.reach) if found.capped and unasked else found.notice
         front = Front.of(found.members, found.reach, goal.floor, notice)
         records = {record.size: record for record in found.records}
         self._data, self._records = data, [records[size] for size in front.sizes]

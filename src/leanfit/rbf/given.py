@@ -28,6 +28,10 @@ _UNIT_SEARCH = 1.25  # what picking a unit costs, in parameters, on top of its w
 _GRAM_WORK = 4e11  # rows × candidates², past which the search sees a sample
 _PROBES = 1024
 _CHUNK = 2**20  # activations held at once
+_NOTHING = (
+    "MOGA found no usable network, so the model is a constant. Raise max_size or the generations, "
+    "or use the default search."
+)
 
 
 def grid(bounds: Any, counts: Any) -> Floats:
@@ -98,13 +102,16 @@ class GivenCenters:
         masks, reach, capped = self._search(data, goal, rng, runner)
         members = runner.map(lambda mask: data.member(*self._solve(data, mask)), masks.values())
         records = [_record(member.model.size, member.loss) for member in members]
-        return Found(members, records, max(reach, goal.least), capped, masks)
+        notice = _NOTHING if isinstance(self.search, MOGA) and reach and not max(masks) else None
+        return Found(members, records, max(reach, goal.least), capped, masks, notice)
 
     def replicate(self, data: Data, sizes: list[int], rng: np.random.Generator) -> list[Network]:
         quick = replace(self, search=Memetic(0.25)) if isinstance(self.search, Memetic) else self
         with Runner(1) as runner:
             masks, _, _ = quick._search(data, Goal(max_size=sizes[-1]), rng, runner)
-        nearest = [max(found for found in masks if found <= size) for size in sizes]
+        nearest = [
+            max((found for found in masks if found <= size), default=min(masks)) for size in sizes
+        ]
         return [self._solve(data, masks[size])[0] for size in nearest]
 
     def _search(
@@ -117,8 +124,8 @@ class GivenCenters:
         if isinstance(self.search, MOGA):
             masks = self.search.run(lambda masks: losses_of(pool, masks), count, rng, runner)
             reach = count if goal.max_size is None else goal.max_size
-            masks = {0: np.zeros(count, dtype=bool)} | masks
-            return {size: mask for size, mask in masks.items() if size <= reach}, reach, False
+            masks = {size: mask for size, mask in masks.items() if size <= reach}
+            return masks or {0: np.zeros(count, dtype=bool)}, reach, False
         subsets = Subsets(pool, (self.centers - self.centers.mean(axis=0)) / self.width)
         horizon = goal.horizon(
             len(sample),

@@ -72,6 +72,7 @@ class Found:
     capped: bool = False
     """Whether the front would have grown further."""
     chromosomes: dict[int, Bools] = field(default_factory=dict)
+    notice: str | None = None
 
 
 class Finder(Protocol):

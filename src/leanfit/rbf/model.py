@@ -126,17 +126,10 @@ class Network:
         sample_weight : array of shape (rows,), optional
             The new readings' weights; by default the mean of the training weights.
         """
-        validation.one_of("kind", kind, ("curve", "observation"))
-        if validation.probability("level", level) in (0, 1):
-            raise ValueError(f"level must lie strictly between 0 and 1, not {level}.")
-        if self.uncertainty is None:
-            raise ValueError(
-                "This network has no intervals. Take it from fit.with_intervals(), or save it "
-                "with --intervals."
-            )
         points = self._points(X)
+        weights = validation.interval(self.uncertainty, level, kind, sample_weight, len(points))
+        assert self.uncertainty is not None
         values = self(points)
-        weights = None if sample_weight is None else validation.weights(sample_weight, len(points))
         half = self.uncertainty.half_width(points, values, level, kind, weights)
         return values - half, values + half
 

@@ -61,7 +61,8 @@ class Resampling:
             for extra, rng in enumerate(self._streams(_RIVALS), 1):
                 goal = Goal(max_size=max(network.size, min(network.size + extra, DEFAULT_CAP)))
                 found = self.finder.front(self.data, goal, rng, runner)
-                networks.append(_largest_plausible(found, network.size, len(self.data)))
+                if not found.notice:
+                    networks.append(_largest_plausible(found, network.size, len(self.data)))
             self._averages[network.size] = _mean(networks)
         return self._averages[network.size]
 
