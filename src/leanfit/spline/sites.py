@@ -67,14 +67,18 @@ class Sites:
 
 
 def _merge_ties(x: Floats, y: Floats, w: Floats) -> tuple[Floats, Floats, Floats, float]:
-    new = np.concatenate([[True], x[1:] != x[:-1]])
-    if new.all():
+    """Merge equal x, and x such as 0.3 and 0.1 + 0.2, which a curve should not tell apart."""
+    steps = np.diff(x)
+    tied = steps <= 1e-10 * (x[-1] - x[0])
+    if not tied.any():
         return x, y, w, 0.0
-    starts = np.flatnonzero(new)
+    tied &= steps <= 1e-15 * np.abs(x[1:])
+    starts = np.flatnonzero(np.concatenate([[True], ~tied]))
     counts = np.diff(starts, append=len(x))
     weight = np.add.reduceat(w, starts)
     mean = y[starts] + np.add.reduceat(w * (y - np.repeat(y[starts], counts)), starts) / weight
-    return x[starts], mean, weight, float(w @ (y - np.repeat(mean, counts)) ** 2)
+    places = np.append(x[starts[:-1]], x[-1])  # the range stays whole
+    return places, mean, weight, float(w @ (y - np.repeat(mean, counts)) ** 2)
 
 
 def _describe_bins(x: Floats, y: Floats, w: Floats, holes: Ints) -> Floats:
