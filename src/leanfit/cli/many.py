@@ -29,18 +29,15 @@ def fit_each(
     outputs = _outputs(flags.output, keys)
     paths = [path for each in outputs.values() for path in (each.save, each.plot, each.report)]
     check_paths([flags.batch.output, *paths], [file])
+    extras: dict[str, dict[str, Any]] = {}
 
     def keep(key: str, fit: Any) -> None:
-        if flags.intervals:
-            fit.model_ = fit.with_intervals()
+        extras[key] = _extras(fit, data[key], family)
         write_files(fit, data[key], outputs[key], family, key)
 
     def finish(fits: Fits) -> dict[str, str]:
         failures = refused | fits.failures
-        records = [
-            record | _extras(fits[record["key"]], data[record["key"]], family)
-            for record in fits.records()
-        ]
+        records = [record | extras.get(record["key"], {}) for record in fits.records()]
         text = (
             _json(records, failures, selection)
             if flags.output.json
@@ -55,6 +52,7 @@ def fit_each(
             fits = fit_many(
                 estimator,
                 {key: (each.x, each.y, each.weights) for key, each in data.items()},
+                intervals=flags.intervals,
                 n_jobs=flags.search.n_jobs,
                 progress=flags.search.progress,
                 on_fit=keep,
@@ -131,7 +129,7 @@ def _backend(scheduler: str | None) -> Iterator[None]:
 
 def _extras(fit: Any, data: Dataset, family: Family) -> dict[str, Any]:
     weighted = chi_squared(fit, data, family) if data.sigma else {}
-    return {"rows": len(data.y), **weighted, "notice": fit.front_.notice}
+    return {"rows": len(data.y), **family.columns(fit), **weighted, "notice": fit.front_.notice}
 
 
 def _json(records: list[dict[str, Any]], failures: dict[str, str], selection: Selection) -> str:
@@ -149,7 +147,9 @@ def _csv(records: list[dict[str, Any]], failures: dict[str, str], keys: list[str
     headings = [*(records[0] if records else ["key"]), "failure"]
     rows: dict[str, Any] = {key: {"key": key, "failure": why} for key, why in failures.items()}
     for record in records:
-        knots = " ".join(map(str, places(record["knots"]))) if "knots" in record else None
-        rows[record["key"]] = record | {"knots": knots}
+        lists = (name for name in record if name.startswith("knots"))
+        rows[record["key"]] = record | {
+            name: " ".join(map(str, places(record[name]))) for name in lists
+        }
     cells = ([rows[key].get(heading) for heading in headings] for key in keys if key in rows)
     return to_csv([headings, *cells])

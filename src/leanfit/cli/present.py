@@ -37,6 +37,8 @@ class Family:
         Given an empty figure, the fitted estimator and its data, draws ``--plot``.
     parameters : callable
         Given a model, returns how many numbers were fitted, for χ² per degree of freedom.
+    columns : callable
+        Given the fitted estimator, returns the family's own cells in a table of many fits.
     """
 
     one_input: bool
@@ -44,6 +46,7 @@ class Family:
     details: Callable[[Any], dict[str, Any]]
     draw: Callable[[Figure, Any, Dataset], object]
     parameters: Callable[[Any], int]
+    columns: Callable[[Any], dict[str, Any]] = lambda _: {}
 
 
 def check_outputs(output: Output, inputs: Sequence[Path]) -> None:

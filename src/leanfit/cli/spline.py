@@ -84,6 +84,8 @@ def spline(
     """
     parameters = flags.parameters()
     parameters["average"] = average
+    if flags.intervals and loss == "max":
+        raise ValueError("--intervals assumes noise, and --loss max assumes none. Drop one.")
     if search == "gas":
         if "search" in parameters:
             raise ValueError("--effort belongs to the tuned search. Drop it, or drop --search gas.")
@@ -93,7 +95,12 @@ def spline(
     )
     count = partial(_parameters, pins=len(constraints.through))
     family = Family(
-        one_input=True, describe=_describe, details=_details, draw=_draw, parameters=count
+        one_input=True,
+        describe=_describe,
+        details=_details,
+        draw=_draw,
+        parameters=count,
+        columns=_columns,
     )
     return fit_file(estimator, file, flags, family)
 
@@ -137,11 +144,22 @@ def _describe(fit: SplineRegressor) -> str:
     return "\n".join(lines + _interval_lines(chosen.model, _intervals(fit)))
 
 
-def _intervals(fit: SplineRegressor) -> dict[str, Any]:
-    """Return what --intervals adds to the output."""
+def _samples_knots(fit: SplineRegressor) -> bool:
     from leanfit.spline.problem import MAX_TUNED_DEGREE
 
-    if not fit.model_.uncertainty or fit.degree > MAX_TUNED_DEGREE:
+    return bool(fit.model_.uncertainty) and fit.degree <= MAX_TUNED_DEGREE
+
+
+def _columns(fit: SplineRegressor) -> dict[str, Any]:
+    if not _samples_knots(fit):
+        return {}
+    low, high = fit.knot_intervals().T
+    return {"knots_low": low, "knots_high": high}
+
+
+def _intervals(fit: SplineRegressor) -> dict[str, Any]:
+    """Return what --intervals adds to the output."""
+    if not _samples_knots(fit):
         return {}
     found = {"knot_intervals": fit.knot_intervals(), "size_probabilities": fit.size_probabilities()}
     return found | ({"slope_intervals": fit.slope_intervals()} if fit.degree == 1 else {})
@@ -172,9 +190,13 @@ def _knots(model: leanfit.Spline) -> str:
 
 
 def _details(fit: SplineRegressor) -> dict[str, Any]:
-    model = fit.model_
+    average = {"average": _curve(fit.model_)} if fit.average else {}
+    return _curve(fit.front_[fit.front_.chosen or 0]) | _intervals(fit) | average
+
+
+def _curve(model: leanfit.Spline) -> dict[str, Any]:
     pieces = [piece._asdict() for piece in model.pieces()]
-    return {"degree": model.degree, "knots": model.knots, "pieces": pieces} | _intervals(fit)
+    return {"degree": model.degree, "knots": model.knots, "pieces": pieces}
 
 
 def _draw(figure: Any, fit: SplineRegressor, data: Any) -> None:

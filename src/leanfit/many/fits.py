@@ -46,6 +46,7 @@ def fit_many(
     estimator: Any,
     datasets: Mapping[Any, Sequence[Any]],
     *,
+    intervals: bool = False,
     n_jobs: int | None = -1,
     progress: bool | None = None,
     on_fit: Callable[[Any, Any], object] | None = None,
@@ -63,6 +64,8 @@ def fit_many(
         The settings for every fit. It is not changed.
     datasets : mapping
         For each key, the arguments of ``fit``: (x, y) or (x, y, sample_weight).
+    intervals : bool, default False
+        Make each fit's ``model_`` the one that ``with_intervals`` returns.
     n_jobs : int
         Fits at a time, counted as joblib counts them; by default, one per core.
     progress : bool, optional
@@ -106,7 +109,7 @@ def fit_many(
         with Runner(n_jobs, progress) as runner, warnings.catch_warnings():
             warnings.filterwarnings("ignore", module="joblib")  # of tasks cancelled by Ctrl-C
             template = _template(estimator, max(runner.threads // max(len(keys), 1), 1))
-            tasks = [(template, datasets[key]) for key in keys]
+            tasks = [(template, datasets[key], intervals) for key in keys]
             ours = isinstance(estimator, FrontEstimator)  # others may use OpenMP, which forks break
             with contextlib.closing(workers.run(_fit, tasks, n_jobs or -1, ours)) as results:
                 for place, outcome in results:
@@ -125,12 +128,15 @@ def _template(estimator: Any, threads: int) -> Any:
     return clone(estimator).set_params(**{name: settings[name] for name in known})
 
 
-def _fit(task: tuple[Any, Sequence[Any]]) -> Any:
+def _fit(task: tuple[Any, Sequence[Any], bool]) -> Any:
     """Return the fitted estimator, or else the cause of failure."""
-    template, arguments = task
+    template, arguments, intervals = task
     warnings.simplefilter("ignore", SearchWarning)  # the caller sums them up, and undoes this
     try:
-        return clone(template).fit(*arguments)
+        fit = clone(template).fit(*arguments)
+        if intervals:
+            fit.model_ = fit.with_intervals()
+        return fit
     except ValueError as error:
         return str(error)
     except Exception as error:
