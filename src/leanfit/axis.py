@@ -9,6 +9,9 @@ from numpy.typing import NDArray
 from leanfit import validation
 from leanfit.arrays import Floats
 
+MOST_SECONDS = 9e12
+"""The seconds from 1970 that datetime64 can hold, in microseconds."""
+
 _SECOND = np.timedelta64(1, "s")
 _EXACT = 2**53  # floats hold every integer below this
 _NANOSECOND_RANGE = 9e9  # seconds from 1970 that datetime64[ns] can hold
@@ -61,10 +64,11 @@ class Axis:
         return np.asarray(floats - self.origin) if self.origin else floats
 
     def values(self, offsets: Any) -> NDArray[Any]:
-        """Return float offsets in x's own units."""
+        """Return float offsets in x's own units. A date beyond all calendars is NaT."""
         offsets = np.asarray(offsets, dtype=float)
         if self.kind == "number":
             return offsets + self.origin
+        offsets = np.where(np.abs(offsets) + abs(self.origin) <= MOST_SECONDS, offsets, np.nan)
         widest = np.abs(offsets[np.isfinite(offsets)]).max(initial=0.0) + abs(self.origin)
         unit, ticks = ("ns", 1e9) if widest < _NANOSECOND_RANGE else ("us", 1e6)
         elapsed = np.round(offsets * ticks).astype(f"timedelta64[{unit}]")

@@ -108,7 +108,11 @@ def interval(
             "This model has no intervals. Take it from fit.with_intervals(), or save it with "
             "--intervals."
         )
-    return None if sample_weight is None else weights(sample_weight, rows)
+    if sample_weight is None:
+        return None
+    if not np.ndim(sample_weight):
+        return np.full(rows, positive("sample_weight", sample_weight))
+    return weights(np.ravel(sample_weight), rows)
 
 
 def one_of(name: str, value: Any, choices: Collection[str]) -> None:

@@ -29,7 +29,7 @@ def plot_curve(model: Spline, x: Any, y: Any, ax: Axes | None = None) -> Axes:
     mark: dict[str, Any] = {"markersize": 6 if model.size < 40 else 3, "markeredgecolor": "white"}
     ax.plot(model.knots, model.at(model.breaks[1:-1]), "D", color=style.ACCENT, label=label, **mark)
     ax.legend(frameon=False, loc="best" if np.size(y) < 20_000 else "upper right")
-    style.label(ax, model.x_name or "x", model.y_name or "y")
+    style.label(ax, _x_label(model), model.y_name or "y")
     return ax
 
 
@@ -44,12 +44,16 @@ def draw_fit(figure: Figure, model: Spline, front: Front[Spline], x: Any, y: Any
     errors = np.asarray(y)[inside] - model.at(offsets[inside])
     style.scatter(residuals, model.axis.values(offsets[inside]), errors)
     residuals.axhline(0, color=style.MODEL, linewidth=1)
-    style.label(residuals, model.x_name or "x", "residual")
+    style.label(residuals, _x_label(model), "residual")
     front.plot(panels["f"])
 
 
+def _x_label(model: Spline) -> str:
+    return (model.x_name or "x") + (", folded into one period" if model.period else "")
+
+
 def _offsets(model: Spline, x: Any) -> Floats:
-    return model.axis.offsets(validation.column("x", x))
+    return model.folded(model.axis.offsets(validation.column("x", x)))
 
 
 def _grid(model: Spline) -> Floats:

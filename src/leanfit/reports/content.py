@@ -83,7 +83,7 @@ def _spline_scene(spline: Any, x: Any, y: Floats) -> _Scene:
     validation.finite_column("x", offsets)
     origin, label = spline.axis.origin, spline.x_name or "x"
     if spline.period:
-        offsets = spline.breaks[0] + (offsets - spline.breaks[0]) % spline.period
+        offsets = spline.folded(offsets)
         label += ", folded into one period"
 
     def overlay(model: Any) -> dict[str, Any]:

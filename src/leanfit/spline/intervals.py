@@ -74,25 +74,27 @@ class IntervalsMixin:
         """Return the least and greatest x of a monotone curve that could give each reading `y`.
 
         These are the x whose observation interval holds the reading. An end that no x within a
-        whole range of the data rules out is infinite.
+        whole range of the data rules out is infinite, or NaT for dates.
         """
         model = self.with_intervals()
-        best = model.axis.offsets(model.inverse(y))
+        line = replace(model, extrapolate="linear")
+        best = model.axis.offsets(line.inverse(y))
         if sample_weight is not None and np.ndim(sample_weight):
             raise ValueError("sample_weight must be one number here: the weight of every reading.")
         assert model.uncertainty is not None
         places = model.uncertainty.places
         grid = np.union1d(np.linspace(places[:-1], places[1:], 30), model.breaks)
-        weights = None if sample_weight is None else np.full(len(grid), sample_weight)
-        weights = validation.interval(model.uncertainty, level, "observation", weights, len(grid))
+        weights = validation.interval(
+            model.uncertainty, level, "observation", sample_weight, len(grid)
+        )
         half = model.uncertainty.half_width(grid, level, "observation", weights)
-        values = replace(model, extrapolate="linear").at(grid)
+        values = line.at(grid)
         sign = np.sign(model.coefficients[-1] - model.coefficients[0])
-        readings = sign * validation.numbers("y", y)
+        readings = sign * validation.numbers("y", y).reshape(np.shape(best))
         upper = np.maximum.accumulate(sign * values + half)
         lower = np.minimum.accumulate((sign * values - half)[::-1])[::-1]
-        low = np.minimum(np.interp(readings, upper, grid, left=-np.inf), best)
-        high = np.maximum(np.interp(readings, lower, grid, right=np.inf), best)
+        low = np.fmin(np.interp(readings, upper, grid, left=-np.inf), best)
+        high = np.fmax(np.interp(readings, lower, grid, right=np.inf), best)
         return model.axis.values(low), model.axis.values(high)
 
     def size_probabilities(self) -> dict[int, float]:

@@ -11,13 +11,12 @@ from scipy.interpolate import BSpline
 
 from leanfit import validation
 from leanfit.arrays import Floats
-from leanfit.axis import Axis
+from leanfit.axis import MOST_SECONDS, Axis
 from leanfit.spline.bands import Bands
 from leanfit.spline.inverse import Rising
 
 EXTRAPOLATIONS = ("linear", "constant", "polynomial", "nan", "error")
 MAX_DEGREE = 18
-_MOST_SECONDS = 9e12  # from 1970, that datetime64 can hold in microseconds
 
 
 class Piece(NamedTuple):
@@ -93,7 +92,7 @@ class Spline:
         reach = float(np.abs(self.breaks).max(initial=0.0))
         if len(self.breaks) < 2 or not np.isfinite(2 * reach):
             raise ValueError("breaks must hold the two ends of a finite range.")
-        if self.axis.kind == "datetime" and abs(self.axis.origin) + reach > _MOST_SECONDS:
+        if self.axis.kind == "datetime" and abs(self.axis.origin) + reach > MOST_SECONDS:
             raise ValueError("breaks lie beyond the dates that can be represented.")
         if self.period is not None:
             period = validation.positive("period", self.period)
@@ -122,13 +121,17 @@ class Spline:
     def at(self, offsets: Floats, derivative: int = 0) -> Floats:
         """Evaluate at offsets on `axis`."""
         if self.period:
-            return self._bspline(self._fold(offsets)[1], nu=derivative)
+            return self._bspline(self.folded(offsets), nu=derivative)
         ends = self._clip(offsets)
         values = self._bspline(ends, nu=derivative)
         outside = (offsets < ends) | (offsets > ends)
         if outside.any():
             values[outside] = self._beyond(ends[outside], offsets[outside], derivative)
         return values
+
+    def folded(self, offsets: Floats) -> Floats:
+        """Return offsets moved by whole periods into the range, if the curve repeats."""
+        return self._fold(offsets)[1] if self.period else offsets
 
     def integral(self, a: Any, b: Any) -> Floats:
         """Return the integral from `a` to `b`, following `extrapolate` outside the range."""
@@ -165,14 +168,15 @@ class Spline:
             The share of cases that the interval should cover.
         kind : {"curve", "observation"}
             Whether it is for the true curve, or for a new noisy reading.
-        sample_weight : array-like of shape (n,), optional
+        sample_weight : float or array-like of shape (n,), optional
             The new readings' weights; by default the mean of the training weights.
         """
         offsets = self._offsets(x)
         weights = validation.interval(self.uncertainty, level, kind, sample_weight, offsets.size)
         assert self.uncertainty is not None
-        places = self._fold(offsets)[1] if self.period else offsets
-        values, half = self.at(offsets), self.uncertainty.half_width(places, level, kind, weights)
+        weights = None if weights is None else weights.reshape(offsets.shape)
+        half = self.uncertainty.half_width(self.folded(offsets), level, kind, weights)
+        values = self.at(offsets)
         return (values - half)[()], (values + half)[()]
 
     def pieces(self) -> list[Piece]:

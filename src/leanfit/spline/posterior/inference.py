@@ -44,12 +44,14 @@ class Inference:
 
     def bands(self, model: Spline) -> Bands:
         """Return the bands around a model of these data."""
+        self._check_spare_rows()
         if self._bands is None or self._bands[0] is not model:
             self._bands = model, self._find_bands(model)
         return self._bands[1]
 
     def draws(self, size: int | None) -> Draws:
         """Return knots and slopes, on the rows' scale, of splines of one size or of any."""
+        self._check_spare_rows()
         if self.problem.degree > MAX_TUNED_DEGREE:
             raise ValueError(
                 f"Knots are sampled up to degree {MAX_TUNED_DEGREE}, not {self.problem.degree}. "
@@ -107,6 +109,17 @@ class Inference:
         with Runner(self.n_jobs, self.progress) as runner:
             return sample(problem, models, np.random.default_rng(self.seed), runner)
 
+    def _check_spare_rows(self) -> None:
+        rows, coefficients = (
+            len(self.problem.rows),
+            self.problem.degree + 1 + len(self.problem.fixed),
+        )
+        if rows <= coefficients:
+            raise ValueError(
+                f"Intervals need more rows than the {coefficients} that the smallest model passes "
+                "through, or the noise is unknown. Lower the degree or add rows."
+            )
+
     def _knots(self, model: Spline) -> Floats:
         return model.breaks[1:-1] / self.problem.rows.unit
 
@@ -116,7 +129,7 @@ class Inference:
         centre = curves.mean
         if self._matched or self.problem.constraints.on_curve:
             centre = replace(self.average, extrapolate="linear").at(places)
-        mode = model.extrapolate if model.extrapolate == "constant" else "linear"
+        mode = "linear" if model.extrapolate in ("nan", "error") else model.extrapolate
         bias = replace(model, extrapolate=mode).at(places) - centre
         weight = (self.problem.observed or rows).w.mean()
         spread = np.sqrt(curves.noise / weight * np.interp(curves.x, *self._profile))
