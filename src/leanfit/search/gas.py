@@ -36,7 +36,7 @@ class GAS:
     crossover : {"simple", "blend"}
         One-point crossover, or the real-coded BLX-0.5, rounded to sites.
     min_size : int, default 0
-        The fewest knots to search. The estimator's `max_size` is the most.
+        The fewest knots on the front. The estimator's `max_size` is the most.
 
     Examples
     --------

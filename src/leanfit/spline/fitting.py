@@ -192,6 +192,10 @@ def _reference(request: Request, horizon: Horizon, losses: Floats) -> int:
 
 
 def _unmet(problem: Problem, reach: int) -> ValueError:
+    if problem.plain:  # only GAS, which may skip the small sizes, can come back empty-handed
+        return ValueError(
+            f"Every spline of {reach} knots that was tried swings between the rows. Lower min_size."
+        )
     return ValueError(
         f"No spline of degree {problem.degree} with up to {reach} knots was found that meets "
         "through and the other constraints together. Allow more knots, lower the degree, or "

@@ -43,7 +43,7 @@ def horizon_of(problem: Problem, request: Request, elites: Elites, lookahead: in
         least, most = least + lookahead, 2 * least + 10
     least, most = min(least, problem.most_knots), min(most, problem.most_knots)
     wanted = (_by_score if request.tolerance is None else _by_tolerance)(problem, request, elites)
-    if problem.constraints.on_curve:
+    if problem.constraints.on_curve or isinstance(request.search, GAS):
         wanted = _once_met(problem, wanted)
     floor, margin = search_floor(problem, request) * (1 + 1e-9), max(problem.degree + 2, 4)
     return Horizon(least, most, wanted, floor, margin, thorough)
@@ -147,6 +147,6 @@ def _handicap(problem: Problem) -> Callable[[int], float]:
 
 
 def _once_met(problem: Problem, wanted: Wanted) -> Wanted:
-    """Want enough knots for every pin, for as long as no elite meets the constraints."""
+    """Want enough knots for every pin, for as long as no size has an admissible elite."""
     enough = len(problem.fixed) + (problem.degree + 1) * len(problem.constraints.pins)
     return lambda losses: wanted(losses) if losses.min() < np.inf else min(len(losses), enough)

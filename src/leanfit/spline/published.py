@@ -31,12 +31,13 @@ class PublishedPopulation:
 
     def _run(self, size: int, rng: np.random.Generator) -> tuple[Floats, float]:
         fixed, inner = self._problem.fixed, self._problem.sites.x[1:-1]
+        if size < max(len(fixed), self._search.min_size):
+            return fixed, np.inf
         if size == len(fixed):
-            base_loss = self._problem.base_loss
-            return fixed, base_loss if self._problem.plain else self._evaluator.losses(fixed[None])[
-                0
-            ]
-        if size < max(len(fixed), self._search.min_size) or not len(inner):
+            if self._problem.plain:
+                return fixed, self._problem.base_loss
+            return fixed, self._evaluator.losses(fixed[None])[0]
+        if not len(inner):
             return fixed, np.inf
 
         def decode(strings: Ints) -> Floats:

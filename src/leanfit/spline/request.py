@@ -30,6 +30,13 @@ class Request:
                     f"{name}={size} is below the {len(problem.fixed)} fixed_knots, which count in "
                     f"the size. Raise {name}."
                 )
+        least = self.search.min_size if isinstance(self.search, GAS) else 0
+        most = min(n for n in (self.size, self.max_size, problem.most_knots) if n is not None)
+        if least > most:
+            raise ValueError(
+                f"min_size={least} is above {most}, the most knots that size, max_size and the "
+                "rows allow. Lower min_size."
+            )
         ends = problem.sites.x[0], problem.sites.x[-1]
         room = max(problem.constraints.capacity(*ends, problem.degree), len(problem.fixed))
         if self.size is not None and self.size > room:
