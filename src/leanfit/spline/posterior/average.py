@@ -10,8 +10,9 @@ from leanfit.search.runner import Runner
 from leanfit.spline.general.solver import constrained_fit
 from leanfit.spline.posterior.evidence import FIRST, SECOND, WEIGHT
 from leanfit.spline.posterior.sampler import Chain, Models
-from leanfit.spline.problem import Problem
+from leanfit.spline.problem import OVERSHOOT, Problem
 from leanfit.spline.request import MAX_SIZE
+from leanfit.spline.sites import Sites
 
 CHAINS = 2
 _BATCH = 25  # sweeps between chances for Ctrl-C
@@ -49,7 +50,21 @@ def sample(problem: Problem, models: Models, rng: np.random.Generator, runner: R
     error = np.sqrt(np.maximum(sums[SECOND] / sums[WEIGHT] - mean**2, 1e-16))
     trend = problem.trend(nodes[0]) + nodes[1] * problem.trend(nodes[0], 1)
     y_unit, variance = evaluator.y_unit, float(np.mean(noise)) * evaluator.unit
-    return Average(nodes[0] + nodes[1], trend + mean * y_unit, error * y_unit, variance)
+    x, mean = nodes[0] + nodes[1], trend + mean * y_unit
+    mean[1:-1] = _calmed(problem.sites, x[1:-1], mean[1:-1])
+    return Average(x, mean, error * y_unit, variance)
+
+
+def _calmed(sites: Sites, x: Floats, mean: Floats) -> Floats:
+    """Draw the mean towards the chord of each hole in which it strays far from the range of y."""
+    middle, half = sites.y.min() + np.ptp(sites.y) / 2, np.ptp(sites.y) * (0.5 + OVERSHOOT)
+    chord = np.interp(x, sites.x, np.interp(sites.x, x, mean))
+    bulge, gap = mean - chord, np.searchsorted(sites.x, x)
+    room = np.maximum(half - np.sign(bulge) * (chord - middle), 0)
+    strays = np.isin(sites.x[gap], sites.after_holes) & (np.abs(bulge) > room)
+    shares = np.ones(len(sites))
+    np.minimum.at(shares, gap[strays], room[strays] / np.abs(bulge[strays]))
+    return mean - (1 - shares[gap]) * bulge
 
 
 def _nodes(x: Floats, limits: Floats) -> Floats:
@@ -72,6 +87,7 @@ def as_spline(problem: Problem, average: Average) -> BSpline:
     from that by much less than the standard error.
     """
     x, mean, error = average.x[1:-1], average.mean[1:-1], average.error[1:-1]
+    error = error.clip(max=max(np.ptp(mean), error.min()))  # vast doubt is no licence to swing
     sites, degree = problem.points()[0], problem.degree
     ends = np.setdiff1d(_ramp_ends(sites, np.interp(sites, x, mean), average), problem.fixed)
     gaps = np.unique(np.searchsorted(sites, ends)[:, None] - np.arange(2))
@@ -106,4 +122,5 @@ def _halves(x: Floats, knots: Floats, faulty: Bools, least: int) -> Floats:
     edges = np.unique(np.concatenate([[0], np.searchsorted(x, knots), [len(x)]]))
     split = np.logical_or.reduceat(faulty, edges[:-1]) & (np.diff(edges) >= 2 * least)
     middles = (edges[:-1] + edges[1:])[split] // 2
-    return (x[middles - 1] + x[middles]) / 2
+    cuts = np.maximum((x[middles - 1] + x[middles]) / 2, np.nextafter(x[middles - 1], np.inf))
+    return cuts[cuts < x[-1]]

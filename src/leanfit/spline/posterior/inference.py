@@ -11,6 +11,7 @@ from leanfit.search.runner import Runner
 from leanfit.spline import noise, refit, scoring
 from leanfit.spline.bands import Bands
 from leanfit.spline.evaluator import Evaluator
+from leanfit.spline.general.solver import UnmetError
 from leanfit.spline.model import Spline
 from leanfit.spline.posterior.average import Average, as_spline, sample
 from leanfit.spline.posterior.breaks import draw_splines
@@ -39,8 +40,10 @@ class Inference:
         """The average over plausible curves."""
         if self._matched:
             return self._start
-        curve = as_spline(self._weighted, self._curves)
-        return refit.member(self.problem, curve).model
+        try:
+            return refit.member(self.problem, as_spline(self._weighted, self._curves)).model
+        except UnmetError:  # knots within a pile of x can be too close for the solver
+            return self._start
 
     def bands(self, model: Spline) -> Bands:
         """Return the bands around a model of these data."""
@@ -129,6 +132,8 @@ class Inference:
         centre = curves.mean
         if self._matched or self.problem.constraints.on_curve:
             centre = replace(self.average, extrapolate="linear").at(places)
+        if not self._matched:  # where the rows plainly defy the constraints, reach towards them
+            centre = centre.clip(curves.mean - 3 * curves.error, curves.mean + 3 * curves.error)
         mode = "linear" if model.extrapolate in ("nan", "error") else model.extrapolate
         bias = replace(model, extrapolate=mode).at(places) - centre
         weight = (self.problem.observed or rows).w.mean()
