@@ -12,7 +12,7 @@ from leanfit.narx.diagnostics import errors, rms
 from leanfit.narx.model import DynamicModel
 from leanfit.narx.population import Systems
 from leanfit.narx.record import STRETCHES, Record
-from leanfit.narx.refine import EXACT, Candidate, held_out_error, refine
+from leanfit.narx.refine import EXACT, Candidate, held_out_error, refine, tempered
 from leanfit.narx.scaling import Scaling
 from leanfit.narx.structure import Structure
 from leanfit.rbf.goal import in_batches
@@ -73,7 +73,8 @@ def find_front(
         error = held_out_error(record, elite, _REFITS if sample is record else 1)
         model, scale = scaling.model(elite, record.limits), scaling.deviations[0]
         # A refit starts from what the whole record taught, so alone it flatters large models.
-        score = scale * np.sqrt(max(max(error, EXACT) * elite.price, elite.loss))
+        refitted = tempered(error * record.rows, elite.fit) / record.rows
+        score = scale * np.sqrt(max(max(refitted, EXACT) * elite.price, elite.loss))
         return _measure(model, recordings, scale * np.sqrt(error)), score
 
     finished = in_batches(runner, "holding out stretches", finish, systems.elites)

@@ -21,7 +21,7 @@ _HORIZONS = (8, 16, 32, 64)
 _SHOOTING = 0.4  # the share of children that are first refined on short runs
 
 # Breeding is budgeted in rough counts of operations, so that results repeat on any machine.
-_BUDGET = 1.5e9  # at effort 1, for a thousand samples
+_BUDGET = 2.5e9  # at effort 1, for a thousand samples
 _CLIMB_WORK = 5e8  # for the changes of lags that one child tries
 
 

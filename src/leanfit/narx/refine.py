@@ -26,6 +26,7 @@ _SETTLED = 0.1  # a gain, in variances of the noise, under which a step counts a
 _TRIES = 8
 _LONGEST_CORRELATION = 200
 _SEARCHED = 3.0  # the charge per degree of freedom, in a model that a search has picked
+_PLAUSIBLE = 15.0  # the excess over the training error, in the same units, that counts in full
 _GAP = 5.0  # the freedom in choosing a lag that stands apart from the others
 
 
@@ -172,5 +173,19 @@ def _expected_error(record: Record, candidate: Candidate, run: Run, normal: Norm
     elsewhere = probe.linearise(probe.run(run.parameters)).matrices.sum(axis=0)
     variance = np.trace(solve(normal.matrices.sum(axis=0), penalties, elsewhere))
     gaps = sum(np.count_nonzero(np.diff(lags) > 1) for lags in candidate.lags.by_signal)
-    charged = fit.rss + fit.noise * (_SEARCHED * (fit.freedom + _GAP * gaps) + abs(variance))
+    held = tempered(held, fit)
+    charged = tempered(fit.rss + fit.noise * abs(variance), fit)
+    charged += fit.noise * _SEARCHED * (fit.freedom + _GAP * gaps)
     return max(float(np.sqrt(abs(held)) * np.sqrt(charged)) / record.rows, EXACT / 100)
+
+
+def tempered(rss: float, fit: Fit) -> float:
+    """Let an error count only logarithmically once it far exceeds what the fit's freedom explains.
+
+    Such an error comes from one excursion to where there are no other data. No model predicts
+    that, and it would drown the differences between models everywhere else.
+    """
+    excess, plausible = rss - fit.rss, _PLAUSIBLE * fit.freedom * fit.noise
+    if not 0 < plausible < excess:
+        return rss
+    return fit.rss + plausible * (1 + float(np.log(excess / plausible)))
