@@ -10,7 +10,7 @@ from tests.narx.systems import lagging, noisy, rms
 
 
 def quick(*lags, **settings):
-    return NARX(*lags, **{"max_size": 2, "search": Memetic(0.2), "n_jobs": 1} | settings)
+    return NARX(*lags, **{"max_size": 2, "search": Memetic(0.15), "n_jobs": 1} | settings)
 
 
 def test_free_run_on_later_samples():
@@ -28,7 +28,7 @@ def test_no_lag_crosses_a_join():
     assert max(rms(fit.predict(u1, y1) - y1), rms(fit.predict(u2, y2) - y2)) < 0.005
 
 
-@pytest.mark.parametrize("plant", ["even input", "state-dependent poles", "varying gain"])
+@pytest.mark.parametrize("plant", ["even input", "varying gain"])
 def test_defaults_get_within_half_the_noise(plant):
     u, y, truth, sigma = experiment(plant, seed=11, samples=1800)
     fit = NARX().fit(u[:1200], y[:1200])

@@ -28,7 +28,7 @@ _CLIMB_WORK = 5e8  # for the changes of lags that one child tries
 class Systems:
     """The best dynamic model at each size, for `Memetic`. Each has lags of its own."""
 
-    patience = 10
+    patience = 20
 
     def __init__(self, record: Record, structure: Structure, runner: Runner, effort: float) -> None:
         self.record, self.structure, self.runner = record, structure, runner

@@ -26,7 +26,7 @@ _SETTLED = 0.1  # a gain, in variances of the noise, under which a step counts a
 _TRIES = 8
 _LONGEST_CORRELATION = 200
 _SEARCHED = 3.0  # the charge per degree of freedom, in a model that a search has picked
-_PLAUSIBLE = 15.0  # the excess over the training error, in the same units, that counts in full
+_PLAUSIBLE = 15.0  # per degree of freedom, the excess over the training error that counts in full
 _GAP = 5.0  # the freedom in choosing a lag that stands apart from the others
 
 
