@@ -1,0 +1,1 @@
+"""Reproduces the papers of Pittman and of Hatanaka, Kondo and Uosaki."""
