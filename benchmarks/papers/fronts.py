@@ -74,10 +74,9 @@ def _record(method: str, experiment: Experiment, run: int) -> dict[str, Any]:
     fit, (X, _, truth) = experiment.fit(method, run), experiment.draw([run, 1], rows=2000)
     front = fit.front_
     training, true = np.full((2, LARGEST + 1), np.nan)
-    for size in range(min(front.reach, LARGEST) + 1):
-        if front[size].size:
-            training[size] = front.member(size).rmse ** 2
-            true[size] = np.mean((front[size](X) - truth) ** 2)
+    for size in range(front.sizes[0], min(front.reach, LARGEST) + 1):
+        training[size] = front.member(size).rmse ** 2
+        true[size] = np.mean((front[size](X) - truth) ** 2)
     record = {
         "training": training,
         "true": true,

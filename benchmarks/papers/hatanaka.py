@@ -112,9 +112,10 @@ def _curves(experiment: Experiment, methods: list[str]) -> Figure:
         left.set_title(f"{method}: test MSE by units", fontsize=10)
         left.locator_params("x", integer=True)
         for ax, size in zip(others, (2, 4, front.reach), strict=True):
+            model = front[max(size, front.sizes[0])]
             style.scatter(ax, X[:, 0], y)
-            ax.plot(line, front[size](line), color=style.MODEL)
-            ax.set_title(f"{method}: {front[size].size} units", fontsize=10)
+            ax.plot(line, model(line), color=style.MODEL)
+            ax.set_title(f"{method}: {model.size} units", fontsize=10)
     return figure
 
 
@@ -136,6 +137,6 @@ def _surfaces(experiment: Experiment, methods: list[str]) -> Figure:
     for method, column in zip(methods, columns, strict=True):
         front = experiment.fit(method, 0).front_
         for ax, size in zip(column, PRINTED_MSE, strict=True):
-            model = front[max(size, front.sizes[1])]  # MOGA may have none so small
+            model = front[max(size, front.sizes[0])]  # MOGA may have none so small
             show(ax, model(points), f"{method}: {model.size} units")
     return figure
