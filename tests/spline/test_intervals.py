@@ -6,12 +6,14 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import stats
+from scipy.interpolate import make_smoothing_spline
 
 import leanfit
 from leanfit import SplineRegressor
 from leanfit.spline.evaluator import Evaluator
 from leanfit.spline.posterior.events import FREE_EVENT
 from leanfit.spline.posterior.sampler import Chain, Models
+from leanfit.spline.posterior.smoother import best_smooth
 from leanfit.spline.problem import Problem
 from leanfit.spline.rows import Rows
 from tests.spline.curves import bent, noise
@@ -49,6 +51,19 @@ def test_births_and_deaths_keep_the_prior_where_data_say_nothing():
         chain.advance(10)
         places.append(len(set(chain.knots)))
     assert_allclose(np.bincount(places)[:3] / 6000, stats.nbinom.pmf([0, 1, 2], 2, 0.75), atol=0.04)
+
+
+def test_smoother_is_scipys_with_true_left_out_errors():
+    rng = np.random.default_rng(0)
+    x, w = np.sort(rng.random(20)), rng.uniform(1, 3, 20)
+    y = np.sin(6 * x) + rng.normal(0, 0.1, 20)
+    smooth = best_smooth(x, y, w)
+    third = np.diff(smooth.curve((x[1:] + x[:-1]) / 2, 3))
+    penalty = np.median((w * (y - smooth.curve(x)))[1:-1] / third)
+    assert_allclose(smooth.curve(x), make_smoothing_spline(x, y, w, penalty)(x), atol=1e-8)
+    for i in (1, 9, 18):
+        without = make_smoothing_spline(*(np.delete(a, i) for a in (x, y, w)), penalty)
+        assert smooth.left_out[i] == pytest.approx(y[i] - without(x[i]))
 
 
 def test_breakpoint_and_slope_intervals_cover():

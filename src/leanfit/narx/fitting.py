@@ -15,7 +15,6 @@ from leanfit.narx.record import STRETCHES, Record
 from leanfit.narx.refine import EXACT, Candidate, held_out_error, refine, tempered
 from leanfit.narx.scaling import Scaling
 from leanfit.narx.structure import Structure
-from leanfit.rbf.goal import in_batches
 from leanfit.search.memetic import Horizon, Memetic
 from leanfit.search.runner import Runner
 
@@ -77,7 +76,7 @@ def find_front(
         score = scale * np.sqrt(max(max(refitted, EXACT) * elite.price, elite.loss))
         return _measure(model, recordings, scale * np.sqrt(error)), score
 
-    finished = in_batches(runner, "holding out stretches", finish, systems.elites)
+    finished = runner.map_long("holding out stretches", finish, systems.elites)
     reach, notice = len(finished) - 1, None
     if plan.max_size is None and plan.size is None and np.argmin(systems.losses) == DEFAULT_CAP:
         notice = f"The error was still falling at size {reach}. Raise max_size to search further."

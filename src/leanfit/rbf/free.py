@@ -7,7 +7,7 @@ import numpy as np
 
 from leanfit.arrays import Ints
 from leanfit.rbf.data import Data
-from leanfit.rbf.goal import DEFAULT_CAP, Found, Goal, in_batches
+from leanfit.rbf.goal import DEFAULT_CAP, Found, Goal
 from leanfit.rbf.kernels import Rows
 from leanfit.rbf.model import Network
 from leanfit.rbf.moves import SURE_INPUTS
@@ -57,7 +57,7 @@ class FreeCenters:
             population.mend(rng, max(goal.least, _MENDED))
         fits = [fit for fit in population.elites if not fit.refused]
         if rows is not sample:
-            fits = in_batches(runner, "finishing on all rows", partial(_finish, rows), fits)
+            fits = runner.map_long("finishing on all rows", partial(_finish, rows), fits)
         back = np.argsort(order)
         members = [
             data.member(scaling.network(fit), deviation * fit.residuals(rows)[back]) for fit in fits

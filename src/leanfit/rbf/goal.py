@@ -1,8 +1,8 @@
 """What a search for networks is asked, and what it answers."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import Protocol
 
 import numpy as np
 
@@ -83,14 +83,3 @@ class Finder(Protocol):
 
     def replicate(self, data: Data, sizes: list[int], rng: np.random.Generator) -> list[Network]:
         """Return a network for each of these ascending sizes, from a quick search on one thread."""
-
-
-def in_batches(
-    runner: Runner, stage: str, task: Callable[[Any], Any], items: Sequence[Any]
-) -> list[Any]:
-    """Map long tasks over the threads, reporting progress between batches of them."""
-    results: list[Any] = []
-    while batch := items[len(results) : len(results) + runner.threads]:
-        runner.report(stage, len(results), len(items))
-        results += runner.map(task, batch)
-    return results

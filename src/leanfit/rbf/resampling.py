@@ -9,7 +9,7 @@ import numpy as np
 from leanfit.arrays import Bools, Floats
 from leanfit.rbf.data import Data
 from leanfit.rbf.free import FreeCenters
-from leanfit.rbf.goal import DEFAULT_CAP, Finder, Found, Goal, in_batches
+from leanfit.rbf.goal import DEFAULT_CAP, Finder, Found, Goal
 from leanfit.rbf.model import Ensemble, Network
 from leanfit.rbf.scores import scores
 from leanfit.search.memetic import Memetic
@@ -102,7 +102,7 @@ class Resampling:
             y = fitted + rng.choice([-1.0, 1.0], len(fitted)) * residuals
             return self.finder.replicate(replace(self.data, y=y), [network.size + 1], rng)[0]
 
-        return tuple(in_batches(runner, "bootstrapping", draw, self._streams(_DRAWS)))
+        return tuple(runner.map_long("bootstrapping", draw, self._streams(_DRAWS)))
 
     def _noise(self, errors: Data, typical: float, runner: Runner) -> Network:
         """Return a small network for the errors' standard deviation: flat unless it must vary."""
@@ -119,8 +119,8 @@ class Resampling:
             raise ValueError(f"Intervals and cross-validation need {_LEAST_ROWS} rows, not {rows}.")
         folds = np.random.default_rng(self.seed).permutation(rows) % count
         rngs = self._streams(count)
-        return in_batches(
-            runner, "cross-validating", lambda i: task(folds == i, rngs[i]), range(min(count, rows))
+        return runner.map_long(
+            "cross-validating", lambda i: task(folds == i, rngs[i]), range(min(count, rows))
         )
 
     def _streams(self, count: int) -> list[np.random.Generator]:

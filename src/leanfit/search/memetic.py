@@ -27,8 +27,9 @@ class Ladder(Protocol):
 class Population(Ladder, Protocol[Brood]):
     """Elites, with the moves that improve them."""
 
-    patience: int
-    """Generations without gain after which a size rests, at effort 1."""
+    @property
+    def patience(self) -> int:
+        """Generations without gain after which a size rests, at effort 1."""
 
     def tasks(self, sizes: Ints, rng: np.random.Generator) -> list[Ints]:
         """Split a generation's work on these sizes into short tasks, whatever the threads."""
@@ -119,13 +120,12 @@ class Memetic:
         runner: Runner,
     ) -> bool:
         """Evolve `population` in place. Return whether the cap stopped the front's growth."""
-        patience = population.patience * self.effort
         population.extend(horizon.first_reach, rng)
         horizon = replace(horizon, wanted=_remembered(horizon.wanted))
         idle = np.zeros(0)  # by size: generations since its last gain
         while True:
             horizon.grow(population, rng, runner)
-            before = population.losses.copy()
+            before, patience = population.losses.copy(), population.patience * self.effort
             idle = np.concatenate([idle, np.zeros(len(before) - len(idle))])
             restless = np.flatnonzero(idle < _allowance(before, horizon, patience))
             if not len(restless):

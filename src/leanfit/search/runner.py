@@ -5,7 +5,7 @@ import functools
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Self, TypeVar
 
@@ -56,6 +56,16 @@ class Runner:
         if self.threads == 1 or len(calls) == 1:
             return [task(*call) for call in calls]
         return list(self._pool.map(lambda call: task(*call), calls))
+
+    def map_long(
+        self, stage: str, task: Callable[[Any], Result], items: Sequence[Any]
+    ) -> list[Result]:
+        """Like `map`, for long tasks: reports progress after each threadful of them."""
+        results: list[Result] = []
+        while batch := items[len(results) : len(results) + self.threads]:
+            self.report(stage, len(results), len(items))
+            results += self.map(task, batch)
+        return results
 
     def report(self, stage: str, done: float, total: float) -> None:
         """Say what the fit is doing and how much of that is done."""

@@ -21,12 +21,20 @@ class KnotPopulation:
 
     def __init__(self, problem: Problem) -> None:
         self.problem, self.evaluator = problem, Evaluator.of(problem)
-        # A broken line's loss has a local minimum in every gap, but its children are cheap.
-        self.patience = 12 if problem.degree == 1 else 4 if len(problem.sites) < 500 else 8
         base = len(problem.fixed)
         self._elites = _blank(base)
         self._elites.knots[base] = self.evaluator.bounded(problem.fixed)
         self._elites.losses[base] = problem.base_loss / self.evaluator.unit
+
+    @property
+    def patience(self) -> int:
+        """More where local minima abound: for broken lines, and where knots crowd the sites."""
+        reach, sites = len(self._elites.losses), len(self.problem.sites)
+        if self.problem.degree == 1:
+            return 12
+        if reach < 16:
+            return 4 if sites < 500 else 8
+        return 24 if reach < 64 and 6 * reach > sites else 8
 
     @property
     def losses(self) -> Floats:

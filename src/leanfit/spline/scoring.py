@@ -20,6 +20,7 @@ def scores(
 ) -> Floats:
     """Score splines by any criterion but "cv". `d` is what GCV charges for a searched knot."""
     rows, base = len(problem.rows), problem.degree + 1 + len(problem.fixed)
+    base -= problem.constraints.equalities(problem.degree)
     sizes = np.array([len(model) for model in knots])
     searched = sizes - len(problem.fixed)
     rss = np.maximum(rss, problem.sites.scatter + problem.floor)

@@ -10,6 +10,7 @@ from leanfit.search.runner import Runner
 from leanfit.spline.general.solver import constrained_fit
 from leanfit.spline.posterior.evidence import FIRST, SECOND, WEIGHT
 from leanfit.spline.posterior.sampler import Chain, Models
+from leanfit.spline.posterior.smoother import best_smooth
 from leanfit.spline.problem import OVERSHOOT, Problem
 from leanfit.spline.request import MAX_SIZE
 from leanfit.spline.sites import Sites
@@ -65,6 +66,28 @@ def _calmed(sites: Sites, x: Floats, mean: Floats) -> Floats:
     shares = np.ones(len(sites))
     np.minimum.at(shares, gap[strays], room[strays] / np.abs(bulge[strays]))
     return mean - (1 - shares[gap]) * bulge
+
+
+def blended(problem: Problem, average: Average) -> Average:
+    """Mix in a smoothing spline, if that plainly lowers the leave-one-out error.
+
+    It wins where the curve has detail at every row, which the chains take for noise. The
+    average's leverage on a site is its variance there over the noise's.
+    """
+    x, y, w = problem.points()
+    if problem.degree < 2 or len(problem.anchors.x) or len(x) < 10:
+        return average
+    smooth = best_smooth(x, y, w)
+    leverage = w * np.interp(x, average.x, average.error) ** 2 / average.noise
+    ours = (y - np.interp(x, average.x, average.mean)) / (1 - np.minimum(leverage, 0.8))
+    apart = ours - smooth.left_out
+    scale = w @ apart**2 + 1e-300
+    share = w @ (ours * apart) / scale
+    if not share > 4 * np.linalg.norm(w * apart * (ours - share * apart)) / scale:
+        return average  # under four standard errors: mixing would only add noise
+    inside = np.clip(average.x, x[0], x[-1])
+    theirs = smooth.curve(inside) + (average.x - inside) * smooth.curve(inside, 1)
+    return average._replace(mean=average.mean + min(share, 1) * (theirs - average.mean))
 
 
 def _nodes(x: Floats, limits: Floats) -> Floats:

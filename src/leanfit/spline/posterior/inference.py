@@ -13,7 +13,7 @@ from leanfit.spline.bands import Bands
 from leanfit.spline.evaluator import Evaluator
 from leanfit.spline.general.solver import UnmetError
 from leanfit.spline.model import Spline
-from leanfit.spline.posterior.average import Average, as_spline, sample
+from leanfit.spline.posterior.average import Average, as_spline, blended, sample
 from leanfit.spline.posterior.breaks import draw_splines
 from leanfit.spline.posterior.sampler import Models
 from leanfit.spline.problem import MAX_TUNED_DEGREE, Problem
@@ -110,7 +110,9 @@ class Inference:
             knots = scoring.even_knots(problem, max(size, len(problem.fixed)))
         models = Models.curves(problem, Evaluator.of(problem), knots)
         with Runner(self.n_jobs, self.progress) as runner:
-            return sample(problem, models, np.random.default_rng(self.seed), runner)
+            return blended(
+                problem, sample(problem, models, np.random.default_rng(self.seed), runner)
+            )
 
     def _check_spare_rows(self) -> None:
         rows, coefficients = (

@@ -17,7 +17,6 @@ from leanfit.spline.problem import Problem
 
 NO_NODES = np.empty((3, 0))
 
-_CELLS = 32  # of the grid, plus one for each knot of the start
 _START_STRENGTH = 0.8
 _SHAPE, _RATE = 0.05, 3.0  # a kind of event is unlikely to occur at all, but may then recur
 
@@ -61,7 +60,7 @@ class Models:
         So a step costs one coefficient, as in degree 0, and a corner one, as in degree 1.
         """
         x, degree, powers = evaluator.table.x, problem.degree, np.arange(problem.degree + 1)
-        positions, cells = _positions_near(x, knots), min(_CELLS + len(knots), len(x))
+        positions, cells = _positions_near(x, knots), _cells(len(x), len(knots))
         middles = (np.arange(cells) + 0.5) / cells
         edges = np.interp(np.linspace(0, 1, cells + 1), positions, x)
         widths = np.interp(positions, middles, np.diff(edges))
@@ -103,9 +102,11 @@ class Chain:
 
     def __init__(self, models: Models, rng: np.random.Generator) -> None:
         table = models.evaluator.table
+        # Were a fine grid to start stiff, it might never find a cycle that it could follow.
+        supple = 0.3 + 0.6 * np.clip((len(models.start) - 64) / len(table.x), 0, 1) ** 2
         smoothness = np.full(chain.SMOOTHNESS_SHAPE, 0.25)
         smoothness[chain.GRID_ROW], smoothness[chain.FIRST_ROW] = -0.2, 0.7
-        smoothness[chain.GRID_ROW, rng.integers(min(table.degree, 2), table.degree + 1)] = 0.3
+        smoothness[chain.GRID_ROW, rng.integers(min(table.degree, 2), table.degree + 1)] = supple
         self._state = chain.State.starting(table, models.prior, models.start, smoothness)
         self._arguments = table, models.prior, models.fit, self._state
         self._stream = new_stream(rng)
@@ -145,6 +146,11 @@ def _wildest(x: Floats, degree: int, cells: int, noise: float) -> Floats:
 
 def _between(weakest: Floats, strongest: Floats) -> Floats:
     return np.column_stack([weakest, np.minimum(strongest, weakest - 5)])
+
+
+def _cells(sites: int, knots: int) -> int:
+    """Return the grid's size. Data that need very many knots are rough at every site."""
+    return min(32 + knots + 100 * max(knots - 15, 0) ** 2 // sites, sites)
 
 
 def _positions_near(x: Floats, knots: Floats) -> Floats:
