@@ -27,6 +27,8 @@ class Bands:
         The mean of the training weights.
     freedom : float
         The degrees of freedom with which the noise is known.
+    tails : float
+        The β of the noise's density, exp(−|e|^β): 2 if Gaussian, more if nearer uniform.
     """
 
     places: Floats
@@ -35,10 +37,13 @@ class Bands:
     noise: Floats
     typical_weight: float
     freedom: float
+    tails: float
 
     def __post_init__(self) -> None:
         validation.positive("typical_weight", self.typical_weight)
         validation.positive("freedom", self.freedom)
+        if not 0.5 <= self.tails <= 100:
+            raise ValueError(f"tails must lie from 0.5 to 100, not {self.tails!r}.")
         for name in ("places", "error", "bias", "noise"):
             array = np.array(
                 validation.finite_column(name, getattr(self, name), np.size(self.places))
@@ -61,8 +66,15 @@ class Bands:
                 noise = np.where(
                     weights > 0, noise * np.sqrt(self.typical_weight / weights), np.inf
                 )
-        return student * np.hypot(
-            noise, self._interpolate(np.hypot(self.error, self.bias), offsets)
+        doubt = self._interpolate(np.hypot(self.error, self.bias), offsets)
+        return student * np.hypot(noise * self._tail_ratio(level), doubt)
+
+    def _tail_ratio(self, level: float) -> float:
+        """Return the noise's quantile over that of a Gaussian of the same variance."""
+        power = 1 / self.tails
+        deviation = np.exp((special.gammaln(3 * power) - special.gammaln(power)) / 2)
+        return (
+            special.gammaincinv(power, level) ** power / deviation / special.ndtri((1 + level) / 2)
         )
 
     def _reach(self, level: float, student: float) -> Floats:

@@ -1,5 +1,7 @@
 """How large the noise is, and how it varies along x."""
 
+from math import lgamma
+
 import numpy as np
 
 from leanfit.arrays import Floats
@@ -25,6 +27,17 @@ def squared_differences(x: Floats, y: Floats, w: Floats, order: int) -> Floats:
 def typical_variance(squares: Floats) -> float:
     """Return the variance behind squared errors, ignoring a minority of large ones."""
     return float(np.median(squares) / _MEDIAN_CHI2)
+
+
+def tails(errors: Floats) -> float:
+    """Return the likeliest β of a density exp(−|e|^β) for these errors; 2 unless plainly not."""
+    sizes = np.abs(errors) / (np.abs(errors).max() or 1.0) + 1e-12
+
+    def evidence(beta: float) -> float:
+        scale = (beta * np.mean(sizes**beta)) ** (1 / beta)
+        return 3 * (beta == 2) - len(sizes) * (np.log(scale) + lgamma(1 + 1 / beta) + 1 / beta)
+
+    return max((0.7, 1.0, 1.4, 2.0, 3.0, 5.0, 10.0), key=evidence)
 
 
 def profile(squares: Floats, worth: float = 1.0) -> Floats:

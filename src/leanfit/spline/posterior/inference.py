@@ -110,16 +110,12 @@ class Inference:
             knots = scoring.even_knots(problem, max(size, len(problem.fixed)))
         models = Models.curves(problem, Evaluator.of(problem), knots)
         with Runner(self.n_jobs, self.progress) as runner:
-            return blended(
-                problem, sample(problem, models, np.random.default_rng(self.seed), runner)
-            )
+            curves = sample(problem, models, np.random.default_rng(self.seed), runner)
+        return blended(problem, curves)
 
     def _check_spare_rows(self) -> None:
-        rows, coefficients = (
-            len(self.problem.rows),
-            self.problem.degree + 1 + len(self.problem.fixed),
-        )
-        if rows <= coefficients:
+        coefficients = self.problem.degree + 1 + len(self.problem.fixed)
+        if len(self.problem.rows) <= coefficients:
             raise ValueError(
                 f"Intervals need more rows than the {coefficients} that the smallest model passes "
                 "through, or the noise is unknown. Lower the degree or add rows."
@@ -146,7 +142,15 @@ class Inference:
             places, tables, 0.05 * np.hypot(curves.error, np.stack([bias, bias, spread]))
         )
         error, bias, spread = tables[:, kept]
-        return Bands(places[kept], error, bias, spread, float(weight), float(freedom))
+        return Bands(
+            places[kept], error, bias, spread, float(weight), float(freedom), self._tails()
+        )
+
+    def _tails(self) -> float:
+        rows, curves = self._weighted.rows, self._curves
+        some = slice(None, None, 1 + len(rows) // 100_000)
+        errors = rows.y[some] - np.interp(rows.x[some], curves.x, curves.mean)
+        return noise.tails(errors * np.sqrt(rows.w[some]))
 
 
 def _corners(x: Floats, tables: Floats, slack: Floats) -> Ints:
