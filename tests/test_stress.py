@@ -119,6 +119,12 @@ def test_the_average_does_not_swing_on_its_way_to_a_lone_row():
     assert abs(fit.predict(np.linspace(0, 1, 200)) - 0.5).max() < 1
 
 
+def test_a_searched_knot_may_share_a_fixed_ones_place():
+    x = np.arange(40.0)
+    fit = SplineRegressor(fixed_knots=[20]).fit(x, abs(x - 20))
+    assert fit.knot_intervals() == pytest.approx(np.full((3, 2), 20), abs=0.1)
+
+
 def test_a_saturated_fit_claims_no_intervals():
     fit = SplineRegressor(degree=1).fit([0, 1], [0, 1])
     for ask in (lambda: fit.predict_interval(0.5), fit.slope_intervals):

@@ -75,10 +75,9 @@ class Models:
         kinds, shapes = np.column_stack([powers, powers]), np.full(degree + 1, _SHAPE)
         prior = Prior(positions, widths, kinds, stiffnesses, -trend, shapes, _RATE)
         searched = _searched(problem, knots)
-        depths = np.arange(len(searched)) - np.searchsorted(searched, searched)
         grid = _events(x, prior, np.interp(middles, positions, x), np.zeros(cells, dtype=np.int64))
         grid[:, KIND] = GRID
-        free = _events(x, prior, searched, degree - depths)
+        free = _events(x, prior, searched, degree - _depths(searched))
         return cls._of(problem, evaluator, prior, [grid, free], min(degree + 1, 2))
 
     @classmethod
@@ -165,7 +164,13 @@ def _positions_near(x: Floats, knots: Floats) -> Floats:
 
 
 def _searched(problem: Problem, knots: Floats) -> Floats:
-    return knots[~np.isin(knots, problem.fixed)]
+    """Return the knots less the fixed ones. A searched knot may share a fixed one's place."""
+    return np.delete(knots, np.searchsorted(knots, problem.fixed) + _depths(problem.fixed))
+
+
+def _depths(knots: Floats) -> Ints:
+    """Return for each knot how many earlier ones share its place."""
+    return np.arange(len(knots)) - np.searchsorted(knots, knots)
 
 
 def _events(x: Floats, prior: Prior, places: Floats, kinds: Ints) -> Floats:
