@@ -18,7 +18,7 @@ from leanfit.spline.problem import Problem
 NO_NODES = np.empty((3, 0))
 
 _START_STRENGTH = 0.8
-_SHAPE, _RATE = 0.05, 3.0  # a kind of event is unlikely to occur at all, but may then recur
+_SHAPE, _RATE = 0.05, 6.0  # a kind of event is unlikely to occur at all, but may then recur
 
 
 @dataclass(frozen=True)
@@ -157,7 +157,7 @@ def _positions_near(x: Floats, knots: Floats) -> Floats:
     crowding = np.bincount(np.searchsorted(x[1:-1], knots), minlength=len(x) - 1) + 1 / len(x)
     for _ in range(2):
         crowding = uniform_filter1d(crowding, 2 + len(x) // (3 * len(knots) + 3))
-    trust = min(len(knots) / 120, 0.6)  # a few knots say little of where the detail is
+    trust = np.clip((len(knots) - 15) / 80, 0, 0.6)  # a few knots say little of where the detail is
     shares = (0.85 - trust) / (len(x) - 1) + 0.15 * np.diff(x) / (x[-1] - x[0])
     positions = np.concatenate([[0], np.cumsum(shares + trust * crowding / crowding.sum())])
     return positions / positions[-1]
