@@ -83,7 +83,7 @@ def blended(problem: Problem, average: Average) -> Average:
     apart = ours - smooth.left_out
     scale = w @ apart**2 + 1e-300
     share = w @ (ours * apart) / scale
-    if not share > 4 * np.linalg.norm(w * apart * (ours - share * apart)) / scale:
+    if not share > 4 * np.linalg.norm(w * apart * (ours - share * apart) / scale):
         return average  # under four standard errors: mixing would only add noise
     inside = np.clip(average.x, x[0], x[-1])
     theirs = smooth.curve(inside) + (average.x - inside) * smooth.curve(inside, 1)
