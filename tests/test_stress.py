@@ -119,6 +119,14 @@ def test_the_average_does_not_swing_on_its_way_to_a_lone_row():
     assert abs(fit.predict(np.linspace(0, 1, 200)) - 0.5).max() < 1
 
 
+def test_huber_keeps_a_lone_far_row():
+    x = np.append(np.linspace(0, 1, 40), 100)
+    y = np.sqrt(x) + np.random.default_rng(0).normal(0, 0.01, 41)
+    assert SplineRegressor(degree=1, loss="huber").fit(x, y).predict([100]) == pytest.approx(
+        10, 0.05
+    )
+
+
 def test_a_searched_knot_may_share_a_fixed_ones_place():
     x = np.arange(40.0)
     fit = SplineRegressor(fixed_knots=[20]).fit(x, abs(x - 20))

@@ -39,7 +39,8 @@ class Weighting:
     """
 
     def __init__(self, original: Problem, fitted: Floats, distance: Floats, gross: Bools) -> None:
-        rows, self._original, self._fitted, self.gross = original.rows, original, fitted, gross
+        rows, self._original, self._fitted = original.rows, original, fitted
+        self.gross = gross = gross & _witnessed(rows.x, gross, original.sites.after_holes)
         w = rows.w * np.where(gross, _FAINT, HUBER / np.maximum(distance, HUBER))
         weighted = replace(rows, y=np.where(self.gross, fitted, rows.y), w=w)
         kept = ~self.gross
@@ -85,6 +86,12 @@ class Weighting:
             if change < 0.2 / len(rows):  # far below the curve's standard error
                 break
         return weighting
+
+
+def _witnessed(x: Floats, gross: Bools, after_holes: Floats) -> Bools:
+    """Mark the rows with a sound row between the same holes. Nothing speaks against the others."""
+    starts = np.unique(np.searchsorted(x, np.append(x[0], after_holes)).clip(max=len(x) - 1))
+    return np.repeat(np.logical_or.reduceat(~gross, starts), np.diff(starts, append=len(x)))
 
 
 def _spikes(level: Floats, residuals: Floats, far: Bools) -> Bools:
