@@ -37,13 +37,17 @@ class Inference:
 
     @cached_property
     def average(self) -> Spline:
-        """The average over plausible curves."""
+        """The average over plausible curves, or the chosen one if no calm spline stands for it."""
         if self._matched:
             return self._start
         try:
-            return refit.member(self.problem, as_spline(self._weighted, self._curves)).model
+            model = refit.member(self.problem, as_spline(self._weighted, self._curves)).model
         except UnmetError:  # knots within a pile of x can be too close for the solver
             return self._start
+        y, places = self.problem.sites.y, self._curves.x[1:-1] * self.problem.rows.unit
+        middle, places = y.min() + np.ptp(y) / 2, np.append(places, model.breaks)
+        ours, theirs = (np.abs(each.at(places) - middle).max() for each in (model, self._start))
+        return model if ours <= theirs + np.ptp(y) else self._start
 
     def bands(self, model: Spline) -> Bands:
         """Return the bands around a model of these data."""
