@@ -59,12 +59,13 @@ def degrees_of_freedom(
         scale = 0.6 * np.sqrt(front.member(front.chosen).rss / used.sum() / weights[used])
         if not scale.min() > 1e-9 * np.ptp(y[used]):
             raise ValueError("The fit is exact, so there is no noise to scale the changes by.")
-        totals = np.zeros(len(front))
-        unmoved = np.array([model(x)[used] for model in front])
+        sizes = range(front.sizes[0], front.reach + 1)
+        totals = np.zeros(len(sizes))
+        unmoved = np.array([front[size](x)[used] for size in sizes])
         for _ in range(draws):
             shakes, shaken = rng.standard_normal(used.sum()), y.copy()
             shaken[used] += scale * shakes
             found = search.fit(x, shaken, sample_weight).front_
-            moved = np.array([found[size](x)[used] for size in front.sizes])
+            moved = np.array([found[size](x)[used] for size in sizes])
             totals += (moved - unmoved) @ (shakes / scale)
-    return dict(zip(front.sizes.tolist(), (totals / draws).tolist(), strict=True))
+    return dict(zip(sizes, (totals / draws).tolist(), strict=True))

@@ -86,16 +86,11 @@ def _family(function: Callable[..., Any]) -> str:
 
 @functools.cache
 def _stamp(family: str) -> bytes:
-    """Hash every source file whose compiled functions this family's kernels could call."""
+    """Hash every source file whose functions or constants this family's kernels could use."""
     here = Path(__file__)
     families = {family, "rbf"} if family == "narx" else {family}
     paths = sorted(path for name in families for path in (here.parent / name).rglob("*.py"))
-    sources = [
-        source
-        for source in map(Path.read_bytes, paths)
-        if b"leanfit.jit" in source or b"unrolled" in source
-    ]
-    return hashlib.sha256(b"".join([here.read_bytes(), *sources])).digest()
+    return hashlib.sha256(b"".join(map(Path.read_bytes, [here, *paths]))).digest()
 
 
 @functools.cache

@@ -132,6 +132,11 @@ def test_average_of_exact_data_is_exact():
     assert_allclose(fit.predict_interval(X), [bent(X)] * 2, atol=1e-4)
 
 
+def test_average_of_nearly_exact_data_keeps_its_corner():
+    fit = SplineRegressor(degree=1, average=True).fit(X, bent(X) + noise(0, 1e-5, 60))
+    assert_allclose(fit.predict(X), bent(X), atol=3e-5)
+
+
 def test_average_keeps_shape_and_pins():
     y = np.clip(X - 3, 0, 3) + noise(25, 0.15, 60)
     model = SplineRegressor(average=True, shape="increasing", through=[(0, 0)]).fit(X, y).model_

@@ -37,13 +37,16 @@ class Inference:
 
     @cached_property
     def average(self) -> Spline:
-        """The average over plausible curves, or the chosen one if no calm spline stands for it."""
+        """The average over plausible curves, or the chosen one if no spline stands for it well."""
         if self._matched:
             return self._start
         try:
-            model = refit.member(self.problem, as_spline(self._weighted, self._curves)).model
+            member = refit.member(self.problem, as_spline(self._weighted, self._curves))
         except UnmetError:  # knots within a pile of x can be too close for the solver
             return self._start
+        if member.loss > 10 * self.front.member(self._start.size).loss:
+            return self._start  # with next to no noise, a corner is sharper than the nodes show
+        model = member.model
         y, places = self.problem.sites.y, self._curves.x[1:-1] * self.problem.rows.unit
         middle, places = y.min() + np.ptp(y) / 2, np.append(places, model.breaks)
         ours, theirs = (np.abs(each.at(places) - middle).max() for each in (model, self._start))
