@@ -129,3 +129,11 @@ def test_periodic_integral_and_scipy_form():
 def test_contradictions_are_refused_by_name(options, message):
     with pytest.raises(ValueError, match=message):
         SplineRegressor(**options).fit(X, np.sin(X))
+
+
+def test_periodic_steps_that_fall_on_rows_report_true_errors():
+    rng = np.random.default_rng(0)
+    x = rng.uniform(0, 9, 80).round(1)
+    y = np.sin(2 * np.pi * x / 2.1) + rng.normal(0, 0.05, 80)
+    front = SplineRegressor(degree=0, periodic=2.1, knot_step=0.1, size=4).fit(x, y).front_
+    assert front.rss == pytest.approx([np.sum((model(x) - y) ** 2) for model in front])

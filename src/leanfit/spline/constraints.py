@@ -111,10 +111,19 @@ class Constraints:
         folded = x - np.floor((x - self.start + blur) / self.period) * self.period
         return np.where(folded <= self.start + blur, self.start, folded)
 
-    def fold_rows(self, rows: Rows) -> Rows:
-        """Return the rows in one period, with x that differ only by round-off made equal."""
+    def fold_rows(self, rows: Rows, degree: int) -> Rows:
+        """Return the rows in one period, with x that differ only by round-off made equal.
+
+        Steps on multiples of `step` fall on rows, and round-off then decides a row's side. There
+        the rows are folded exactly as the model will fold them, so that its errors are true.
+        """
         if not self.period:
             return rows
+        if self.step and degree == 0:
+            end = self.start + self.period
+            x = rows.x - np.floor((rows.x - self.start) / self.period) * self.period
+            x = x.clip(self.start, np.nextafter(end, -np.inf))
+            return _rearranged(rows, np.array([x, rows.y, rows.w]))
         x, inverse = np.unique(self.fold(rows.x), return_inverse=True)
         new = np.diff(x, prepend=-np.inf) > 8 * _EPSILON * np.abs(rows.x[[0, -1]]).max()
         return _rearranged(rows, np.array([x[new][np.cumsum(new) - 1][inverse], rows.y, rows.w]))

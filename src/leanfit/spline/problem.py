@@ -57,7 +57,7 @@ class Problem:
         loss: str = "squared",
     ) -> Self:
         """Check that the rows can carry this degree and these knots."""
-        fixed, rows = np.empty(0), constraints.fold_rows(rows)
+        fixed, rows = np.empty(0), constraints.fold_rows(rows, degree)
         spanning = constraints.augment(rows)
         if fixed_knots is not None and np.size(fixed_knots):
             fixed = np.sort(constraints.fold(rows.places("fixed_knots", np.ravel(fixed_knots))))
