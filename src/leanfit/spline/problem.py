@@ -92,6 +92,12 @@ class Problem:
         free = not (self.constraints.on_curve or self.constraints.on_knots)
         return free and self.loss != "max" and self.degree <= MAX_TUNED_DEGREE
 
+    @property
+    def calm_range(self) -> tuple[float, float]:
+        """The middle and half-width of the values that a curve may take in a gap."""
+        y = self.sites.y
+        return y.min() + np.ptp(y) / 2, np.ptp(y) * (0.5 + OVERSHOOT)
+
     @cached_property
     def envelope(self) -> Envelope:
         """The range of y at each distinct x."""

@@ -11,7 +11,7 @@ from leanfit.front import Member
 from leanfit.spline.general.solver import constrained_fit
 from leanfit.spline.kernels import exact
 from leanfit.spline.model import Spline
-from leanfit.spline.problem import OVERSHOOT, Points, Problem
+from leanfit.spline.problem import Points, Problem
 
 
 def refit(problem: Problem, knots: Floats) -> Member[Spline]:
@@ -49,7 +49,7 @@ def _calm_fit(problem: Problem, solve: Callable[[Points], tuple[BSpline, float]]
     if not len(anchors.x):
         return plain
     held = solve(problem.points())[0]
-    middle, half = sites.y.min() + np.ptp(sites.y) / 2, np.ptp(sites.y) * (0.5 + OVERSHOOT)
+    middle, half = problem.calm_range
 
     def within_range(curve: BSpline) -> bool:
         return bool(np.abs(curve(anchors.probes) - middle).max() <= half)

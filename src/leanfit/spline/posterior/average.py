@@ -11,9 +11,8 @@ from leanfit.spline.general.solver import constrained_fit
 from leanfit.spline.posterior.evidence import FIRST, SECOND, WEIGHT
 from leanfit.spline.posterior.sampler import Chain, Models
 from leanfit.spline.posterior.smoother import best_smooth
-from leanfit.spline.problem import OVERSHOOT, Problem
+from leanfit.spline.problem import Problem
 from leanfit.spline.request import MAX_SIZE
-from leanfit.spline.sites import Sites
 
 CHAINS = 2
 _BATCH = 25  # sweeps between chances for Ctrl-C
@@ -52,13 +51,13 @@ def sample(problem: Problem, models: Models, rng: np.random.Generator, runner: R
     trend = problem.trend(nodes[0]) + nodes[1] * problem.trend(nodes[0], 1)
     y_unit, variance = evaluator.y_unit, float(np.mean(noise)) * evaluator.unit
     x, mean = nodes[0] + nodes[1], trend + mean * y_unit
-    mean[1:-1] = _calmed(problem.sites, x[1:-1], mean[1:-1])
+    mean[1:-1] = _calmed(problem, x[1:-1], mean[1:-1])
     return Average(x, mean, error * y_unit, variance)
 
 
-def _calmed(sites: Sites, x: Floats, mean: Floats) -> Floats:
+def _calmed(problem: Problem, x: Floats, mean: Floats) -> Floats:
     """Draw the mean towards the chord of each hole in which it strays far from the range of y."""
-    middle, half = sites.y.min() + np.ptp(sites.y) / 2, np.ptp(sites.y) * (0.5 + OVERSHOOT)
+    sites, (middle, half) = problem.sites, problem.calm_range
     chord = np.interp(x, sites.x, np.interp(sites.x, x, mean))
     bulge, gap = mean - chord, np.searchsorted(sites.x, x)
     room = np.maximum(half - np.sign(bulge) * (chord - middle), 0)
