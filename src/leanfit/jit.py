@@ -11,6 +11,8 @@ from typing import Any, TypeVar
 import numba
 from numba.core import caching
 
+from leanfit import linking
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Not fastmath=True, which would assume away the infinities that mark a refused candidate.
@@ -19,6 +21,7 @@ _OPTIONS: dict[str, Any] = {
     "error_model": "numpy",
     "fastmath": {"contract", "nsz", "arcp"},
     "no_cfunc_wrapper": True,
+    "pipeline_class": linking.Compiler,
 }
 
 
@@ -37,6 +40,11 @@ def helper(function: Function) -> Function:
     keeps threads from contending for the arrays that they share.
     """
     return _helper(function)
+
+
+def allocating(function: Function) -> Function:
+    """Compile a `helper` that does allocate or return arrays, at the cost of counting them."""
+    return _helper(function, _nrt=True)
 
 
 def inlined(function: Function) -> Function:
@@ -90,7 +98,8 @@ def _stamp(family: str) -> bytes:
     here = Path(__file__)
     families = {family, "rbf"} if family == "narx" else {family}
     paths = sorted(path for name in families for path in (here.parent / name).rglob("*.py"))
-    return hashlib.sha256(b"".join(map(Path.read_bytes, [here, *paths]))).digest()
+    paths += [here, Path(linking.__file__)]
+    return hashlib.sha256(b"".join(map(Path.read_bytes, paths))).digest()
 
 
 @functools.cache

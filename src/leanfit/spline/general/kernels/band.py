@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from leanfit.arrays import Floats, Ints
-from leanfit.jit import helper, kernel, reduction
+from leanfit.jit import allocating, helper, reduction
 
 _SINGULAR = 1e-15
 
@@ -18,7 +18,7 @@ class Band(NamedTuple):
     entries: int
 
 
-@kernel
+@allocating
 def bordered(inner: int, width: int, border: int) -> Band:
     """Return the shape with `inner` rows of this width and then `border` full ones."""
     table, entries = np.empty((2, inner + border), np.int64), 0

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from leanfit.arrays import Floats
-from leanfit.jit import helper, kernel
+from leanfit.jit import allocating, helper
 from leanfit.spline.general.kernels.band import (
     Band,
     add,
@@ -47,7 +47,7 @@ def excess(conditions: Conditions, row: int, v: Floats, unknowns: int) -> float:
     return left + conditions.lift[row] * v[unknowns] - conditions.bound[row]
 
 
-@kernel
+@allocating
 def minimise(
     programme: Programme, conditions: Conditions, v: Floats, scale: float, precision: float
 ) -> bool:

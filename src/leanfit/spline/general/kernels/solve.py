@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from leanfit.arrays import Floats
-from leanfit.jit import helper, kernel
+from leanfit.jit import allocating, helper, kernel
 from leanfit.spline.envelope import Envelope
 from leanfit.spline.general.kernels import squares
 from leanfit.spline.general.kernels.band import (
@@ -97,7 +97,7 @@ def pad(knots: Floats, x: Floats, order: int) -> Floats:
     return padded
 
 
-@kernel
+@allocating
 def _least_squares(
     task: Task,
     layout: Layout,
@@ -125,7 +125,7 @@ def _least_squares(
     return programme
 
 
-@kernel
+@allocating
 def _solve_freely(
     task: Task,
     layout: Layout,
