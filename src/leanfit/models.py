@@ -7,6 +7,9 @@ import leanfit
 KINDS = {"spline": "Spline", "network": "Network", "narx": "DynamicModel"}
 """Each kind of model, as saved files call it, with the name of its class."""
 
+IN_DAYS = " (days since 1970)"
+"""How the name of a network's input ends, if the command made it from dates."""
+
 
 def unwrap(model: Any) -> Any:
     """Return the model itself, given it or a fitted estimator."""

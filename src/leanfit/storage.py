@@ -51,10 +51,26 @@ def save(model: Any, path: files.PathLike) -> None:
 def load(path: files.PathLike) -> Any:
     """Read a model that `save` wrote. Nothing in the file is run as code.
 
+    Parameters
+    ----------
+    path : path
+        The file to read.
+
+    Returns
+    -------
+    Spline, Network or DynamicModel
+
     Raises
     ------
     ValueError
         If the file is damaged, is not a model, or comes from a newer leanfit.
+
+    Examples
+    --------
+    >>> from leanfit import Spline, load, save
+    >>> save(Spline(degree=1, breaks=[0, 1, 3], coefficients=[0, 2, 0]), "tent.json")
+    >>> load("tent.json").knots
+    array([1.])
     """
     document = _document(Path(path))
     version, kind = document.get("version"), document.get("kind")

@@ -40,6 +40,11 @@ def test_choosing_columns(columns, flags, expected, command):
     assert result["knots"] == pytest.approx([8])
 
 
+def test_dates_are_x_wherever_they_stand(command):
+    write(level=Y, day=pd.date_range("2024-03-01", periods=21))
+    assert fitted(command)["x"] == "day"
+
+
 def test_skipped_rows_are_counted_and_explained(command):
     write(a=X, b=[*Y[:3], "oops", -200, None, *Y[6:]])
     _, out, err = command("spline data.csv --degree 1 --missing -200 --json")
@@ -80,6 +85,7 @@ def test_dates_from_file_to_prediction(command):
         ("--x a --y b --save nowhere/m.json", "there is no folder"),
         ("--x a --y b --save data.csv", "would overwrite"),
         ("--x a --y b --save same --report same", "would overwrite"),
+        ("--x a --y b --save older.csv", "what looks like data"),
         ("--x a --y b --plot fit.doc", "must end in"),
         ("--x a --y b --output fit.csv", "for many fits"),
     ],
@@ -87,6 +93,7 @@ def test_dates_from_file_to_prediction(command):
 def test_refusals_come_before_the_search(flags, message, command, monkeypatch):
     monkeypatch.setattr(leanfit.SplineRegressor, "fit", lambda *_: pytest.fail("it searched"))
     write(a=X, b=Y, c=-1, site="north")
+    Path("older.csv").touch()
     status, out, err = command(f"spline data.csv {flags}")
     assert (status, out) == (2, "")
     assert message in err

@@ -48,6 +48,19 @@ def test_each_y_column_keeps_its_own_rows(command):
     assert sorted(path.name for path in Path().glob("*.html")) == ["fit-a.html", "fit-b.html"]
 
 
+def test_keys_that_would_collide_are_refused(command):
+    rows = [f"{labels},{x},{x}\n" for labels in ("a/b,c", "a,b/c") for x in X]
+    Path("data.csv").write_text("one,two,x,y\n" + "".join(rows))
+    status, _, err = command("spline data.csv --by one,two")
+    assert (status, "Two fits would have the key 'a/b/c'" in err) == (2, True)
+
+
+def test_a_label_cannot_command_the_terminal(command, monkeypatch):
+    write({"a\x1b[2J": 5})
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    assert table(command("spline data.csv --by id --degree 1").out)["key"][0] == "a?[2J"
+
+
 def test_a_bad_setting_is_one_error(command):
     write({"a": 5, "b": 6})
     status, out, err = command("spline data.csv --by id --degree 99")

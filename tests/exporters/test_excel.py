@@ -8,9 +8,10 @@ import openpyxl
 import pytest
 
 from leanfit import export
-from tests.samples import MODELS, probes, values
+from tests.samples import MODELS, network, probes, values
 
 OFFICE = shutil.which("soffice")
+DAYS = network(inputs=1, start=19_800.0, x_names=("day (days since 1970)",))
 
 
 def formulas(model, row):
@@ -21,10 +22,11 @@ def formulas(model, row):
 @pytest.mark.skipif(OFFICE is None, reason="LibreOffice is not installed")
 def test_libreoffice_computes_the_model(tmp_path):
     book, expected = openpyxl.Workbook(), []
-    for key, model in MODELS.items():
+    for key, model in (MODELS | {"days": DAYS}).items():
         points = probes(model)[:: 4 if key in ("many knots", "wide network") else 1]
         for point, value in zip(points, values(model, points), strict=True):
-            inputs = np.atleast_1d(point / 86_400 + 25_569 if key == "dates" else point).tolist()
+            serials = {"dates": point / 86_400 + 25_569, "days": point + 25_569}
+            inputs = np.atleast_1d(serials.get(key, point)).tolist()
             row = len(expected) + 1
             result = f"={openpyxl.utils.get_column_letter(len(inputs) + 2)}{row}"
             # As formulas, the inputs keep all of their digits.

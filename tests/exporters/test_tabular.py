@@ -6,7 +6,6 @@ import pandas as pd
 import pytest
 
 from leanfit import Spline, export
-from leanfit.exporters.tabular import to_csv
 from tests.samples import HOSTILE, MODELS, probes
 
 
@@ -46,7 +45,4 @@ def test_units_reproduce_the_network():
 def test_text_cannot_become_a_formula():
     assert (
         next(csv.reader(io.StringIO(export(MODELS["hostile spline"], "csv"))))[0] == "'" + HOSTILE
-    )
-    assert (
-        to_csv([["@SUM(A1)", " +x", "-A1", "-1.5 2", -3.0]]) == "'@SUM(A1),' +x,'-A1,-1.5 2,-3.0\n"
     )

@@ -54,9 +54,10 @@ def test_a_duration_beside_a_date_is_left_alone(read):
     np.testing.assert_array_equal(found, MOMENTS.normalize())
 
 
-def test_zones_become_utc(read):
-    found = read(["2024-03-31T01:30+01:00", "2024-03-31T03:30+02:00"])
-    assert np.diff(found) == np.timedelta64(1, "h")
+@pytest.mark.parametrize("zone", ["", " GMT", " UTC"])
+def test_zones_become_utc(zone, read):
+    found = read([f"2024-03-31T01:30{zone}+01:00", f"2024-03-31T03:30{zone}+02:00"])
+    np.testing.assert_array_equal(found, pd.to_datetime(["2024-03-31 00:30", "2024-03-31 01:30"]))
 
 
 @pytest.mark.parametrize("odd", ["oops", "now", "2024", "", "1900-01-01"])
@@ -83,9 +84,19 @@ def test_contradictory_orders_are_refused(read):
         read(["13/01/2024", "14/01/2024", "01/14/2024"])
 
 
+def test_short_years_do_not_jump_a_century(read):
+    assert np.diff(read(["31/12/99", "01/01/00"], date_order="dmy")) == np.timedelta64(1, "D")
+    with pytest.raises(ValueError, match="leave the century open"):
+        read(["31/12/68", "01/01/69"], date_order="dmy")
+
+
 def test_an_impossible_date_is_a_gap(read):
     assert np.isnat(read(["13/02/2024", "31/02/2024", "14/02/2024"])).tolist() == [0, 1, 0]
 
 
 def test_clock_times_are_seconds(read):
     assert read(["00:00:01.5", "01:02:03", "25:00:00"]).tolist() == [1.5, 3723, 90_000]
+
+
+def test_a_stopwatch_counts_minutes(read):
+    assert read(["01:30.25", "01:31.75", "59:59,5"]).tolist() == [90.25, 91.75, 3599.5]

@@ -148,6 +148,10 @@ def test_doubts_are_voiced(read):
         read(CLEAN.replace(".", ","))
     with pytest.warns(UserWarning, match="read 2.500 as a fraction"):
         read("a;b\n1;2.500\n2;999\n")
+    with pytest.warns(UserWarning, match="line 1, which does not fit the table: 'a b'"):
+        read("a,b\n1,999\n2,1,000\n3,1,200\n")
+    with pytest.warns(UserWarning, match="comments that look like data, from line 3: '#2,5,6'"):
+        read("id,a,b\nA,3,4\n#2,5,6\nC,7,8\n")
 
 
 def test_the_numbers_that_pandas_gives_nameless_columns_are_no_data(read):
@@ -157,6 +161,12 @@ def test_the_numbers_that_pandas_gives_nameless_columns_are_no_data(read):
 def test_markers(read):
     table = read("a;b\n1;-200,0\n2;-9,99\n3;void\n4;0,5\n", missing=[-200, "-9.99", "void"])
     np.testing.assert_array_equal(table["b"], [np.nan, np.nan, np.nan, 0.5])
+
+
+def test_markers_are_read_as_the_file_holds_its_numbers(read):
+    commas = read("a;b\n1;-9,999\n2;0,5\n", missing=["-9,999"])
+    singles = read(pd.DataFrame({"b": np.float32([-999.9, 0.5])}).to_parquet(), missing=[-999.9])
+    np.testing.assert_array_equal([commas["b"], singles["b"]], [[np.nan, 0.5]] * 2)
 
 
 def test_an_ambiguous_comma_needs_the_flag(read):
@@ -170,6 +180,8 @@ def test_an_ambiguous_comma_needs_the_flag(read):
 def test_mixed_units_are_refused(read):
     with pytest.raises(ValueError, match=r"mixes units \(V, mV\)"):
         read("a,b\n1,5 V\n2,7 mV\n")["b"]
+    with pytest.raises(ValueError, match=r"mixes units \(k, none\)"):
+        read("a,b\n1,900\n2,1.2k\n3,1.5k\n")["b"]
 
 
 def test_large_integers_keep_every_digit(read):
@@ -254,6 +266,7 @@ def test_parquet(read):
     [
         ("", "it is empty"),
         ("time,force\n", "no rows of numbers. It begins 'time,force'"),
+        ("id,time,force\n" + rows("#1,{},{}\n"), "lines that begin with # are comments"),
         (b"\x89PNG\0\0\0\x81", "not text"),
         (b"PK\x03\x04 broken", "cannot be read as a workbook"),
         (b"PAR1 broken PAR1", "cannot be read as Parquet"),
@@ -298,8 +311,7 @@ def test_fuzzed_bytes_give_finite_values_or_a_clear_error(read):
         with contextlib.suppress(ValueError), warnings.catch_warnings():
             warnings.simplefilter("ignore", UserWarning)
             table = read(bytes(data))
-            for place in table.value_columns():
-                column = table.column(place + 1)
+            for column in map(table.column, table.value_keys()):
                 assert np.isfinite(column.values[column.known]).all()
                 columns += 1
     assert columns > 400

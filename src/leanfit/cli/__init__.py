@@ -43,6 +43,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         # Walking the libraries' objects, as they are imported and at exit, costs 0.3 s a run.
         gc.set_threshold(100_000)
         atexit.register(gc.freeze)
+        # Fits keep BLAS to one thread. Its others would only spin as they start.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: notice(str(message))

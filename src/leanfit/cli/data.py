@@ -1,22 +1,17 @@
 """From a file and column flags to the rows that a fit uses."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
-from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 import pandas as pd
 
 from leanfit.arrays import Bools, Floats, Ints
+from leanfit.cli.columns import check_distinct, find, in_days, infer, listed
 from leanfit.cli.console import notice
-from leanfit.cli.flags import Columns, Reading
-from leanfit.tables import Column, Table, read_table
-
-T = TypeVar("T")
-
-IN_DAYS = " (days since 1970)"
+from leanfit.cli.flags import Columns
+from leanfit.tables import Column, Table
 
 
 @dataclass(frozen=True)
@@ -31,7 +26,6 @@ class Dataset:
         Whether the weights are 1/σ², so that the RSS is χ².
     """
 
-    source: str
     x: pd.Series | pd.DataFrame
     y: pd.Series
     weights: Floats | None = None
@@ -76,10 +70,9 @@ class Selection:
         rows = np.arange(len(self.table)) if rows is None else rows
         used = rows[self._ready[rows] & output.known[rows]]
         if not len(used):
-            raise ValueError(f"No row has every value ({self._gap(rows, [output])}).")
+            raise ValueError(f"No row has every value ({self._gap(rows, output)}).")
         x = [pd.Series(column.values[used], name=column.name) for column in self.inputs]
         return Dataset(
-            source=self.table.source,
             x=x[0] if self.one_input else pd.concat(x, axis=1),
             y=pd.Series(output.values[used].astype(float), name=output.name),
             weights=self._weights(used),
@@ -92,21 +85,16 @@ class Selection:
         roles = {"x": self.inputs, "y": self.outputs, "by": self.groups}
         if self.weighting:
             roles["sigma" if self.sigma else "weights"] = [self.weighting]
-        parts = [f"{role} = {_names(columns)}" for role, columns in roles.items() if columns]
-        line = f"{'; '.join(parts)}; {self.used.sum():,} rows used"
-        if len(skipped := np.flatnonzero(~self.used)):
-            line += f", {len(skipped):,} skipped ({self._gap(skipped, self.outputs)})"
-        if not self.used.any():
-            raise ValueError(f"No row of {self.table.source} has every value: {line}.")
+        line = tally(self.table, roles, self.used)
         if gaps := sum((self.used & ~output.known).sum() for output in self.outputs):
             line += f"; missing cells of y among them: {gaps:,}"
         notice(line)
 
-    def _gap(self, rows: Ints, outputs: list[Column]) -> str:
+    def _gap(self, rows: Ints, output: Column) -> str:
         among = np.zeros(len(self.table), bool)
         among[rows] = True
         weighting = [self.weighting] if self.weighting else []
-        return self.table.first_gap(self.inputs + outputs + weighting + self.groups, among)
+        return self.table.first_gap([*self.inputs, output, *weighting], among)
 
     def _weights(self, rows: Ints) -> Floats | None:
         if self.weighting is None:
@@ -122,11 +110,6 @@ class Selection:
         return values**-2 if self.sigma else values
 
 
-def read(file: Path, reading: Reading) -> Table:
-    """Read a table as the flags say."""
-    return read_table(file, **asdict(reading))
-
-
 def select(table: Table, flags: Columns, one_input: bool, by: Sequence[str] = ()) -> Selection:
     """Find the columns that the flags name, and work out those that they leave open."""
     if flags.weights and flags.sigma:
@@ -137,57 +120,25 @@ def select(table: Table, flags: Columns, one_input: bool, by: Sequence[str] = ()
     groups = find(table, by, table.labels)
     weighting = [table.numbers(key) for key in (flags.weights, flags.sigma) if key]
     if not (inputs and outputs):
-        taken = inputs + outputs + weighting + groups
-        free = table.value_columns(without={place for column in taken for place in column.places})
-        inputs, outputs = _infer(table, inputs, outputs, free, one_input)
+        inputs, outputs = infer(table, inputs, outputs, weighting + groups, one_input)
     if one_input and len(inputs) > 1:
         raise ValueError(f"--x takes one column here, not {len(inputs)}. leanfit rbf takes more.")
     if not one_input:
         inputs = list(map(in_days, inputs))
-    names = [column.name for column in inputs + outputs]
-    if len(set(names)) < len(names):
-        raise ValueError(f"A column is used twice among --x and --y: {', '.join(names)}.")
+    check_distinct(inputs + outputs, "--x and --y")
     weights = next(iter(weighting), None)
     if weights and flags.weights:  # a row of weight 0 is absent
         weights = replace(weights, known=weights.known & (weights.values != 0))
     return Selection(table, inputs, outputs, weights, bool(flags.sigma), one_input, groups)
 
 
-def find(table: Table, keys: Sequence[str], get: Callable[[str], T]) -> list[T]:
-    """Look up each key, splitting it at commas unless it is one column's name."""
-    return [get(part) for key in keys for part in ([key] if key in table else key.split(","))]
-
-
-def in_days(column: Column) -> Column:
-    """Return a column of dates as numbers, for a network, under a name that says so."""
-    if column.values.dtype.kind != "M":
-        return column
-    days = (column.values - np.datetime64(0, "D")) / np.timedelta64(1, "D")
-    return replace(column, name=column.name + IN_DAYS, values=days)
-
-
-def _names(columns: Sequence[Column]) -> str:
-    names = [column.name for column in columns]
-    return ", ".join(names) if len(names) <= 16 else f"{names[0]}, ..., {names[-1]} ({len(names)})"
-
-
-def _infer(
-    table: Table, inputs: list[Column], outputs: list[Column], free: list[int], one_input: bool
-) -> tuple[list[Column], list[Column]]:
-    """Fill in x and y from the `free` columns, where only one reading is possible."""
-    called = {key: table.place(key) for key in "xy" if key in table and table.place(key) in free}
-    x = [called["x"]] if one_input and "x" in called and not inputs else []
-    y = [called["y"]] if one_input and "y" in called and not outputs else []
-    rest = [place for place in free if place not in x + y]
-    open_roles = (not (inputs or x)) + (not (outputs or y))
-    if len(rest) < open_roles or (one_input and len(rest) > open_roles > 0):
-        raise ValueError(
-            f"Cannot tell which columns of {table.source} to fit. Name them with --x and --y. "
-            f"{table.listing()}"
-        )
-    if not (outputs or y):
-        y = [rest.pop()]
-    return (
-        inputs or [table.column(place + 1) for place in x or rest],
-        outputs or [table.numbers(place + 1) for place in y],
-    )
+def tally(table: Table, roles: Mapping[str, Sequence[Column]], used: Bools) -> str:
+    """Say which columns have which role and how many rows are used. Refuse a table with none."""
+    parts = [f"{role} = {listed(columns)}" for role, columns in roles.items() if columns]
+    line = f"{'; '.join(parts)}; {used.sum():,} rows used"
+    if not used.all():
+        every = [column for columns in roles.values() for column in columns]
+        line += f", {(~used).sum():,} skipped ({table.first_gap(every, ~used)})"
+    if not used.any():
+        raise ValueError(f"No row of {table.source} has every value: {line}.")
+    return line

@@ -5,7 +5,7 @@ from typing import Literal
 
 import leanfit
 from leanfit.cli.console import deliver
-from leanfit.cli.present import check_paths
+from leanfit.cli.outputs import check_paths
 
 
 def export(

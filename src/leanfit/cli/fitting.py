@@ -1,32 +1,54 @@
-"""The flow that the commands for curves and tables share: check, read, fit, present."""
+"""The flow that the commands for curves and tables share: read, check, fit, write, show."""
+
+from __future__ import annotations
 
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from leanfit.cli.console import show, show_json
+from leanfit.cli.family import Family
 from leanfit.cli.flags import FitFlags
-from leanfit.cli.present import Family, check_outputs, check_picture, present
+from leanfit.cli.outputs import check_outputs, write_files
+
+if TYPE_CHECKING:
+    from leanfit.cli.data import Dataset
 
 
-def fit_file(estimator: Any, file: Path, flags: FitFlags, family: Family) -> int:
-    """Fit `estimator` to a file as the flags say, and return the exit status."""
-    from leanfit.cli.data import read, select
+def fit_file(file: Path, flags: FitFlags, family: Family) -> int:
+    """Fit a file as the flags say, and return the exit status."""
+    from leanfit.cli.data import select
 
-    check_picture(flags.output.plot)
-    selection = select(read(file, flags.reading), flags.columns, family.one_input, flags.batch.by)
+    selection = select(flags.reading.read(file), flags.columns, family.one_input, flags.batch.by)
     selection.announce()
     if selection.groups or len(selection.outputs) > 1:
         from leanfit.cli.many import fit_each
 
-        return fit_each(estimator, selection, file, flags, family)
+        return fit_each(selection, file, flags, family)
     if flags.batch.output or flags.batch.scheduler:
         raise ValueError(
             "--output and --scheduler are for many fits: --by, or several --y. "
             "To keep one fit, use --save."
         )
-    check_outputs(flags.output, [file])
+    check_outputs([flags.output], [file])
     data = selection.dataset(selection.outputs[0])
-    fit = estimator.fit(data.x, data.y, data.weights)
+    fit = family.estimator().fit(data.x, data.y, data.weights)
     if flags.intervals:
         fit.model_ = fit.with_intervals()
-    present(fit, data, flags.output, family)
+    write_files(flags.output, fit, data.x, data.y, Path(selection.table.source).name, family.draw)
+    _present(fit, data, family, flags.output.json)
     return 0
+
+
+def _present(fit: Any, data: Dataset, family: Family, as_json: bool) -> None:
+    weighted = family.chi_squared(fit, len(data.y)) if data.sigma else {}
+    if as_json:
+        x = data.x.name if data.x.ndim == 1 else list(data.x.columns)
+        rows = {"x": x, "y": data.y.name, "rows_used": len(data.y), "rows_skipped": data.skipped}
+        show_json(rows, fit.front_, weighted | family.details(fit))
+        return
+    show(f"{fit.front_}\n\n{family.describe(fit)}")
+    if weighted:
+        show(
+            "\nchi-squared {chi_squared:.6g} on {degrees_of_freedom} degrees of freedom: "
+            "{chi_squared_per_dof:.4g} per degree of freedom".format(**weighted)
+        )

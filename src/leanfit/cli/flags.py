@@ -2,11 +2,14 @@
 
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from cyclopts import Group, Parameter
 
 import leanfit
+
+if TYPE_CHECKING:
+    from leanfit.tables import Table
 
 File = Annotated[
     Path,
@@ -51,10 +54,6 @@ class Choice:
     tolerance: float | None = None
     """Choose the smallest model whose largest error is within this."""
 
-    def parameters(self) -> dict[str, Any]:
-        """Return the estimator's parameters that were given."""
-        return _given(self)
-
 
 @_flags("Searching", 3)
 @dataclass(frozen=True, kw_only=True)
@@ -70,10 +69,12 @@ class Search:
     progress: Annotated[bool | None, Parameter(negative="--no-progress")] = None
     """Show a progress bar. By default a terminal gets one on long fits."""
 
-    def parameters(self) -> dict[str, Any]:
-        """Return the estimator's parameters that were given."""
-        given = _given(self)
+    def parameters(self, published: Any = None) -> dict[str, Any]:
+        """Return the estimator's parameters. A `published` search takes the tuned one's place."""
+        given = _given(self) | {"search": published}
         if "effort" in given:
+            if published is not None:
+                raise ValueError("--effort belongs to the tuned search. Drop it, or drop --search.")
             given["search"] = leanfit.Memetic(effort=given.pop("effort"))
         return given
 
@@ -93,6 +94,10 @@ class Reading:
     """The decimal mark, where a number such as 1,234 leaves it open."""
     date_order: Literal["dmy", "mdy", "ymd"] | None = None
     """The order of day, month and year, where a date such as 01/02/2024 leaves it open."""
+
+    def read(self, file: Path) -> "Table":
+        """Read a table as these flags say."""
+        return leanfit.read_table(file, **asdict(self))
 
 
 @_flags("Results", 5)
@@ -137,9 +142,9 @@ class FitFlags:
     intervals: Annotated[bool, Parameter(show_default=False)] = False
     """Estimate intervals too. They are shown, drawn, and saved for predict."""
 
-    def parameters(self) -> dict[str, Any]:
-        """Return the estimator's parameters that were given."""
-        return self.choice.parameters() | self.search.parameters()
+    def parameters(self, published: Any) -> dict[str, Any]:
+        """Return the estimator's parameters. A `published` search takes the tuned one's place."""
+        return _given(self.choice) | self.search.parameters(published)
 
 
 NO_FLAGS = FitFlags()

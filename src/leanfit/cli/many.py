@@ -12,28 +12,26 @@ import joblib
 
 from leanfit.cli.console import deliver, notice, to_json
 from leanfit.cli.data import Dataset, Selection
+from leanfit.cli.family import Family
 from leanfit.cli.flags import FitFlags, Output
-from leanfit.cli.present import Family, check_paths, chi_squared, write_files
+from leanfit.cli.outputs import check_outputs, write_files
 from leanfit.estimator import SearchWarning
-from leanfit.exporters.tabular import places, to_csv
+from leanfit.exporters.delimited import plain, rows_to_csv
 from leanfit.many.fits import Fits, fit_many
 
 SOME_FAILED = 1
 
 
-def fit_each(
-    estimator: Any, selection: Selection, file: Path, flags: FitFlags, family: Family
-) -> int:
+def fit_each(selection: Selection, file: Path, flags: FitFlags, family: Family) -> int:
     """Fit every curve of the selection, print the table, and return the exit status."""
     keys, data, refused = _datasets(selection)
     outputs = _outputs(flags.output, keys)
-    paths = [path for each in outputs.values() for path in (each.save, each.plot, each.report)]
-    check_paths([flags.batch.output, *paths], [file])
+    check_outputs(list(outputs.values()), [file], flags.batch.output)
     extras: dict[str, dict[str, Any]] = {}
 
     def keep(key: str, fit: Any) -> None:
         extras[key] = _extras(fit, data[key], family)
-        write_files(fit, data[key], outputs[key], family, key)
+        write_files(outputs[key], fit, data[key].x, data[key].y, key, family.draw)
 
     def finish(fits: Fits) -> dict[str, str]:
         failures = refused | fits.failures
@@ -50,7 +48,7 @@ def fit_each(
         with _backend(flags.batch.scheduler), warnings.catch_warnings():
             warnings.filterwarnings("ignore", r"\d+ of \d+ fits failed", SearchWarning)
             fits = fit_many(
-                estimator,
+                family.estimator(),
                 {key: (each.x, each.y, each.weights) for key, each in data.items()},
                 intervals=flags.intervals,
                 n_jobs=flags.search.n_jobs,
@@ -73,8 +71,12 @@ def fit_each(
 
 def _datasets(selection: Selection) -> tuple[list[str], dict[str, Dataset], dict[str, str]]:
     """Return the keys, each curve's rows, and the causes for those whose rows are unusable."""
-    keys, data, refused = [], {}, {}
+    keys: list[str] = []
+    data: dict[str, Dataset] = {}
+    refused: dict[str, str] = {}
     for key, output, rows in selection.curves():
+        if key in data or key in refused:
+            raise ValueError(f"Two fits would have the key {key!r}. Take the / out of the labels.")
         keys.append(key)
         try:
             data[key] = selection.dataset(output, rows)
@@ -128,7 +130,7 @@ def _backend(scheduler: str | None) -> Iterator[None]:
 
 
 def _extras(fit: Any, data: Dataset, family: Family) -> dict[str, Any]:
-    weighted = chi_squared(fit, data, family) if data.sigma else {}
+    weighted = family.chi_squared(fit, len(data.y)) if data.sigma else {}
     return {"rows": len(data.y), **family.columns(fit), **weighted, "notice": fit.front_.notice}
 
 
@@ -149,7 +151,7 @@ def _csv(records: list[dict[str, Any]], failures: dict[str, str], keys: list[str
     for record in records:
         lists = (name for name in record if name.startswith("knots"))
         rows[record["key"]] = record | {
-            name: " ".join(map(str, places(record[name]))) for name in lists
+            name: " ".join(map(str, plain(record[name]))) for name in lists
         }
     cells = ([rows[key].get(heading) for heading in headings] for key in keys if key in rows)
-    return to_csv([headings, *cells])
+    return rows_to_csv([headings, *cells])

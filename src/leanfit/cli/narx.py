@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 import re
-from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import leanfit
-from leanfit import files
+from leanfit.cli.console import show, show_json
 from leanfit.cli.flags import NO_FLAGS, File, Output, Reading, Search
-from leanfit.cli.present import Family, check_outputs, present
+from leanfit.cli.outputs import check_outputs, write_files
 
 if TYPE_CHECKING:
     from leanfit import NARX
     from leanfit.arrays import Floats
+    from leanfit.cli.series import Series
 
 
 def narx(
@@ -54,41 +55,30 @@ def narx(
     max_size
         Search every size up to this. By default the front grows until the score has turned.
     """
-    import numpy as np
-
-    from leanfit.cli.data import Dataset, read
     from leanfit.cli.series import Series
 
     by_input = [_lags("--input-lags", text) for text in input_lags or ()]
-    estimator = leanfit.NARX(
+    own_lags = None if output_lags is None else _lags("--output-lags", output_lags)
+    check_outputs([output], [file, *more, *filter(None, [test])])
+    first = Series.named(reading.read(file), u or (), y)
+    every = [first, *(first.like(reading.read(path)) for path in more)]
+    training = [recording for series in every for recording in series.recordings()]
+    tested = first.like(reading.read(test)).recordings() if test else []
+    fit = leanfit.NARX(
         by_input[0] if len(by_input) == 1 else by_input or None,
-        None if output_lags is None else _lags("--output-lags", output_lags),
+        own_lags,
         size=size,
         max_size=max_size,
         **search.parameters(),
-    )
-    check_outputs(output, [file, *more, *filter(None, [test])])
-    first = Series.named(read(file, reading), u or (), y)
-    every = [first, *(first.like(read(path, reading)) for path in more)]
-    training = [recording for series in every for recording in series.recordings()]
-    tested = first.like(read(test, reading)).recordings() if test else []
-    fit = estimator.fit(*first.frames(training))
+    ).fit(*first.frames(training))
 
-    shown, title = tested or training, (test or file).name
+    title = (test or file).name
+    write_files(output, fit, *first.frames(tested or training), title, partial(_draw, title=title))
     trial = _trial(fit, tested) if tested else {}
-    if output.report:
-        files.write(output.report, leanfit.report(fit, *first.frames(shown), title))
-    family = Family(
-        one_input=False,
-        describe=lambda fit: _describe(fit, title, trial),
-        details=lambda fit: _details(fit) | ({"test": trial} if trial else {}),
-        draw=lambda figure, fit, _: _draw(figure, fit, shown, title),
-        parameters=lambda model: 1 + len(model.linear) + model.size * (1 + 2 * len(model.linear)),
-    )
-    (inputs,), (outputs,) = first.frames([np.concatenate(training, axis=1)])
-    skipped = sum(int((~series.complete).sum()) for series in every)
-    data = Dataset(first.table.source, inputs, outputs, skipped=skipped)
-    present(fit, data, replace(output, report=None), family)
+    if output.json:
+        show_json(_rows(every), fit.front_, _details(fit) | ({"test": trial} if trial else {}))
+    else:
+        show(f"{fit.front_}\n\n{_describe(fit, title, trial)}")
     return 0
 
 
@@ -102,6 +92,16 @@ def _lags(flag: str, text: str) -> list[int]:
             f"{flag} takes a count (3), a list (0,1,5) or a range (4-6), not {text!r}."
         )
     return [lag for lags in ranges for lag in lags]
+
+
+def _rows(every: list[Series]) -> dict[str, Any]:
+    used = sum(int(series.complete.sum()) for series in every)
+    return {
+        "x": [column.name for column in every[0].inputs],
+        "y": every[0].output.name,
+        "rows_used": used,
+        "rows_skipped": sum(len(series.table) for series in every) - used,
+    }
 
 
 def _trial(fit: NARX, recordings: list[Floats]) -> dict[str, float]:
@@ -134,7 +134,8 @@ def _details(fit: NARX) -> dict[str, Any]:
     return {"n_samples": fit.n_samples_} | {name: getattr(fit.model_, name) for name in kept}
 
 
-def _draw(figure: Any, fit: NARX, recordings: list[Floats], title: str) -> None:
+def _draw(figure: Any, fit: NARX, u: Any, y: Any, title: str) -> None:
+    from leanfit.narx import recordings
     from leanfit.plots.narx import draw_fit
 
-    draw_fit(figure, fit.model_, fit.front_, recordings, title)
+    draw_fit(figure, fit.model_, fit.front_, recordings.read(u, y), title)

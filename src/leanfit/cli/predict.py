@@ -6,9 +6,10 @@ from typing import Annotated
 from cyclopts import Parameter
 
 import leanfit
+from leanfit import models
 from leanfit.cli.console import deliver
 from leanfit.cli.flags import NO_FLAGS, File, Reading
-from leanfit.cli.present import check_paths
+from leanfit.cli.outputs import check_paths
 
 
 def predict(
@@ -43,9 +44,8 @@ def predict(
     output
         Write to this file instead of standard output.
     """
-    from leanfit import models
-    from leanfit.cli import prediction, series
-    from leanfit.cli.data import read
+    from leanfit.cli import prediction
+    from leanfit.exporters.delimited import columns_to_csv
 
     check_paths([output], [model, file])
     loaded = leanfit.load(model)
@@ -54,11 +54,11 @@ def predict(
     dynamic = models.kind(loaded) == "narx"
     if not dynamic and (y is not None or steps is not None):
         raise ValueError("--y and --steps need a dynamic model, which leanfit narx saves.")
-    table = read(file, reading)
+    table = reading.read(file)
     if inverse:
         columns = prediction.backward(loaded, table, x)
     elif dynamic:
-        columns = series.predicted(loaded, table, x, y, steps)
+        columns = prediction.run(loaded, table, x, y, steps)
     else:
         columns = prediction.forward(loaded, table, x, 0.95 if level is None else level)
-    deliver(prediction.csv_text(columns), output)
+    deliver(columns_to_csv(columns), output)

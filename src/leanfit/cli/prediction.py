@@ -1,6 +1,5 @@
 """Evaluating a model on a table's rows, for ``leanfit predict``."""
 
-import re
 from collections.abc import Sequence
 from typing import Any
 
@@ -8,20 +7,18 @@ import numpy as np
 
 from leanfit import models
 from leanfit.arrays import Bools, Floats
+from leanfit.cli.columns import in_days, listed, locate
 from leanfit.cli.console import notice
-from leanfit.cli.data import IN_DAYS, find, in_days
-from leanfit.exporters.tabular import places, to_csv
+from leanfit.cli.series import Series
+from leanfit.narx import diagnostics
+from leanfit.narx.model import DynamicModel
 from leanfit.tables import Column, Table
-
-_UNNAMED = re.compile(r"column \d+")
-_DEFAULT = re.compile(r"column \d+|x\d*|y")
-_CHUNK = 2**16  # rows turned into text at once
 
 
 def forward(model: Any, table: Table, keys: Sequence[str] | None, level: float) -> list[Column]:
     """Return the input columns, the model's values, and its bands if it has any."""
     names = models.input_names(model)
-    inputs = locate(table, [name.removesuffix(IN_DAYS) for name in names], keys)
+    inputs = locate(table, [name.removesuffix(models.IN_DAYS) for name in names], keys)
     known = np.all([column.known for column in inputs], axis=0)
     if models.kind(model) == "spline":
         x = inputs[0].values[known]
@@ -31,11 +28,11 @@ def forward(model: Any, table: Table, keys: Sequence[str] | None, level: float) 
         offsets, (low, high) = x, model.domain
     values = model(x)
     outside = ((offsets < low) | (offsets > high)).reshape(len(x), len(inputs)).any(axis=1)
-    announce(table, inputs, known, outside & (not getattr(model, "period", None)))
-    columns = [*inputs, result(f"predicted {model.y_name or 'y'}", values, known)]
+    _announce(table, inputs, known, outside & (not getattr(model, "period", None)))
+    columns = [*inputs, _result(f"predicted {model.y_name or 'y'}", values, known)]
     for kind in ("curve", "observation") if getattr(model, "uncertainty", None) else ():
         low, high = model.interval(x, level=level, kind=kind)
-        columns += [result(f"{kind} low", low, known), result(f"{kind} high", high, known)]
+        columns += [_result(f"{kind} low", low, known), _result(f"{kind} high", high, known)]
     return columns
 
 
@@ -43,76 +40,80 @@ def backward(model: Any, table: Table, keys: Sequence[str] | None) -> list[Colum
     """Return the column of readings, and the x at which a monotone spline gives each."""
     if models.kind(model) != "spline":
         raise ValueError("--inverse needs a spline. A network has no inverse.")
-    readings = table.numbers(locate(table, [model.y_name or "y"], keys)[0].places[0] + 1)
+    readings = locate(table, [model.y_name or "y"], keys)[0].numeric()
     y = readings.values[readings.known]
     x, ends = model.inverse(y), model.at(model.breaks[[0, -1]])
-    announce(table, [readings], readings.known, (y < ends.min()) | (y > ends.max()))
-    return [readings, result(f"predicted {model.x_name or 'x'}", x, readings.known)]
+    _announce(table, [readings], readings.known, (y < ends.min()) | (y > ends.max()))
+    return [readings, _result(f"predicted {model.x_name or 'x'}", x, readings.known)]
+
+
+def run(
+    model: DynamicModel, table: Table, u: Sequence[str] | None, y: str | None, steps: int | None
+) -> list[Column]:
+    """Return a table's inputs and output, and the free run or the prediction `steps` ahead."""
+    series = _for_model(model, table, u, y)
+    driven = np.all([column.known for column in series.inputs], axis=0)
+    values = np.full(len(table), np.nan)
+    for rows in series.stretches(driven if steps is None else series.complete):
+        rows = rows[_first_start(series.output.known[rows], model.memory) :]
+        signals = series.signals[:, rows]
+        if len(rows) > model.memory and steps is not None:
+            values[rows] = model.predict(signals[1:].T, signals[0], steps)
+        elif len(rows) > model.memory:
+            values[rows] = diagnostics.simulated(model, [signals])
+    known = ~np.isnan(values)
+    if not known.any():
+        raise ValueError(
+            f"Too few start values: the model needs {series.output.name} in {model.memory} rows "
+            f"running, and inputs after them. {table.source} has no such rows."
+        )
+    kind = "simulated" if steps is None else f"predicted {steps} ahead"
+    line = f"{known.sum():,} rows {kind}; each run begins with {model.memory} measured values"
+    notice(line if known.all() else f"{line}; {(~known).sum():,} rows left empty")
+    name = f"predicted {model.y_name or 'y'}"
+    return [*series.inputs, series.output, _result(name, values[known], known)]
+
+
+def _for_model(model: DynamicModel, table: Table, u: Sequence[str] | None, y: str | None) -> Series:
+    names = [*model.input_names, model.y_name or "y"]
+    if u or y or names[0] in table:
+        if (y := y or names[-1]) not in table:
+            raise ValueError(
+                f"A run starts from {model.memory} measured values of {names[-1]}, but "
+                f"{table.source} has no column {y!r}. Add it, or name it with --y. "
+                f"{table.listing()}"
+            )
+        columns = [*locate(table, names[:-1], u), table.column(y)]
+    else:
+        columns = locate(table, names)
+    *inputs, output = (column.numeric() for column in columns)
+    return Series(table, inputs, output)
+
+
+def _first_start(known: Bools, count: int) -> int:
+    """Return where `count` known values first follow each other; the end if they never do."""
+    totals = np.concatenate([[0], np.cumsum(known)])
+    found = np.flatnonzero(totals[count:] - totals[: max(len(totals) - count, 0)] == count)
+    return int(found[0]) if len(found) else len(known)
 
 
 def _network_input(column: Column, name: str) -> Floats:
-    if column.values.dtype.kind == "M" and not name.endswith(IN_DAYS):
+    if column.has_dates and not name.endswith(models.IN_DAYS):
         raise ValueError(f"Column {column.name} holds dates, but the model's {name} is a number.")
     return in_days(column).values
 
 
-def locate(table: Table, names: Sequence[str], keys: Sequence[str] | None) -> list[Column]:
-    """Find a model's columns: as the user says, by their saved names, or as the only choice."""
-    if keys:
-        columns = find(table, keys, table.column)
-        if len(columns) != len(names):
-            raise ValueError(f"The model takes {', '.join(names)}, but {len(columns)} were named.")
-        return columns
-    nameless = all(map(_DEFAULT.fullmatch, names)) or all(map(_UNNAMED.fullmatch, table.names))
-    saved = all(name in table for name in names)
-    if (
-        nameless
-        and not (saved or "x" in table or "y" in table)
-        and len(free := table.value_columns()) == len(names)
-    ):
-        return [table.column(place + 1) for place in free]
-    try:
-        return [table.column(name if name in table else _date_part(name, table)) for name in names]
-    except ValueError as error:
-        if saved:
-            raise
-        hint = f"The model takes {', '.join(names)}; name other columns with --x."
-        raise ValueError(f"{hint} {error}") from None
-
-
-def _date_part(name: str, table: Table) -> str:
-    """Let a model fitted on Date+Time take a file that has the date alone."""
-    date, _, time = name.partition("+")
-    return date if date in table and time not in table else name
-
-
-def result(name: str, values: Floats, known: Bools) -> Column:
+def _result(name: str, values: Floats, known: Bools) -> Column:
     """Return a column with `values` in the `known` rows."""
     spread = np.zeros(len(known), values.dtype)
     spread[known] = values
     return Column(name, (), spread, known & ~np.isnan(spread))
 
 
-def announce(table: Table, inputs: Sequence[Column], known: Bools, outside: Bools) -> None:
+def _announce(table: Table, inputs: Sequence[Column], known: Bools, outside: Bools) -> None:
     """Say in one line which columns were read, and which rows deserve a second look."""
-    line = f"from {', '.join(column.name for column in inputs)}: {known.sum():,} rows predicted"
+    line = f"from {listed(inputs)}: {known.sum():,} rows predicted"
     line += f", {outside.sum():,} of them outside the training range"
     if not known.all():
         line += f"; {(~known).sum():,} left empty ({table.first_gap(inputs, ~known)})"
     notice(line)
-
-
-def csv_text(columns: Sequence[Column]) -> str:
-    """Return columns as CSV, with every digit, and empty cells where there is no value."""
-    chunks = [to_csv([[column.name for column in columns]])]
-    for start in range(0, len(columns[0].known), _CHUNK):
-        cells = [_cells(column, slice(start, start + _CHUNK)) for column in columns]
-        chunks.append("\n".join(map(",".join, zip(*cells, strict=True))) + "\n")
-    return "".join(chunks)
-
-
-def _cells(column: Column, rows: slice) -> list[str]:
-    cells = list(map(str, places(column.values[rows])))
-    for row in np.flatnonzero(~column.known[rows]):
-        cells[row] = ""
-    return cells

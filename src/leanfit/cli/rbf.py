@@ -6,9 +6,9 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, Literal
 
 import leanfit
+from leanfit.cli.family import Family
 from leanfit.cli.fitting import fit_file
 from leanfit.cli.flags import NO_FLAGS, File, FitFlags
-from leanfit.cli.present import Family
 
 if TYPE_CHECKING:
     from leanfit import RBFRegressor
@@ -40,20 +40,21 @@ def rbf(
     average
         Use the mean of several networks: larger, and more accurate.
     """
-    parameters = flags.parameters()
     if (grid is None) != (width is None) or (search == "moga" and grid is None):
         raise ValueError("--grid and --width go together, and --search moga needs them.")
-    if search == "moga":
-        if "search" in parameters:
-            raise ValueError("--effort belongs to the tuned search. Drop it, or --search moga.")
-        parameters["search"] = leanfit.MOGA()
+    given = flags.parameters(leanfit.MOGA() if search == "moga" else None)
     if grid is not None and width is not None:
-        parameters["centers"] = partial(_grid_over, counts=_numbers("--grid", grid, int))
-        parameters["width"] = _numbers("--width", width, float)
+        given["centers"] = partial(_grid_over, counts=_numbers("--grid", grid, int))
+        given["width"] = _numbers("--width", width, float)
     family = Family(
-        one_input=False, describe=_describe, details=_details, draw=_draw, parameters=_parameters
+        estimator=lambda: leanfit.RBFRegressor(average=average, **given),
+        one_input=False,
+        describe=_describe,
+        details=_details,
+        draw=_draw,
+        parameters=_parameters,
     )
-    return fit_file(leanfit.RBFRegressor(average=average, **parameters), file, flags, family)
+    return fit_file(file, flags, family)
 
 
 def _grid_over(X: Any, counts: list[int]) -> Any:
@@ -97,10 +98,10 @@ def _importances(fit: RBFRegressor) -> dict[str, float]:
     return dict(zip(fit.feature_names_in_, fit.feature_importances_.tolist(), strict=True))
 
 
-def _draw(figure: Any, fit: RBFRegressor, data: Any) -> None:
+def _draw(figure: Any, fit: RBFRegressor, x: Any, y: Any) -> None:
     from leanfit.plots.rbf import draw_fit
 
-    draw_fit(figure, fit.model_, fit.front_, fit.feature_importances_, data.x, data.y)
+    draw_fit(figure, fit.model_, fit.front_, fit.feature_importances_, x, y)
 
 
 def _parameters(model: leanfit.Network) -> int:

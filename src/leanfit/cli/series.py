@@ -9,11 +9,9 @@ import numpy as np
 import pandas as pd
 
 from leanfit.arrays import Bools, Floats, Ints
+from leanfit.cli.columns import check_distinct, find, locate
 from leanfit.cli.console import notice
-from leanfit.cli.data import find
-from leanfit.cli.prediction import locate, result
-from leanfit.narx import diagnostics
-from leanfit.narx.model import DynamicModel
+from leanfit.cli.data import tally
 from leanfit.tables import Column, Table
 
 _JUMP = 1.75  # a step in time this many times the usual one has skipped a sample
@@ -31,12 +29,9 @@ class Series:
     @classmethod
     def named(cls, table: Table, u: Sequence[str], y: str | None) -> "Series":
         """Find the columns that the flags name, or that their names or number leave no doubt of."""
-        inputs, outputs = (
-            find(table, u, table.numbers),
-            find(table, [y] if y else [], table.numbers),
-        )
-        taken = {column.places[0] for column in inputs + outputs} | set(_clocks(table))
-        free = [table.numbers(place + 1) for place in table.value_columns(without=taken)]
+        inputs = find(table, u, table.numbers)
+        outputs = find(table, [y] if y else [], table.numbers)
+        free = list(map(table.numbers, table.value_keys(besides=inputs + outputs + _clocks(table))))
         inputs = inputs or [column for column in free if re.fullmatch(r"(?i)u\d*", column.name)]
         outputs = outputs or [column for column in free if column.name.lower() == "y"]
         rest = [column for column in free if not any(column is c for c in inputs + outputs)]
@@ -47,17 +42,14 @@ class Series:
                 f"Name the inputs of {table.source} with --u and one output with --y. "
                 f"{table.listing()}"
             )
-        names = [column.name for column in inputs + outputs]
-        if len(set(names)) < len(names):
-            raise ValueError(f"A column is used twice among --u and --y: {', '.join(names)}.")
+        check_distinct(inputs + outputs, "--u and --y")
         return cls(table, inputs, outputs[0])
 
     def like(self, table: Table) -> "Series":
         """Return the columns of the same names in another table."""
-        columns = _numbers(
-            table, locate(table, [c.name for c in (*self.inputs, self.output)], None)
-        )
-        return Series(table, columns[:-1], columns[-1])
+        names = [column.name for column in (*self.inputs, self.output)]
+        *inputs, output = (column.numeric() for column in locate(table, names))
+        return Series(table, inputs, output)
 
     @cached_property
     def signals(self) -> Floats:
@@ -76,8 +68,7 @@ class Series:
 
     def _breaks(self) -> Bools:
         """Return after which rows time jumps; in a table with no clock, a blank row says so."""
-        for place in _clocks(self.table):
-            clock = self.table.column(place + 1)
+        for clock in _clocks(self.table):
             steps, known = np.diff(clock.values).astype(float), clock.known[1:] & clock.known[:-1]
             usual = np.median(steps[known]) if known.any() else 0.0
             if usual < 0:
@@ -89,13 +80,7 @@ class Series:
 
     def recordings(self) -> list[Floats]:
         """Return the unbroken recordings, and say what was read."""
-        names = ", ".join(column.name for column in self.inputs)
-        line = f"u = {names}; y = {self.output.name}; {self.complete.sum():,} rows used"
-        if not self.complete.all():
-            gap = self.table.first_gap([*self.inputs, self.output], ~self.complete)
-            line += f", {(~self.complete).sum():,} skipped ({gap})"
-        if not self.complete.any():
-            raise ValueError(f"No row of {self.table.source} has every value: {line}.")
+        line = tally(self.table, {"u": self.inputs, "y": [self.output]}, self.complete)
         stretches = self.stretches(self.complete)
         if len(stretches) > 1:
             line += f"; gaps part them into {len(stretches):,} recordings"
@@ -111,67 +96,12 @@ class Series:
         )
 
 
-def predicted(
-    model: DynamicModel, table: Table, u: Sequence[str] | None, y: str | None, steps: int | None
-) -> list[Column]:
-    """Return a table's inputs and output, and the free run or the prediction `steps` ahead."""
-    series = _for_model(model, table, u, y)
-    driven = np.all([column.known for column in series.inputs], axis=0)
-    values = np.full(len(table), np.nan)
-    for rows in series.stretches(driven if steps is None else series.complete):
-        rows = rows[_first_start(series.output.known[rows], model.memory) :]
-        signals = series.signals[:, rows]
-        if len(rows) > model.memory and steps is not None:
-            values[rows] = model.predict(signals[1:].T, signals[0], steps)
-        elif len(rows) > model.memory:
-            values[rows] = diagnostics.simulated(model, [signals])
-    known = ~np.isnan(values)
-    if not known.any():
-        raise ValueError(
-            f"Too few start values: the model needs {series.output.name} in {model.memory} rows "
-            f"running, and inputs after them. {table.source} has no such rows."
-        )
-    kind = "simulated" if steps is None else f"predicted {steps} ahead"
-    line = f"{known.sum():,} rows {kind}; each run begins with {model.memory} measured values"
-    notice(line if known.all() else f"{line}; {(~known).sum():,} rows left empty")
-    name = f"predicted {model.y_name or 'y'}"
-    return [*series.inputs, series.output, result(name, values[known], known)]
-
-
-def _for_model(model: DynamicModel, table: Table, u: Sequence[str] | None, y: str | None) -> Series:
-    names = [*model.input_names, model.y_name or "y"]
-    if u or y or names[0] in table:
-        if (y := y or names[-1]) not in table:
-            raise ValueError(
-                f"A run starts from {model.memory} measured values of {names[-1]}, but "
-                f"{table.source} has no column {y!r}. Add it, or name it with --y. "
-                f"{table.listing()}"
-            )
-        columns = [*locate(table, names[:-1], u), table.column(y)]
-    else:
-        columns = locate(table, names, None)
-    *inputs, output = _numbers(table, columns)
-    return Series(table, inputs, output)
-
-
-def _numbers(table: Table, columns: Sequence[Column]) -> list[Column]:
-    return [table.numbers(column.places[0] + 1) for column in columns]
-
-
-def _first_start(known: Bools, count: int) -> int:
-    """Return where `count` known values first follow each other; the end if they never do."""
-    totals = np.concatenate([[0], np.cumsum(known)])
-    found = np.flatnonzero(totals[count:] - totals[: max(len(totals) - count, 0)] == count)
-    return int(found[0]) if len(found) else len(known)
-
-
-def _clocks(table: Table) -> list[int]:
-    """Return the places of the columns that tell the time, by their dates or by their names."""
-    columns = (table.column(place + 1) for place in table.value_columns())
+def _clocks(table: Table) -> list[Column]:
+    """Return the columns that tell the time, by their dates or by their names."""
     return [
-        column.places[0]
-        for column in columns
-        if column.values.dtype.kind == "M" or (_CLOCK.fullmatch(column.name) and _ticks(column))
+        column
+        for column in map(table.column, table.value_keys())
+        if column.has_dates or (_CLOCK.fullmatch(column.name) and _ticks(column))
     ]
 
 

@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from cyclopts import Group, Parameter
 
 import leanfit
+from leanfit.cli.family import Family
 from leanfit.cli.fitting import fit_file
 from leanfit.cli.flags import NO_FLAGS, File, FitFlags
-from leanfit.cli.present import Family
 
 if TYPE_CHECKING:
     from leanfit import SplineRegressor
@@ -82,27 +82,21 @@ def spline(
     search
         The tuned search, or Pittman's as published.
     """
-    parameters = flags.parameters()
-    parameters["average"] = average
     if flags.intervals and loss == "max":
         raise ValueError("--intervals assumes noise, and --loss max assumes none. Drop one.")
-    if search == "gas":
-        if "search" in parameters:
-            raise ValueError("--effort belongs to the tuned search. Drop it, or drop --search gas.")
-        parameters["search"] = leanfit.GAS()
-    estimator = leanfit.SplineRegressor(
-        degree=degree, loss=loss, extrapolate=extrapolate, **constraints.parameters(), **parameters
-    )
-    count = partial(_parameters, pins=len(constraints.through))
+    given = flags.parameters(leanfit.GAS() if search == "gas" else None) | constraints.parameters()
     family = Family(
+        estimator=lambda: leanfit.SplineRegressor(
+            degree=degree, loss=loss, extrapolate=extrapolate, average=average, **given
+        ),
         one_input=True,
         describe=_describe,
         details=_details,
         draw=_draw,
-        parameters=count,
+        parameters=partial(_parameters, pins=len(constraints.through)),
         columns=_columns,
     )
-    return fit_file(estimator, file, flags, family)
+    return fit_file(file, flags, family)
 
 
 def _value(text: str) -> float | str:
@@ -199,10 +193,10 @@ def _curve(model: leanfit.Spline) -> dict[str, Any]:
     return {"degree": model.degree, "knots": model.knots, "pieces": pieces}
 
 
-def _draw(figure: Any, fit: SplineRegressor, data: Any) -> None:
+def _draw(figure: Any, fit: SplineRegressor, x: Any, y: Any) -> None:
     from leanfit.plots.spline import draw_fit
 
-    draw_fit(figure, fit.model_, fit.front_, data.x, data.y)
+    draw_fit(figure, fit.model_, fit.front_, x, y)
 
 
 def _parameters(model: leanfit.Spline, pins: int) -> int:

@@ -1,5 +1,6 @@
 """Models as source code, spreadsheet formulas and tables."""
 
+from dataclasses import replace
 from typing import Any
 
 from leanfit import models, validation
@@ -61,7 +62,7 @@ def export(
     if models.kind(model) == "narx" and to != "csv":
         return narx.source(model, to, name, precision)
     if to == "c":
-        return c.source(model, name, precision)
+        return c.Function.of(model, precision).source(name)
     if to == "python":
         return python.source(model, name)
     return excel.formula(model, cell) if to == "excel" else tabular.csv_text(model)
@@ -72,6 +73,5 @@ def _with_inverse(spline: Any, to: str, name: str, precision: str) -> str:
     inverse = Inverse.of(spline, precision)
     if to == "python":
         return python.source(spline, name) + inverse.python_source(name)
-    curve = c.source(spline, name, precision).removeprefix(c.MATH)
-    argument = "double" if f"{name}(double x)" in curve else "float"
-    return c.MATH + curve + inverse.c_source(name, precision, argument)
+    curve = replace(c.Function.of(spline, precision), needs_math=True)  # for isnan
+    return curve.source(name) + inverse.c_source(name, precision, curve.argument)

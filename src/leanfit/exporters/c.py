@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from leanfit.rbf.model import Network
     from leanfit.spline.model import Spline
 
-MATH = "#include <math.h>\n\n"
+_MATH = "#include <math.h>\n\n"
 
 _RESERVED = """
     auto bool break case char const continue default do double else enum extern false float for
@@ -25,16 +25,6 @@ _RESERVED = """
     typedef union unsigned void volatile while asm main NAN INFINITY abs div exit expf fdim fma
     fmax fmin free index j0 j1 jn logb logf powf printf rand rint round signbit sqrtf y0 y1 yn
 """
-
-
-@dataclass(frozen=True)
-class _Function:
-    """A function's parts, and for float arithmetic its largest departure from the model."""
-
-    parameter: str
-    body: str
-    needs_math: bool
-    error: float
 
 
 @dataclass(frozen=True)
@@ -67,22 +57,51 @@ class Real:
         return f"    static const {self.name} {name}{shape} = {{\n{text.wrapped(items, 8)}\n    }};"
 
 
-def source(model: Any, name: str, precision: str) -> str:
-    """Return the text of a file that defines the function `name`."""
-    text.check_name(name, _RESERVED.split(), "C")
-    real = Real(precision)
-    function = _spline(model, real) if models.kind(model) == "spline" else _network(model, real)
-    lines = text.description(model)
-    if precision == "float":
-        lines += ["", f"Rounding to float moves it by up to {function.error:.2g} within the range."]
-        if "double" in function.parameter:
+@dataclass(frozen=True)
+class Function:
+    """A model's function, all but its name.
+
+    Attributes
+    ----------
+    argument : str
+        The type of x: "double" even in float arithmetic, if a float cannot tell its values apart.
+    error : float
+        The largest departure from the model that was found within its range.
+    """
+
+    model: Any
+    real: Real
+    argument: str
+    body: str
+    needs_math: bool
+    error: float
+
+    @classmethod
+    def of(cls, model: Any, precision: str) -> Function:
+        real = Real(precision)
+        return _spline(model, real) if models.kind(model) == "spline" else _network(model, real)
+
+    def source(self, name: str, static: bool = False) -> str:
+        """Return the text of a file that defines the function as `name`."""
+        text.check_name(name, _RESERVED.split(), "C")
+        lines = text.description(self.model)
+        if self.real.name == "float":
+            lines += ["", f"Rounding to float moves it by up to {self.error:.2g} within the range."]
+        if self.argument != self.real.name:
             lines += ["x is a double, because a float could not tell its values apart."]
-    comment = "/*\n" + "".join(f" * {line}".rstrip() + "\n" for line in lines) + " */\n"
-    include = MATH if function.needs_math else ""
-    return f"{include}{comment}{precision} {name}({function.parameter})\n{{\n{function.body}}}\n"
+        parameter = f"{self.argument} x"
+        if models.kind(self.model) == "network":
+            parameter = f"const {parameter}[{self.model.inputs}]"
+        head = f"{'static ' * static}{self.real.name} {name}({parameter})"
+        return f"{_MATH * self.needs_math}{comment(lines)}{head}\n{{\n{self.body}}}\n"
 
 
-def _spline(spline: Spline, real: Real) -> _Function:
+def comment(lines: list[str]) -> str:
+    """Return lines as a block comment."""
+    return "/*\n" + "".join(f" * {line}".rstrip() + "\n" for line in lines) + " */\n"
+
+
+def _spline(spline: Spline, real: Real) -> Function:
     segments = Segments.of(spline)
     low, high = spline.breaks[0], spline.breaks[-1]
     base = float(remote(low, high)) if real.suffix else 0.0
@@ -121,7 +140,7 @@ def _spline(spline: Spline, real: Real) -> _Function:
     grid = (edges[:-1, None] + np.diff(edges)[:, None] * fractions).ravel()
     values = _piecewise(real.round(grid - base), starts, coefficients, real.round(scale))
     error = np.abs(values - spline.at(grid)).max()
-    return _Function(f"{'double' if origin else real.name} x", body, bool(guard), error)
+    return Function(spline, real, "double" if origin else real.name, body, bool(guard), error)
 
 
 def _piecewise(u: Floats, starts: Floats, coefficients: Floats, scale: Floats) -> Floats:
@@ -133,13 +152,13 @@ def _piecewise(u: Floats, starts: Floats, coefficients: Floats, scale: Floats) -
     return y
 
 
-def _network(network: Network, real: Real) -> _Function:
+def _network(network: Network, real: Real) -> Function:
     size, inputs, f = network.size, network.inputs, real.suffix
     low, high = network.domain
     origins = remote(low, high) * (high > low) if f else np.zeros(inputs)
     centers = real.round(network.centers - origins)
     scales, weights = real.round(1 / network.widths), real.round(network.weights)
-    parameter = f"const {'double' if origins.any() else real.name} x[{inputs}]"
+    argument = "double" if origins.any() else real.name
 
     points = np.random.default_rng(0).uniform(low, high, (2000, inputs))
     points = np.vstack([points, network.centers.clip(low, high)])
@@ -151,7 +170,7 @@ def _network(network: Network, real: Real) -> _Function:
 
     if not size:
         body = f"    (void)x;\n    return {real.literal(network.bias)};\n"
-        return _Function(parameter, body, False, error)
+        return Function(network, real, argument, body, False, error)
     shift = Real("double").table("origins", origins) + "\n" if origins.any() else ""
     value = "(float)(x[k] - origins[k])" if shift else "x[k]"
     body = f"""\
@@ -170,4 +189,4 @@ def _network(network: Network, real: Real) -> _Function:
     }}
     return y;
 """
-    return _Function(parameter, body, True, error)
+    return Function(network, real, argument, body, True, error)

@@ -114,7 +114,8 @@ def _network(network: Network, row: _Row) -> str:
     from leanfit.rbf.model import IGNORED
 
     bases = remote(*network.domain)
-    inputs = list(map(_minus, row.inputs, bases))
+    dated = np.array([name.endswith(models.IN_DAYS) for name in models.input_names(network)])
+    inputs = list(map(_minus, row.inputs, bases + _SERIAL_1970 * dated))
 
     def unit(center: Floats, width: Floats, weight: float) -> str:
         squares = [

@@ -21,10 +21,8 @@ def source(model: DynamicModel, to: str, name: str, precision: str) -> str:
 
 
 def _c(model: DynamicModel, name: str, precision: str) -> str:
-    units = c.source(_named_network(model), f"{name}_units", precision)
-    head = f"\n{precision} {name}_units("
-    # Where a float could not tell the signals' values apart, the network takes doubles.
-    real = c.Real("double" if f"{head}const double" in units else "float")
+    units = c.Function.of(_named_network(model), precision)
+    real = c.Real(units.argument)
     kind, depth, signals = real.name, max(model.memory, 1), 1 + model.inputs
     parameter = f"{kind} u" if model.inputs == 1 else f"const {kind} u[{model.inputs}]"
     now = f"const {kind} now[{signals}] = {{{', '.join(['y', *_inputs(model)])}}};"
@@ -33,12 +31,9 @@ def _c(model: DynamicModel, name: str, precision: str) -> str:
         for sign, limit in (("<", model.floor), (">", model.ceiling))
         if limit is not None
     )
-    comment = "".join(f" * {line}".rstrip() + "\n" for line in _description(model, name))
     return f"""\
-/*
-{comment} */
-
-{units.replace(head, f"{head[0]}static {head[1:]}")}
+{c.comment(_description(model, name))}
+{units.source(f"{name}_units", static=True)}
 /* past[0][k] is the output k + 1 samples ago, and the inputs follow. */
 typedef struct {{
     {kind} past[{signals}][{depth}];

@@ -1,10 +1,8 @@
-"""A model's numbers as a table, and tables as CSV that a spreadsheet opens safely."""
+"""A model's numbers as a table."""
 
 from __future__ import annotations
 
-import csv
-import io
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -12,6 +10,7 @@ import numpy as np
 
 from leanfit import models
 from leanfit.arrays import Floats
+from leanfit.exporters.delimited import plain, rows_to_csv
 
 if TYPE_CHECKING:
     from leanfit.narx.model import DynamicModel
@@ -27,7 +26,7 @@ def csv_text(model: Any) -> str:
     mode = "periodic" if getattr(model, "period", None) else getattr(model, "extrapolate", "linear")
     if mode != "linear":
         headings, rows = [*headings, "extrapolate"], [[*row, mode] for row in rows]
-    return to_csv([headings, *rows])
+    return rows_to_csv([headings, *rows])
 
 
 def model_table(model: Any, short: bool = False) -> Rows:
@@ -36,32 +35,8 @@ def model_table(model: Any, short: bool = False) -> Rows:
         return _units(model)
     if models.kind(model) == "narx":
         return _terms(model)
-    spell = model.axis.labels if short else lambda offsets: places(model.axis.values(offsets))
+    spell = model.axis.labels if short else lambda offsets: plain(model.axis.values(offsets))
     return _corners(model, spell) if model.degree == 1 else _pieces(model, spell)
-
-
-def to_csv(rows: Iterable[Sequence[Any]]) -> str:
-    """Return rows as CSV, with an apostrophe before any text that could be taken for a formula."""
-    buffer = io.StringIO()
-    csv.writer(buffer, lineterminator="\n").writerows(map(_guarded, row) for row in rows)
-    return buffer.getvalue()
-
-
-def places(values: Any) -> list[Any]:
-    """Return x values as numbers, or as ISO text no longer than they need."""
-    if values.dtype.kind != "M":
-        return values.tolist()
-    known = values[~np.isnat(values)]
-    units = (
-        unit for unit in ("D", "s", "ms", "us") if (known.astype(f"M8[{unit}]") == known).all()
-    )
-    return values.astype(f"M8[{next(units, 'ns')}]").astype(str).tolist()
-
-
-def _guarded(cell: Any) -> Any:
-    if not isinstance(cell, str) or not cell.lstrip().startswith(tuple("=+-@")):
-        return cell
-    return "'" + cell if cell[1:].strip("0123456789.e+- ") or cell[0] != "-" else cell
 
 
 def _pieces(spline: Spline, spell: Callable[[Floats], list[Any]]) -> Rows:
@@ -94,5 +69,5 @@ def _terms(model: DynamicModel) -> Rows:
     headings, bias, *units = _units(replace(model.network, x_names=tuple(model.terms)))
     numbers = [*zip(model.terms, model.linear.tolist(), strict=True)]
     numbers += [("floor", model.floor), ("ceiling", model.ceiling)]
-    plain = [[name, value, *bias[2:]] for name, value in numbers if value is not None]
-    return [["term", *headings[1:]], bias, *plain, *units]
+    single = [[name, value, *bias[2:]] for name, value in numbers if value is not None]
+    return [["term", *headings[1:]], bias, *single, *units]

@@ -19,6 +19,13 @@ class Fits(Mapping[Any, Any]):
     ----------
     failures : dict
         For each data set that could not be fitted, the cause.
+
+    Examples
+    --------
+    >>> from leanfit import SplineRegressor, fit_many
+    >>> fits = fit_many(SplineRegressor(degree=0), {"step": (range(8), [0] * 4 + [3] * 4)})
+    >>> [(record["key"], record["size"]) for record in fits.records()]
+    [('step', 1)]
     """
 
     def __init__(self, outcomes: Mapping[Any, Any]) -> None:

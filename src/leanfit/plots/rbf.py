@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from leanfit import validation
+from leanfit import models, validation
 from leanfit.arrays import Floats
 from leanfit.front import Front
 from leanfit.plots import style
@@ -42,11 +42,7 @@ def draw_fit(
     plot_network(network, X, y, panels["n"])
     front.plot(panels["f"])
     if network.inputs > 1:
-        _importances(style.axes(panels["i"]), _names(network), shares)
-
-
-def _names(network: Network) -> tuple[str, ...]:
-    return network.x_names or tuple(f"x{k + 1}" for k in range(network.inputs))
+        _importances(style.axes(panels["i"]), models.input_names(network), shares)
 
 
 def _curve(ax: Axes, network: Network, x: Floats, y: Floats) -> None:
@@ -83,7 +79,7 @@ def _surface(ax: Axes, network: Network, points: Floats, y: Floats) -> None:
     ax.plot(across, up, "D", label="centres (on the edge if beyond it)", **marks)
     ax.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]))
     ax.legend(frameon=False, loc="lower right", bbox_to_anchor=(1, 1), borderaxespad=0.1)
-    style.label(ax, *_names(network))
+    style.label(ax, *models.input_names(network))
 
 
 def _agreement(ax: Axes, network: Network, fitted: Floats, y: Floats) -> None:
@@ -92,7 +88,7 @@ def _agreement(ax: Axes, network: Network, fitted: Floats, y: Floats) -> None:
     style.label(ax, f"measured {network.y_name or 'y'}", "predicted")
 
 
-def _importances(ax: Axes, names: tuple[str, ...], shares: Floats) -> None:
+def _importances(ax: Axes, names: list[str], shares: Floats) -> None:
     order = np.argsort(shares)[-_BARS:]
     ax.barh(range(len(order)), 100 * shares[order], color=style.MODEL)
     ax.set_yticks(range(len(order)), [names[k][:24] for k in order], parse_math=False)

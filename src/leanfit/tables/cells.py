@@ -27,9 +27,14 @@ _MAGNITUDE = f"(?:{_WITH_POINT.pattern}|{_WITH_COMMA.pattern})"
 _PLAIN = r"[+-]?(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?"
 _NUMBER = re.compile(rf"[+{_MINUS}]?{_MAGNITUDE}|{_MAGNITUDE}-|\({_MAGNITUDE}\)")
 _UNIT = re.compile(r"^-?[$€£¥]|(?<=[\d)])\s*(?:[^\W\d_]|[%°$€£¥])[^\d\s]{0,7}$")
+_MULTIPLIERS = set("pnuµμmkKMGB%")  # beside 900, the k of 1.2k cannot be dropped
 _MISSING = re.compile(r"(?i)|[+-]?(?:nan|inf|infinity)|n/?a|null|none|[-–—*?.]+|#[A-Z/0]+[!?]?")
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
-CLOCK = r"(\d{1,4})(?::|\.(?=\d\d\.))(\d\d)(?:[:.](\d\d(?:[.,]\d+)?))?\s*([AaPp][Mm])?"
+# Hours and minutes, with any seconds; or a stopwatch's minutes, seconds and their fraction.
+CLOCK = (
+    r"(\d{1,4})(?::|\.(?=\d\d\.))(\d\d)(?:(?::|(?<!:\d\d)\.)(\d\d(?:[.,]\d+)?))?\s*([AaPp][Mm])?"
+    r"|(\d{1,4}):(\d\d[.,]\d+)"
+)
 DATE = (
     r"(?i)(?:\d{1,4}[-/.]\d\d?[-/.]\d{1,4}|\d{4}-\d\d|\d\d/\d{4}"
     rf"|(?:\d\d?[- ]{_MONTH}[- ](?:\d\d)?|{_MONTH}[- ](?:\d\d?,? )?\d\d)\d\d)(?:(?:T|,? )\s*\d.*)?"
@@ -80,7 +85,7 @@ def decimal_mark(cells: Iterable[str]) -> str | None:
 def numbers(cells: pd.Series, mark: str | None) -> Floats:
     """Return the cells as floats, NaN where they are no number.
 
-    `mark` settles cells such as 1,234. A unit is dropped where every cell with one agrees on it.
+    `mark` settles cells such as 1,234. A unit is dropped where most cells have it and none differs.
     """
     plain = cells.str.fullmatch(_PLAIN).to_numpy(bool)
     if mark == ",":
@@ -89,7 +94,7 @@ def numbers(cells: pd.Series, mark: str | None) -> Floats:
     values[plain] = cells[plain].to_numpy(object).astype(float)
     codes, others = pd.factorize(cells[~plain].to_numpy(object))
     if plain.mean() < 0.5:
-        others = _without_unit(others, cells.name)
+        others = _without_unit(others, cells.name, bare=bool(values[plain].any()))
     values[~plain] = np.array([number(cell, mark) for cell in others])[codes]
     return values
 
@@ -123,15 +128,18 @@ def _readings(magnitude: str) -> dict[str, str]:
     return readings
 
 
-def _without_unit(cells: Iterable[str], name: object) -> list[str]:
+def _without_unit(cells: Iterable[str], name: object, bare: bool) -> list[str]:
+    """Drop the cells' one unit. `bare` says that the column also has numbers without any."""
     units = set()
-    bare = []
+    stripped = []
     for cell in cells:
         if (unit := _UNIT.search(cell)) and kind(cell) is Kind.QUANTITY:
             units.add(unit[0].strip("- \u00a0"))
             cell = ("-" if unit[0][0] == "-" else "") + _UNIT.sub("", cell)
-        bare.append(cell)
+        stripped.append(cell)
+    if bare and units & _MULTIPLIERS:
+        units.add("none")
     if len(units) > 1:
         listed = ", ".join(sorted(units)[:4])
         raise ValueError(f"Column {name} mixes units ({listed}). Convert it to one of them.")
-    return bare
+    return stripped

@@ -25,23 +25,27 @@ def dates(cells: pd.Series, order: str | None) -> NDArray[np.datetime64]:
     other = np.isnat(values)
     other[other] = cells[other].str.fullmatch(DATE).to_numpy(bool)
     if other.any():
-        spelled = _parse(cells[other].str.replace(r" (\d\d?)\.(\d\d)\.", r" \1:\2:", regex=True))
+        colons = cells[other].str.replace(r" (\d\d?)\.(\d\d)\.", r" \1:\2:", regex=True)
+        # pandas would take GMT+2 as POSIX does, for two hours behind.
+        spelled = _parse(colons.str.replace(r"(?:GMT|UTC) ?([+-])", r"\1", regex=True))
         values = values.astype(np.result_type(values, spelled))
         values[other] = spelled
     return values
 
 
 def seconds(cells: pd.Series) -> Floats:
-    """Return clock times as seconds from midnight; NaN where they are none."""
+    """Return clock times as seconds from midnight, and a stopwatch's as seconds; else NaN."""
     codes, distinct = pd.factorize(cells)
-    parts = pd.Series(distinct, dtype=object).str.extract(f"^{CLOCK}$").fillna("")
-    hour, minute = (pd.to_numeric(parts[place]).to_numpy(float) for place in (0, 1))
-    second = pd.to_numeric("0" + parts[2].str.replace(",", ".")).to_numpy(float)
-    half = parts[3].str.lower().to_numpy(object)
+    parts = pd.Series(distinct, dtype=object).str.extract(f"^(?:{CLOCK})$")
+    half = parts.pop(3).fillna("").str.lower().to_numpy(object)
+    hour, minute, second, lap_minute, lap_second = (
+        pd.to_numeric(part.fillna("").str.replace(",", ".")).to_numpy(float)
+        for _, part in parts.items()
+    )
     hour = np.where(half == "", hour, hour % 12 + 12 * (half == "pm"))
-    return np.where((minute < 60) & (second < 61), 3600 * hour + 60 * minute + second, np.nan)[
-        codes
-    ]
+    second = np.nan_to_num(second)
+    clock = np.where((minute < 60) & (second < 61), 3600 * hour + 60 * minute + second, np.nan)
+    return np.where(lap_second < 60, 60 * lap_minute + lap_second, clock)[codes]
 
 
 def _parse(cells: pd.Series, form: str = "mixed") -> NDArray[Any]:
@@ -85,4 +89,15 @@ def _days(days: pd.Series, order: str | None, name: object) -> pd.Series:
             f"The dates in column {name}, such as {days.iloc[0]!r}, leave the order of day and "
             f"month open. Give {' or '.join(f'--date-order {key}' for key in suited)}."
         )
-    return readings[suited[0]]
+    return _in_one_century(readings[suited[0]], days, name)
+
+
+def _in_one_century(moments: pd.Series, days: pd.Series, name: object) -> pd.Series:
+    """Refuse years of two digits that run from 68 to 69, where the parser goes back to 1969."""
+    years = moments.dt.year[~days.str.contains(r"\d{4}")]
+    if years.max() - years.min() > 80:
+        raise ValueError(
+            f"The dates in column {name}, such as {days[years.idxmax()]!r}, leave the century "
+            "open. Write the years with four digits."
+        )
+    return moments

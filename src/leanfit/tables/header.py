@@ -72,7 +72,7 @@ def _above(rows: Sequence[Row], lines: Sequence[str], shape: Shape) -> Header:
     if len(block) > 1 and _are_units(block[0], block[1]):
         block[:2] = block[1], block[0]
     start = (damaged[-1] if damaged else first).line
-    misfits = (row for row in plain[:1] if row.line == start - 1 and row.filled > 1 and not block)
+    misfits = (row for row in plain if row.line == start - 1 and row.filled > 1 and not block)
     return Header(start, [row.cells for row in block], next(misfits, None))
 
 

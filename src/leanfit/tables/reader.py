@@ -5,12 +5,14 @@ import sys
 from collections.abc import Iterable
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from leanfit import validation
 from leanfit.files import PathLike
 from leanfit.tables import cells, dates, sources
-from leanfit.tables.table import Conventions, Table
+from leanfit.tables.body import Body, Conventions
+from leanfit.tables.table import Table
 from leanfit.tables.text import from_clean_file, from_text
 
 
@@ -39,6 +41,11 @@ def read_table(
         The decimal mark, where the numbers leave it open.
     date_order : {"dmy", "mdy", "ymd"}, optional
         The order of day, month and year, where the dates leave it open.
+
+    Returns
+    -------
+    Table
+        ``table[name]`` is a column as an array, and ``table.names`` lists them.
 
     Examples
     --------
@@ -82,4 +89,5 @@ def _from_parquet(data: bytes, source: str, conventions: Conventions) -> Table:
         frame = frame.reset_index(allow_duplicates=True)
     names = list(map(str, frame.columns))
     frame.index = pd.RangeIndex(1, len(frame) + 1)
-    return Table(source, [names], frame, lambda place: frame.iloc[:, place], conventions)
+    body = Body(frame, lambda place: frame.iloc[:, place], np.ones(len(frame), bool), conventions)
+    return Table(source, [names], body)

@@ -9,11 +9,12 @@ from pathlib import Path
 import pandas as pd
 
 from leanfit.tables import cells, sources
+from leanfit.tables.body import Body, Conventions
 from leanfit.tables.cells import Kind
 from leanfit.tables.grid import Grid
 from leanfit.tables.header import Header, find_header
 from leanfit.tables.layout import COMMENT, SPACES, Row, Shape, split
-from leanfit.tables.table import Conventions, Table
+from leanfit.tables.table import Table
 
 MAX_COLUMNS = 20_000
 
@@ -27,13 +28,12 @@ def from_text(text: str, source: str, conventions: Conventions, workbook: bool =
         shape = Shape.of(_sample(text), "," if workbook else _separators(text, conventions))
         header = shape and _header(text, shape)
         if not (shape and header):
-            first = re.search(r"\S.{0,59}", text)
-            begins = f". It begins {first[0]!r}" if first else ": it is empty"
-            raise ValueError(f"{source} has no rows of numbers{begins}.")
-        body = _body(text, header, shape, source)
+            raise ValueError(f"{source} has no rows of numbers{_contents(text)}.")
+        rows = _rows(text, header, shape, source)
     except csv.Error as error:
         raise ValueError(f"{source} is not a table: {error}.") from None
-    return _table(body, header, shape, source, conventions, "." if workbook else None)
+    body = _body(rows, header, shape, source, conventions, "." if workbook else None)
+    return Table(source, header.rows, body)
 
 
 def from_clean_file(path: Path, conventions: Conventions) -> Table | None:
@@ -56,12 +56,25 @@ def from_clean_file(path: Path, conventions: Conventions) -> Table | None:
         header = shape and _header(head, shape)
         if not (shape and header) or header.stray or _footer(tail, shape):
             return None
+        if _commented_data(head, shape):
+            return None
         if any(line.count('"') % 2 for line in head.split("\n")[: header.start]):
             return None  # pandas would skip these lines as fewer rows
-        table = _table(path, header, shape, str(path), conventions)
+        body = _body(path, header, shape, str(path), conventions)
     except (ValueError, csv.Error):
         return None
-    return table if _has_only_data(table.cells, shape, header) else None
+    clean = _has_only_data(body.frame, shape, header)
+    return Table(str(path), header.rows, body) if clean else None
+
+
+def _contents(text: str) -> str:
+    """Say what a text without data has instead."""
+    first = re.search(r"\S.{0,59}", text)
+    if not first:
+        return ": it is empty"
+    comment = re.search(f"(?m)^{COMMENT}", text)
+    hint = f", and lines that begin with {comment[0].strip()} are comments" if comment else ""
+    return f". It begins {first[0]!r}{hint}"
 
 
 def _has_only_data(frame: pd.DataFrame, shape: Shape, header: Header) -> bool:
@@ -72,14 +85,14 @@ def _has_only_data(frame: pd.DataFrame, shape: Shape, header: Header) -> bool:
     return frame.shape[1] == _width(shape, header) and not any(map(comment.match, map(str, words)))
 
 
-def _table(
+def _body(
     content: bytes | Path,
     header: Header,
     shape: Shape,
     source: str,
     conventions: Conventions,
     mark: str | None = None,
-) -> Table:
+) -> Body:
     width = _width(shape, header)
     if width > MAX_COLUMNS:
         raise ValueError(f"{source} has {width:,} columns; the limit is {MAX_COLUMNS:,}.")
@@ -98,7 +111,7 @@ def _table(
     grid = Grid(content, header.start, width, shape, mark or ".", parse_dates=hurry)
     frame, misaligned = grid.read()
     usual_mark = mark or ("," if shape.separator == ";" else None)
-    return Table(source, header.rows, frame, grid.spelling, conventions, usual_mark, misaligned)
+    return Body(frame, grid.spelling, ~misaligned, conventions, usual_mark)
 
 
 def _width(shape: Shape, header: Header) -> int:
@@ -141,20 +154,30 @@ def _footer(text: str, shape: Shape) -> tuple[int, Row] | None:
     return (len("\n".join(lines[row.line :])), row) if row else None
 
 
-def _body(text: str, header: Header, shape: Shape, source: str) -> bytes:
+def _rows(text: str, header: Header, shape: Shape, source: str) -> bytes:
     """Return the lines from the first row of data to the last, with comments blanked."""
     if header.stray:
         _leave_out(
             source, f"line {header.stray.line + 1}, which does not fit the table", header.stray
         )
-    body = text.split("\n", header.start)[-1].rstrip(f"\n\x1a {shape.separator}")
-    if footer := _footer(body, shape):
-        body = body[: -footer[0] - 1]
-        line = header.start + body.count("\n") + 2
+    rows = text.split("\n", header.start)[-1].rstrip(f"\n\x1a {shape.separator}")
+    if footer := _footer(rows, shape):
+        rows = rows[: -footer[0] - 1]
+        line = header.start + rows.count("\n") + 2
         _leave_out(source, f"the footer from line {line}", footer[1])
-    if any(mark in body for mark in "#%`") or ("/" in body and "//" in body):
-        body = re.sub(f"\n{COMMENT}.*", "\n", body)
-    return body.encode()
+    if any(mark in text for mark in "#%`") or ("/" in text and "//" in text):
+        if row := _commented_data(text, shape):
+            _leave_out(source, f"comments that look like data, from line {row.line + 1}", row)
+        rows = re.sub(f"\n{COMMENT}.*", "\n", rows)
+    return rows.encode()
+
+
+def _commented_data(text: str, shape: Shape) -> Row | None:
+    """Find a comment that would pass for a row of data, as one whose label is #1 would."""
+    for comment in islice(re.finditer(f"\n{COMMENT}(.*)", "\n" + text), 10 * _SAMPLE):
+        if any(map(shape.holds, split([comment[1]], shape.separator))):
+            return Row(text.count("\n", 0, comment.start()), [comment[0].strip()])
+    return None
 
 
 def _leave_out(source: str, what: str, row: Row) -> None:

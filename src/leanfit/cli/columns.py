@@ -1,0 +1,93 @@
+"""Which of a table's columns the flags, or a saved model's names, mean."""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import TypeVar
+
+import numpy as np
+
+from leanfit.models import IN_DAYS
+from leanfit.tables import Column, Table
+
+T = TypeVar("T")
+
+_UNNAMED = re.compile(r"column \d+")
+_DEFAULT = re.compile(r"column \d+|x\d*|y")
+
+
+def find(table: Table, keys: Sequence[str], get: Callable[[str], T]) -> list[T]:
+    """Look up each key, splitting it at commas unless it is one column's name."""
+    return [get(part) for key in keys for part in ([key] if key in table else key.split(","))]
+
+
+def infer(
+    table: Table, inputs: list[Column], outputs: list[Column], others: list[Column], one_input: bool
+) -> tuple[list[Column], list[Column]]:
+    """Fill in x and y from the columns not yet taken, where only one reading is possible."""
+    free = table.value_keys(besides=inputs + outputs + others)
+    called = {name: table.place(name) + 1 for name in "xy" if one_input and name in table}
+    x = [called["x"]] if not inputs and called.get("x") in free else []
+    y = [called["y"]] if not outputs and called.get("y") in free else []
+    rest = [key for key in free if key not in x + y]
+    open_roles = (not (inputs or x)) + (not (outputs or y))
+    if len(rest) < open_roles or (one_input and len(rest) > open_roles > 0):
+        raise ValueError(
+            f"Cannot tell which columns of {table.source} to fit. Name them with --x and --y. "
+            f"{table.listing()}"
+        )
+    if not (outputs or y):
+        dates_last = one_input and table.column(rest[-1]).has_dates
+        y = [rest.pop(0 if dates_last else -1)]
+    return inputs or list(map(table.column, x or rest)), outputs or list(map(table.numbers, y))
+
+
+def locate(table: Table, names: Sequence[str], keys: Sequence[str] | None = None) -> list[Column]:
+    """Find a model's columns: as the user says, by their saved names, or as the only choice."""
+    if keys:
+        columns = find(table, keys, table.column)
+        if len(columns) != len(names):
+            raise ValueError(f"The model takes {', '.join(names)}, but {len(columns)} were named.")
+        return columns
+    nameless = all(map(_DEFAULT.fullmatch, names)) or all(map(_UNNAMED.fullmatch, table.names))
+    saved = all(name in table for name in names)
+    if (
+        nameless
+        and not (saved or "x" in table or "y" in table)
+        and len(free := table.value_keys()) == len(names)
+    ):
+        return list(map(table.column, free))
+    try:
+        return [table.column(name if name in table else _date_part(name, table)) for name in names]
+    except ValueError as error:
+        if saved:
+            raise
+        hint = f"The model takes {', '.join(names)}; name other columns with --x."
+        raise ValueError(f"{hint} {error}") from None
+
+
+def check_distinct(columns: Sequence[Column], flags: str) -> None:
+    """Refuse a column that `flags` give two roles."""
+    names = [column.name for column in columns]
+    if len(set(names)) < len(names):
+        raise ValueError(f"A column is used twice among {flags}: {', '.join(names)}.")
+
+
+def in_days(column: Column) -> Column:
+    """Return a column of dates as numbers, for a network, under a name that says so."""
+    if not column.has_dates:
+        return column
+    days = (column.values - np.datetime64(0, "D")) / np.timedelta64(1, "D")
+    return replace(column, name=column.name + IN_DAYS, values=days)
+
+
+def listed(columns: Sequence[Column]) -> str:
+    """Return the columns' names for a message; of very many, the first and the last."""
+    names = [column.name for column in columns]
+    return ", ".join(names) if len(names) <= 16 else f"{names[0]}, ..., {names[-1]} ({len(names)})"
+
+
+def _date_part(name: str, table: Table) -> str:
+    """Let a model fitted on Date+Time take a file that has the date alone."""
+    date, _, time = name.partition("+")
+    return date if date in table and time not in table else name

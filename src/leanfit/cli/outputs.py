@@ -1,0 +1,63 @@
+"""The files that a command writes, and the checks that keep them from destroying others."""
+
+import io
+from collections.abc import Callable, Hashable, Sequence
+from pathlib import Path
+from typing import Any
+
+import leanfit
+from leanfit import files
+from leanfit.cli.flags import Output
+
+Draw = Callable[[Any, Any, Any, Any], object]
+"""Given an empty figure, the fitted estimator, x and y, draws ``--plot``."""
+
+_PICTURES = (".png", ".svg", ".pdf", ".jpg", ".jpeg", ".eps", ".tif", ".tiff", ".webp")
+
+
+def check_outputs(
+    outputs: Sequence[Output], inputs: Sequence[Path], table: Path | None = None
+) -> None:
+    """Refuse fits' files, and their `table`, that would fail or do harm after the search."""
+    paths = [path for each in outputs for path in (each.save, each.plot, each.report) if path]
+    check_paths([table, *paths], inputs)
+    for picture in (each.plot for each in outputs):
+        if picture and picture.suffix.lower() not in _PICTURES:
+            raise ValueError(f"--plot {picture} must end in one of {', '.join(_PICTURES)}.")
+    data = {path.suffix.lower() for path in inputs} - {""}
+    for path in paths:  # as in "--save *.csv", where the model's name was forgotten
+        if path.suffix.lower() in data and path.is_file():
+            raise ValueError(f"Writing {path} would overwrite what looks like data. Name another.")
+
+
+def check_paths(outputs: Sequence[Path | None], inputs: Sequence[Path]) -> None:
+    """Refuse outputs that cannot be written, or that are an input or each other."""
+    taken = {_identity(Path("/dev/stdin") if path == Path("-") else path) for path in inputs}
+    for path in filter(None, outputs):
+        files.check_writable(path)
+        if _identity(path) in taken:
+            raise ValueError(f"Writing {path} would overwrite a file that this command uses.")
+        taken.add(_identity(path))
+
+
+def write_files(output: Output, fit: Any, x: Any, y: Any, title: str, draw: Draw) -> None:
+    """Write the model, the report and the picture, where they were asked for."""
+    if output.save:
+        leanfit.save(fit.model_, output.save)
+    if output.report:
+        files.write(output.report, leanfit.report(fit, x, y, title))
+    if output.plot:
+        from matplotlib.figure import Figure
+
+        figure, picture = Figure(figsize=(10, 6), dpi=120, layout="constrained"), io.BytesIO()
+        draw(figure, fit, x, y)
+        figure.savefig(picture, format=output.plot.suffix[1:].lower())
+        files.write(output.plot, picture.getvalue())
+
+
+def _identity(path: Path) -> Hashable:
+    """Return what is the same for all names of one file, even where letter case is ignored."""
+    if not path.is_file():
+        return path.resolve()
+    status = path.stat()
+    return status.st_dev, status.st_ino
