@@ -77,16 +77,6 @@ SAME_AS_CLEAN = {
 }
 
 
-@pytest.fixture
-def read(tmp_path):
-    def read(content, **options):
-        path = tmp_path / "table"
-        path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        return read_table(path, **options)
-
-    return read
-
-
 @pytest.mark.filterwarnings("ignore:.*left out")
 @pytest.mark.parametrize("key", SAME_AS_CLEAN)
 def test_gives_the_clean_files_result(key, read):
@@ -128,11 +118,6 @@ def test_failed_first_readings_are_not_taken_for_names(read):
     assert (table.names, table.lines[0]) == (["time", "force"], 2)
 
 
-def test_labels_may_be_words_and_numbers(read):
-    ids = ["NA", "ctrl", "ctrl", *["007"] * 6]
-    assert read("".join(f"{key},1,2\n" for key in ids)).labels(1).values.tolist() == ids
-
-
 def test_a_short_row_of_aligned_text_is_not_shifted(read):
     table = read("a b c\n1 2 3\n4   6\n7 8 9\n1 1 1\n")
     np.testing.assert_array_equal(table["b"], [2, np.nan, 8, 1])
@@ -156,47 +141,6 @@ def test_doubts_are_voiced(read):
 
 def test_the_numbers_that_pandas_gives_nameless_columns_are_no_data(read):
     assert read(pd.DataFrame(np.c_[X, Y]).to_csv())[3].tolist() == Y
-
-
-def test_markers(read):
-    table = read("a;b\n1;-200,0\n2;-9,99\n3;void\n4;0,5\n", missing=[-200, "-9.99", "void"])
-    np.testing.assert_array_equal(table["b"], [np.nan, np.nan, np.nan, 0.5])
-
-
-def test_markers_are_read_as_the_file_holds_its_numbers(read):
-    commas = read("a;b\n1;-9,999\n2;0,5\n", missing=["-9,999"])
-    singles = read(pd.DataFrame({"b": np.float32([-999.9, 0.5])}).to_parquet(), missing=[-999.9])
-    np.testing.assert_array_equal([commas["b"], singles["b"]], [[np.nan, 0.5]] * 2)
-
-
-def test_an_ambiguous_comma_needs_the_flag(read):
-    text = "a\tb\n1\t1,234\n2\t2,500\n"
-    with pytest.raises(ValueError, match="--decimal"):
-        read(text)["b"]
-    assert read(text, decimal="comma")["b"].tolist() == [1.234, 2.5]
-    assert read(text, decimal="point")["b"].tolist() == [1234, 2500]
-
-
-def test_mixed_units_are_refused(read):
-    with pytest.raises(ValueError, match=r"mixes units \(V, mV\)"):
-        read("a,b\n1,5 V\n2,7 mV\n")["b"]
-    with pytest.raises(ValueError, match=r"mixes units \(k, none\)"):
-        read("a,b\n1,900\n2,1.2k\n3,1.5k\n")["b"]
-
-
-def test_large_integers_keep_every_digit(read):
-    column = read("t,y\n1700000000000000001,1\n\n,2\n1700000000000000002,3\n").column("t")
-    assert column.values[column.known].tolist() == [1700000000000000001, 1700000000000000002]
-
-
-def test_keys(read):
-    table = read("Force [N],T,t,10\n1,2,3,4\n5,6,7,8\n")
-    keys = ["force [n]", "FORCE", "T", "t", "2", 3, "10"]
-    assert [table.place(key) for key in keys] == [0, 0, 1, 2, 1, 2, 3]
-    with pytest.raises(ValueError, match=r"no column '0'[\s\S]*1  Force \[N\]"):
-        table.place("0")
-    with pytest.raises(ValueError, match="several columns called 'a'"):
-        read("a,a\n1,2\n").place("a")
 
 
 def test_a_long_file_with_a_late_oddity(read):

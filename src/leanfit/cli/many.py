@@ -21,6 +21,8 @@ from leanfit.many.fits import Fits, fit_many
 
 SOME_FAILED = 1
 
+_TOLD = 10  # failures that are also spelled out on standard error
+
 
 def fit_each(selection: Selection, file: Path, flags: FitFlags, family: Family) -> int:
     """Fit every curve of the selection, print the table, and return the exit status."""
@@ -63,9 +65,10 @@ def fit_each(selection: Selection, file: Path, flags: FitFlags, family: Family) 
     if not fits and len(causes := {*fits.failures.values(), *refused.values()}) == 1:
         raise ValueError(f"Every fit failed: {causes.pop()}")
     failures = finish(fits)
-    for key, cause in failures.items():
+    for key, cause in list(failures.items())[:_TOLD]:
         notice(f"{key} failed: {cause}")
-    notice(f"{len(fits):,} fitted, {len(failures):,} failed")
+    rest = "; the table has every cause" if len(failures) > _TOLD else ""
+    notice(f"{len(fits):,} fitted, {len(failures):,} failed{rest}")
     return SOME_FAILED if failures else 0
 
 

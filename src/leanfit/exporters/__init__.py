@@ -52,7 +52,9 @@ def export(
     """
     model = models.unwrap(model)
     validation.one_of("to", to, TARGETS)
-    validation.one_of("precision", precision, ("double", "float") if to == "c" else ("double",))
+    validation.one_of("precision", precision, ("double", "float"))
+    if precision == "float" and to != "c":
+        raise ValueError("Only C can be exported in float precision.")
     if name is None:
         name = "curve" if models.kind(model) == "spline" else models.kind(model)
     if inverse:

@@ -3,6 +3,7 @@
 from typing import Any
 
 from matplotlib.axes import Axes
+from matplotlib.dates import ConciseDateFormatter
 
 DATA = "#8a94a0"
 MODEL = "#0b62b0"
@@ -29,3 +30,5 @@ def scatter(ax: Axes, x: Any, y: Any) -> None:
     """Draw data rows, as smaller dots the more there are."""
     size = 4.0 if len(x) <= 500 else 2.0 if len(x) <= 20_000 else 0.7
     ax.plot(x, y, "o", color=DATA, markersize=size, markeredgewidth=0, rasterized=len(x) > 5000)
+    if x.dtype.kind == "M":  # whole dates would run into each other
+        ax.xaxis.set_major_formatter(ConciseDateFormatter(ax.xaxis.get_major_locator()))

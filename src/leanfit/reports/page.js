@@ -24,7 +24,7 @@ function add(parent, tag, attributes = {}, text = "") {
 function extent(values) {
   const low = values.reduce((a, b) => Math.min(a, b));
   const high = values.reduce((a, b) => Math.max(a, b));
-  const margin = 0.04 * (high - low) + 1e-12 * Math.abs(high) || 1;
+  const margin = 0.04 * (high - low || Math.abs(high)) + 1e-12 * Math.abs(high) || 1;
   return [low - margin, high + margin];
 }
 
@@ -57,6 +57,7 @@ function logTicks(low, high, count) {
 
 function dateTicks(low, high, count) {
   const DAY = 86400,
+    days = (n) => n * DAY,
     MONTH = 30.44 * DAY,
     rough = (high - low) / count;
   const labelled = (from, to) => (at) => [
@@ -71,22 +72,7 @@ function dateTicks(low, high, count) {
       .filter((at) => low <= at && at <= high)
       .map(labelled(0, months < 12 ? 7 : 4));
   }
-  const steps = [
-    1,
-    5,
-    15,
-    60,
-    300,
-    900,
-    3600,
-    10800,
-    21600,
-    43200,
-    DAY,
-    2 * DAY,
-    7 * DAY,
-    14 * DAY,
-  ];
+  const steps = [1, 5, 15, 60, 300, 900, 3600, ...[1 / 8, 1 / 4, 1 / 2, 1, 2, 7, 14].map(days)];
   const step = rough < 0.5 ? roundStep(rough) : steps.find((seconds) => seconds >= rough);
   const label =
     step >= DAY ? labelled(0, 10) : step >= 60 ? labelled(5, 16) : labelled(11, step < 1 ? 23 : 19);
@@ -113,7 +99,7 @@ function chart(id, x, y) {
     path("grid", `M${across(at)} ${top}V${bottom}`);
     add(svg, "text", { x: across(at), y: bottom + 16, "text-anchor": "middle" }, label);
   }
-  for (const [at, label] of (y.ticks ?? numberTicks)(...y.range, height / 50)) {
+  for (const [at, label] of (y.ticks ?? numberTicks)(...y.range, height / 36)) {
     path("grid", `M${left} ${up(at)}H${right}`);
     add(svg, "text", { x: left - 6, y: up(at), dy: 4, "text-anchor": "end" }, label);
   }
@@ -174,7 +160,8 @@ function drawFront(picked) {
   const least = Math.min(...data.rmse),
     logarithmic = least > 0 && Math.max(...data.rmse) > 100 * least;
   const errors = logarithmic ? data.rmse.map(Math.log10) : data.rmse;
-  const wholeTicks = (...range) => numberTicks(...range).filter(([at]) => Number.isInteger(at));
+  const wholeTicks = (...range) =>
+    numberTicks(...range).filter(([at]) => Number.isInteger(at) && at >= 0);
   const front = chart(
     "front",
     { range: extent(data.sizes), label: "size", ticks: wholeTicks },
