@@ -77,9 +77,8 @@ class _Cache(caching.FunctionCache):
 
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function)
-        self._cache_file = caching.IndexDataCacheFile(
-            self.cache_path, self._impl.filename_base, _stamp(_family(function))
-        )
+        # numba compares its version before it unpickles an index, which may name classes now gone.
+        self._cache_file._version += _stamp(_family(function))
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         compiled = super().load_overload(sig, target_context)
@@ -93,13 +92,13 @@ def _family(function: Callable[..., Any]) -> str:
 
 
 @functools.cache
-def _stamp(family: str) -> bytes:
+def _stamp(family: str) -> str:
     """Hash every source file whose functions or constants this family's kernels could use."""
     here = Path(__file__)
     families = {family, "rbf"} if family == "narx" else {family}
     paths = sorted(path for name in families for path in (here.parent / name).rglob("*.py"))
     paths += [here, Path(linking.__file__)]
-    return hashlib.sha256(b"".join(map(Path.read_bytes, paths))).digest()
+    return hashlib.sha256(b"".join(map(Path.read_bytes, paths))).hexdigest()
 
 
 @functools.cache
