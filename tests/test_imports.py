@@ -1,0 +1,54 @@
+"""Imports go one way, as docs/architecture.md says."""
+
+import ast
+import graphlib
+from pathlib import Path
+
+import leanfit
+
+ROOT = Path(leanfit.__file__).parent
+LAYERS = [
+    "arrays validation axis criteria front estimator linking jit files",
+    "search",
+    "spline rbf",
+    "narx",
+    "models tables",
+    "storage exporters plots",
+    "reports",
+    "many freedom",
+    "cli",
+    "__main__",
+]
+LAYER = {name: level for level, names in enumerate(LAYERS) for name in names.split()}
+MODULES = {
+    ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"): path
+    for path in ROOT.rglob("*.py")
+    if path != ROOT / "__init__.py"
+}
+
+
+def imported(nodes):
+    for node in nodes:
+        if isinstance(node, ast.ImportFrom) and node.module.startswith("leanfit"):
+            for alias in node.names:
+                name = f"{node.module}.{alias.name}".removeprefix("leanfit.")
+                yield name if name in MODULES else name.rpartition(".")[0]
+
+
+def test_no_module_imports_from_a_higher_or_sibling_layer():
+    crossings = {
+        (name.split(".")[0], other.split(".")[0])
+        for name, path in MODULES.items()
+        for other in imported(ast.walk(ast.parse(path.read_text("utf-8"))))
+        if other
+    }
+    upward = {(a, b) for a, b in crossings if a != b and LAYER[b] >= max(LAYER[a], 1)}
+    assert {other for _, other in upward} == {"plots"}  # from `plot` methods, when they are called
+
+
+def test_modules_form_no_cycle():
+    graph = {
+        name: set(imported(ast.parse(path.read_text("utf-8")).body)) - {""}
+        for name, path in MODULES.items()
+    }
+    assert set(graphlib.TopologicalSorter(graph).static_order()) == set(MODULES)
