@@ -7,7 +7,7 @@ from typing import Protocol, TypeVar
 import numpy as np
 
 from leanfit import validation
-from leanfit.arrays import Floats, Ints
+from leanfit.arrays import Bools, Floats, Ints
 from leanfit.search.runner import Runner
 
 Brood = TypeVar("Brood")
@@ -58,6 +58,8 @@ class Horizon:
         sizes, or by a fifth if that is more.
     thorough : int
         Sizes up to this get the full search, even where they are well past the wanted one.
+    cheap : float
+        Sizes above this and `thorough` cost so much that only those near the wanted one are bred.
     """
 
     least: int
@@ -66,6 +68,7 @@ class Horizon:
     floor: float = 0.0
     margin: int = 5
     thorough: int = 0
+    cheap: float = np.inf
 
     def needed(self, losses: Floats) -> int:
         """Return the reach that these losses call for, were there no cap."""
@@ -127,7 +130,8 @@ class Memetic:
             horizon.grow(population, rng, runner)
             before, patience = population.losses.copy(), population.patience * self.effort
             idle = np.concatenate([idle, np.zeros(len(before) - len(idle))])
-            restless = np.flatnonzero(idle < _allowance(before, horizon, patience))
+            allowance = _allowance(before, horizon, patience) * _in_focus(before, horizon)
+            restless = np.flatnonzero(idle < allowance)
             if not len(restless):
                 return horizon.needed(before) > horizon.most
             runner.report(f"searching sizes to {len(idle) - 1}", idle.mean(), patience)
@@ -135,7 +139,7 @@ class Memetic:
             for brood in runner.map(population.breed, tasks, rng.spawn(len(tasks))):
                 population.absorb(brood)
             gained = population.losses < before * (1 - _GAIN) - horizon.floor
-            idle = np.where(gained, 0, np.minimum(idle + 1, patience))
+            idle = np.where(gained, 0, np.minimum(idle + (allowance > 0), patience))
 
 
 _GAIN = 2e-3  # the relative fall in loss that counts as progress
@@ -151,6 +155,13 @@ def _remembered(wanted: Callable[[Floats], int]) -> Callable[[Floats], int]:
         return known[key]
 
     return remembered
+
+
+def _in_focus(losses: Floats, horizon: Horizon) -> Bools:
+    """Mark the sizes that are cheap, asked for, or near the wanted one."""
+    sizes = np.arange(len(losses))
+    always = sizes <= max(horizon.cheap, horizon.thorough)
+    return always if always.all() else always | (np.abs(sizes - horizon.wanted(losses)) <= 3)
 
 
 def _allowance(losses: Floats, horizon: Horizon, patience: float) -> Floats:

@@ -123,10 +123,10 @@ class Constraints:
             end = self.start + self.period
             x = rows.x - np.floor((rows.x - self.start) / self.period) * self.period
             x = x.clip(self.start, np.nextafter(end, -np.inf))
-            return _rearranged(rows, np.array([x, rows.y, rows.w]))
+            return rows.holding(x, rows.y, rows.w)
         x, inverse = np.unique(self.fold(rows.x), return_inverse=True)
         new = np.diff(x, prepend=-np.inf) > 8 * _EPSILON * np.abs(rows.x[[0, -1]]).max()
-        return _rearranged(rows, np.array([x[new][np.cumsum(new) - 1][inverse], rows.y, rows.w]))
+        return rows.holding(x[new][np.cumsum(new) - 1][inverse], rows.y, rows.w)
 
     def augment(self, rows: Rows) -> Rows:
         """Return rows that span the curve's whole range and have the same RSS, if it obeys.
@@ -141,7 +141,7 @@ class Constraints:
             first = table[0] == self.start
             table[2, first] /= 2
             table = np.hstack([table, table[:, first] + [[self.period], [0], [0]]])
-        return _rearranged(rows, table)
+        return rows.holding(*table)
 
     def check_knots(self, fixed: Floats, degree: int) -> None:
         """Refuse a degree or fixed knots that these constraints rule out."""
@@ -193,11 +193,6 @@ class Constraints:
                     f"through contradicts shape={name!r}: no {name} curve passes through those "
                     "points. Change or drop one of them."
                 )
-
-
-def _rearranged(rows: Rows, table: Floats) -> Rows:
-    x, y, w = np.ascontiguousarray(table[:, np.lexsort(table[::-1])])
-    return replace(rows, x=x, y=y, w=w)
 
 
 def _shapes(shape: Any) -> tuple[str, ...]:

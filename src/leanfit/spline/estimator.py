@@ -15,7 +15,8 @@ from leanfit.search.gas import GAS
 from leanfit.search.memetic import Memetic
 from leanfit.search.runner import Runner
 from leanfit.spline.constraints import Constraints
-from leanfit.spline.fitting import cross_validate, fit_front, score_front
+from leanfit.spline.fitting import fit_front
+from leanfit.spline.folds import cross_validate
 from leanfit.spline.intervals import IntervalsMixin
 from leanfit.spline.model import EXTRAPOLATIONS, MAX_DEGREE, Spline
 from leanfit.spline.posterior.inference import Inference
@@ -206,9 +207,9 @@ class SplineRegressor(IntervalsMixin, RegressorMixin, FrontEstimator[Spline]):
     def _scores(self, criterion: str) -> Floats:
         problem, request, front = self._problem, self._request, self.front_
         if criterion != "cv":
-            return score_front(problem, request, front, criterion)
+            return request.score_front(criterion, problem, front)
         if not len(self._held_out):
             with Runner(self.n_jobs, self.progress) as runner:
                 rng = generator(self._seed)
-                self._held_out = cross_validate(problem, request, front, rng, runner)
+                self._held_out = cross_validate(problem, request, front.sizes, rng, runner)
         return self._held_out

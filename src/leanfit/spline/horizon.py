@@ -21,7 +21,7 @@ from leanfit.spline.tolerance import least_error
 Wanted = Callable[[Floats], int]
 
 
-class Elites(Protocol):
+class KnotsBySize(Protocol):
     """The best knots found so far, by size."""
 
     @property
@@ -30,7 +30,9 @@ class Elites(Protocol):
     def knots(self, size: int) -> Floats: ...
 
 
-def horizon_of(problem: Problem, request: Request, elites: Elites, lookahead: int = 0) -> Horizon:
+def horizon_of(
+    problem: Problem, request: Request, elites: KnotsBySize, lookahead: int = 0
+) -> Horizon:
     """Return the horizon, with `lookahead` sizes past any that was asked for."""
     least = max(len(problem.fixed), request.size or 0)
     if isinstance(request.search, GAS):
@@ -53,7 +55,7 @@ def search_floor(problem: Problem, request: Request) -> float:
     """Return the search's loss at which no larger model can do better."""
     if problem.plain:
         return problem.floor
-    weight, floor = problem.points()[2].sum(), problem.floor
+    weight, floor = problem.weight, problem.floor
     if request.tolerance is not None:
         floor = min(floor, weight * (request.tolerance / 10) ** 2)
     if problem.loss == "max":
@@ -64,6 +66,11 @@ def search_floor(problem: Problem, request: Request) -> float:
 def sizes_where(marked: Bools) -> list[int]:
     """Return the marked sizes."""
     return np.flatnonzero(marked).tolist()
+
+
+def contenders(losses: Floats) -> list[int]:
+    """Return the sizes that have an elite, less those that a smaller one plainly beats."""
+    return sizes_where((losses < np.inf) & (losses <= 1.01 * np.minimum.accumulate(losses)))
 
 
 def notice(problem: Problem, request: Request, horizon: Horizon, losses: Floats) -> str | None:
@@ -80,18 +87,22 @@ def notice(problem: Problem, request: Request, horizon: Horizon, losses: Floats)
     )
 
 
-def _by_score(problem: Problem, request: Request, elites: Elites) -> Wanted:
+def _by_score(problem: Problem, request: Request, elites: KnotsBySize) -> Wanted:
     criterion = "auto" if request.criterion == "cv" else request.criterion
     hopeful = criterion == "auto" and isinstance(request.search, Memetic) and not request.max_size
     distant, hopes = scoring.prospects(problem, DEFAULT_CAP if hopeful else 0)
-    errors, handicap = _true_errors(problem, elites), _handicap(problem)
+    polisher = functools.cache(lambda: Polisher(problem, problem.floor))
+    handicap = functools.cache(lambda size: _handicap(polisher(), size))
+    # A few rows decide the worst error, so a minimax fit is scored by its RSS too.
+    minimax_rss = functools.cache(lambda size, _: polisher().fit(elites.knots(size).copy()).rss)
 
     def wanted(losses: Floats) -> int:
-        sizes = sizes_where(losses < np.inf)
-        knots, rss = [elites.knots(size) for size in sizes], losses[sizes] + problem.sites.scatter
-        if problem.loss == "max":  # a few rows decide the worst error, so it says little of noise
-            rss = np.array([errors(size, losses[size])[0] for size in sizes])
-        scores = request.scores(criterion, problem, knots, rss)
+        sizes = contenders(losses)
+        rss = losses[sizes]
+        if problem.loss == "max":
+            rss = np.array(list(map(minimax_rss, sizes, rss)))
+        knots = list(map(elites.knots, sizes))
+        scores = request.scores(criterion, problem, knots, rss + problem.sites.scatter)
         for i in np.flatnonzero((distant >= len(losses)) & (hopes < scores.min())):
             if problem.plain or hopes[i] + handicap(int(distant[i])) < scores.min():
                 return int(distant[i])
@@ -100,50 +111,36 @@ def _by_score(problem: Problem, request: Request, elites: Elites) -> Wanted:
     return wanted
 
 
-def _by_tolerance(problem: Problem, request: Request, elites: Elites) -> Wanted:
-    tolerance, errors = request.tolerance or 0.0, _true_errors(problem, elites)
-    possible = 1.001 * tolerance**2 * problem.points()[2].sum()
+def _handicap(polisher: Polisher, size: int) -> float:
+    """Return what the constraints add to the score of even knots."""
+    problem = polisher.problem
+    knots = scoring.even_knots(problem, size)
+    free, fit = problem.solve(knots, problem.points())[1], polisher.fit(knots)
+    if polisher.loss(fit) == np.inf:
+        return np.inf
+    least = problem.sites.scatter + problem.floor + 1e-300
+    return len(problem.rows) * np.log((fit.rss + least) / (free + least))
+
+
+def _by_tolerance(problem: Problem, request: Request, elites: KnotsBySize) -> Wanted:
+    tolerance = request.tolerance or 0.0
+
+    @functools.cache
+    def within(size: int, _loss: float) -> bool:  # the loss tells a size's elites apart
+        try:
+            return refit(problem, elites.knots(size)).max_error <= tolerance
+        except UnmetError:
+            return False
 
     def wanted(losses: Floats) -> int:
-        for size in sizes_where(losses <= possible):
-            if errors(size, losses[size])[1] <= tolerance:
+        for size in sizes_where(losses <= 1.001 * tolerance**2 * problem.weight):
+            if within(size, losses[size]):
                 return size
         if problem.plain:
             return int(losses.argmin())
         return min(2 * int(np.argmax(losses <= 1.002 * losses.min())) + 10, len(losses) - 1)
 
     return wanted
-
-
-def _true_errors(problem: Problem, elites: Elites) -> Callable[[int, float], tuple[float, float]]:
-    """Return a function from an elite's size and loss to its RSS and worst error on the rows."""
-    known: dict[tuple[int, float], tuple[float, float]] = {}
-
-    def errors(size: int, loss: float) -> tuple[float, float]:
-        if (size, loss) not in known:
-            try:
-                member = refit(problem, elites.knots(size))
-                known[size, loss] = member.rss, member.max_error
-            except UnmetError:
-                known[size, loss] = np.inf, np.inf
-        return known[size, loss]
-
-    return errors
-
-
-def _handicap(problem: Problem) -> Callable[[int], float]:
-    """Return a function from a size to what the constraints add to the score of even knots."""
-
-    @functools.cache
-    def handicap(size: int) -> float:
-        polisher, knots = Polisher(problem, problem.floor), scoring.even_knots(problem, size)
-        free, fit = problem.solve(knots, problem.points())[1], polisher.fit(knots)
-        if polisher.loss(fit) == np.inf:
-            return np.inf
-        least = problem.sites.scatter + problem.floor + 1e-300
-        return len(problem.rows) * np.log((fit.rss + least) / (free + least))
-
-    return handicap
 
 
 def _once_met(problem: Problem, wanted: Wanted) -> Wanted:

@@ -8,11 +8,12 @@ import numpy as np
 from scipy.interpolate import BSpline
 
 from leanfit import validation
-from leanfit.arrays import Bools, Floats
+from leanfit.arrays import Bools, Floats, Ints
 from leanfit.spline import envelope, gaps
 from leanfit.spline.constraints import FREE, Constraints
 from leanfit.spline.envelope import Envelope
 from leanfit.spline.kernels import exact
+from leanfit.spline.model import Spline
 from leanfit.spline.rows import Rows
 from leanfit.spline.sites import Sites
 
@@ -103,14 +104,13 @@ class Problem:
         """The range of y at each distinct x."""
         return envelope.of(self.rows)
 
-    def bands(self, extremes: Envelope) -> Envelope:
+    def held_down(self, extremes: Envelope) -> Envelope:
         """Add to an envelope the bounds that hold a minimax curve down across wide gaps."""
         probes = np.setdiff1d(self.anchors.probes, extremes.x) if len(self.anchors.x) else ()
         if not len(probes):
             return extremes
-        least, most = self.sites.y.min(), self.sites.y.max()
-        margin, at = OVERSHOOT * (most - least), np.searchsorted(extremes.x, probes)
-        added = probes, most + margin, least - margin  # crossed, so no error lies between them
+        (middle, half), at = self.calm_range, np.searchsorted(extremes.x, probes)
+        added = probes, middle + half, middle - half  # crossed, so no error lies between them
         return Envelope(*map(np.insert, extremes, (at, at, at), added))
 
     @cached_property
@@ -129,6 +129,11 @@ class Problem:
         at = np.searchsorted(sites.x, anchors.x)
         x, y = np.insert(sites.x, at, anchors.x), np.insert(sites.y, at, anchors.y)
         return x, y, np.insert(sites.w, at, anchors.w * strength)
+
+    @cached_property
+    def weight(self) -> float:
+        """The sum of the weights of `points`."""
+        return float(self.points()[2].sum())
 
     @cached_property
     def trend(self) -> BSpline:
@@ -160,6 +165,16 @@ class Problem:
         exact.back_substitute(band, coefficients)
         return BSpline.construct_fast(padded, coefficients + level, self.degree), rss * heaviest
 
+    def knots_of(self, model: Spline) -> Floats:
+        """Return a model's interior knots on the rows' scale."""
+        return model.breaks[1:-1] / self.rows.unit
+
+    def searched(self, knots: Floats) -> Floats:
+        """Return ascending knots less the fixed ones. A searched knot may share one's place."""
+        if not len(self.fixed):
+            return knots
+        return np.delete(knots, np.searchsorted(knots, self.fixed) + depths(self.fixed))
+
     def _wide_gaps(self) -> Bools:
         """Mark holes in the data, and gaps so long that even a polynomial might swing in them."""
         x = self.sites.x
@@ -180,6 +195,11 @@ class Problem:
                     f"fixed_knots leave too few rows near {self.rows.axis.values(near)} to settle "
                     "the curve there. Remove a knot, or move them apart."
                 )
+
+
+def depths(knots: Floats) -> Ints:
+    """Return for each of the ascending knots how many earlier ones share its place."""
+    return np.arange(len(knots)) - np.searchsorted(knots, knots)
 
 
 def _check_fixed(fixed: Floats, rows: Rows, degree: int) -> None:

@@ -22,7 +22,8 @@ def refit(problem: Problem, knots: Floats) -> Member[Spline]:
 def best_curve(problem: Problem, knots: Floats) -> BSpline:
     """Return the best spline with these knots, held down in gaps if it must be."""
     if problem.loss == "max":
-        return constrained_fit(problem, knots, problem.points(), problem.bands(problem.envelope))[0]
+        extremes = problem.held_down(problem.envelope)
+        return constrained_fit(problem, knots, problem.points(), extremes)[0]
     if problem.constraints.on_curve:
         return _calm_fit(problem, partial(constrained_fit, problem, knots))
     return _calm_fit(problem, partial(problem.solve, knots))

@@ -2,10 +2,14 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from leanfit.arrays import Floats
+from leanfit.front import Front
 from leanfit.search.gas import GAS
 from leanfit.search.memetic import Memetic
 from leanfit.spline import scoring
+from leanfit.spline.model import Spline
 from leanfit.spline.problem import Problem
 
 MAX_SIZE = 2000
@@ -21,6 +25,11 @@ class Request:
     size: int | None = None
     max_size: int | None = None
     tolerance: float | None = None
+
+    @property
+    def thorough(self) -> float:
+        """The largest size that may be asked for exactly."""
+        return np.inf if self.tolerance is not None else self.max_size or self.size or 0
 
     def check(self, problem: Problem) -> None:
         """Refuse sizes that this problem cannot have."""
@@ -58,3 +67,13 @@ class Request:
             criterion = "gcv" if criterion == "auto" else criterion
             return scoring.scores(criterion, problem, knots, rss, self.search.d)
         return scoring.scores(criterion, problem, knots, rss)
+
+    def score_front(self, criterion: str, problem: Problem, front: Front[Spline]) -> Floats:
+        """Score a front's members by any criterion but "cv"."""
+        knots = list(map(problem.knots_of, front))
+        rss = np.array([member.loss for member in front.members]) if problem.observed else front.rss
+        scores = self.scores(criterion, problem, knots, rss)
+        calibrated = criterion == "auto" and isinstance(self.search, Memetic)
+        if calibrated and problem.constraints.shapes and problem.loss != "max":
+            return scoring.under_shape(problem, knots, rss, scores)
+        return scores

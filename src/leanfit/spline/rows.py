@@ -68,6 +68,11 @@ class Rows:
         """Return some of the rows."""
         return replace(self, x=self.x[kept], y=self.y[kept], w=self.w[kept])
 
+    def holding(self, x: Floats, y: Floats, w: Floats) -> Self:
+        """Return other rows, given in any order, on the same scale."""
+        x, y, w = _sorted(x, y, w)
+        return replace(self, x=x, y=y, w=w)
+
     def places(self, name: str, x: Any) -> Floats:
         """Return the user's x values on the scale of `x`."""
         return validation.finite_column(name, self.axis.offsets(x, name)) / self.unit
@@ -78,8 +83,10 @@ def _sorted(x: Floats, y: Floats, w: Floats) -> list[Floats]:
     if (x[1:] > x[:-1]).all():
         return [x.copy(), y.copy(), w.copy()]
     order = np.argsort(x)
-    if (np.diff(x[order]) == 0).any():
-        order = np.lexsort((w, y, x))
+    same = np.diff(x[order]) == 0
+    tied = np.flatnonzero(np.append(same, False) | np.append(False, same))
+    rows = order[tied]
+    order[tied] = rows[np.lexsort((w[rows], y[rows], x[rows]))]
     return [x[order], y[order], w[order]]
 
 

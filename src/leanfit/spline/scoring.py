@@ -38,6 +38,22 @@ def scores(
     return getattr(criteria, criterion)(rss, rows, base + searched + places)
 
 
+def under_shape(problem: Problem, knots: list[Floats], rss: Floats, scores: Floats) -> Floats:
+    """Adjust the "auto" scores where models press against their shape.
+
+    If the truth has the shape, a fit that would rather break it has too few knots, and the
+    shape keeps further knots from chasing much noise. So such a fit pays a surcharge, and the
+    next knot costs less. The numbers gave the least error on monotone truths in simulation.
+    """
+    least, rows = problem.sites.scatter + problem.floor, len(problem.rows)
+    free = np.array([problem.solve(some, problem.points(0))[1] for some in knots]) + least
+    deviance = criteria.deviance(np.maximum(rss, least), rows)
+    strain = deviance - criteria.deviance(free, rows)
+    prices = np.diff(np.where(scores < np.inf, scores - deviance, 0.0))
+    rebates = np.cumsum(np.append(0.0, 0.35 * prices * (strain[:-1] > 1e-6)))
+    return scores + np.clip(4 * strain, 0, 16) - rebates
+
+
 def prospects(problem: Problem, most: int) -> tuple[Ints, Floats]:
     """Return a few large sizes, and the "auto" scores that a search might reach at them.
 

@@ -70,9 +70,9 @@ def _merge_ties(x: Floats, y: Floats, w: Floats) -> tuple[Floats, Floats, Floats
     """Merge equal x, and x such as 0.3 and 0.1 + 0.2, which a curve should not tell apart."""
     steps = np.diff(x)
     tied = steps <= 1e-10 * (x[-1] - x[0])
+    tied[tied] = steps[tied] <= 1e-15 * np.abs(x[1:][tied])
     if not tied.any():
         return x, y, w, 0.0
-    tied &= steps <= 1e-15 * np.abs(x[1:])
     starts = np.flatnonzero(np.concatenate([[True], ~tied]))
     counts = np.diff(starts, append=len(x))
     weight = np.add.reduceat(w, starts)

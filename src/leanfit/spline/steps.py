@@ -19,19 +19,24 @@ class StepPopulation:
         self._earliest = bounds[np.searchsorted(self._forced, np.arange(len(sites) + 1))]
         self._prefixes = np.concatenate([[0.0], np.full(len(sites), np.inf)])
         self._starts: list[Ints] = []
+        self._knots: list[Floats] = []
         self.losses = np.empty(0)
 
     def extend(self, reach: int, rng: np.random.Generator) -> None:
-        for _ in range(len(self.losses), reach + 1):
+        for size in range(len(self.losses), reach + 1):
             before, after = self._prefixes, np.empty_like(self._prefixes)
             starts = np.zeros(len(after), dtype=np.int64)
             add_step(self._y, self.problem.sites.w, self._earliest, before, after, starts)
             self._prefixes = after
             self._starts.append(starts)
             self.losses = np.append(self.losses, max(after[-1], self.problem.floor))
+            self._knots.append(self._trace(size) if after[-1] < np.inf else np.empty(0))
 
     def knots(self, size: int) -> Floats:
         """Return the best knots, each midway between two sites unless it is fixed."""
+        return self._knots[size]
+
+    def _trace(self, size: int) -> Floats:
         x = self.problem.sites.x
         firsts = np.empty(size, dtype=np.int64)
         for level in range(size, 0, -1):

@@ -23,8 +23,8 @@ class Polisher:
         self.problem, self.floor, self.minimax = problem, floor, problem.loss == "max"
         extremes = envelope.NONE
         if self.minimax:
-            extremes = problem.bands(envelope.thinned(problem.envelope))
-        self.solver = Solver.of(problem, problem.points(), extremes)
+            extremes = problem.held_down(envelope.thinned(problem.envelope))
+        self.solver = Solver.of(problem, problem.points(), extremes, guarded=True)
         self.lattice = rules.lattice(problem)
         self._anywhere = self.lattice._replace(step=0.0)
         self.tolerance = 1e-3 if self.minimax else min(0.02 / len(problem.sites), 1e-4)

@@ -5,7 +5,6 @@ from collections.abc import Iterable
 import numpy as np
 
 from leanfit.arrays import Floats, Ints
-from leanfit.search.memetic import Horizon
 from leanfit.spline.general.polish import REFUSED, Polisher
 from leanfit.spline.general.seeds import Greedy
 from leanfit.spline.general.solver import Fit
@@ -14,8 +13,13 @@ from leanfit.spline.population import KnotPopulation
 from leanfit.spline.problem import Problem
 from leanfit.spline.steps import StepPopulation
 
+SMALL = 24
+"""The sizes that are cheap enough to breed in any case."""
+
 _SETTLED = 1e-6  # an elite this near its seed's unconstrained loss has nothing left to gain
-_SMALL = 24  # sizes that are cheap enough to breed in any case
+# Among many minimax knots one more changes little, and a polish costs fifty fits. So those sizes
+# are not bred, and only one in each twentieth more is polished.
+_MANY, _POLISHED = 80, 20
 _TASK_WORK = 100  # a task's share of a generation, in knots
 
 
@@ -28,10 +32,16 @@ class GeneralPopulation:
         Elites for plain least squares. They are extended in step with these.
     floor : float
         A loss this small is an exact fit.
+    thorough : float
+        Sizes up to this get the full search, however many knots they have.
     """
 
     def __init__(
-        self, problem: Problem, seeds: KnotPopulation | StepPopulation | None, floor: float
+        self,
+        problem: Problem,
+        seeds: KnotPopulation | StepPopulation | None,
+        floor: float,
+        thorough: float,
     ) -> None:
         self.problem, self._seeds, self._polisher = problem, seeds, Polisher(problem, floor)
         # Seeds that were searched to the end leave little to find.
@@ -41,7 +51,7 @@ class GeneralPopulation:
         self._fits: list[Fit] = []
         self._searched = len(seeds.losses) if isinstance(seeds, KnotPopulation) else np.inf
         self._settled: list[int] = []
-        self.horizon: Horizon | None = None
+        self._thorough = thorough
         self.losses = np.empty(0)
 
     def knots(self, size: int) -> Floats:
@@ -60,11 +70,8 @@ class GeneralPopulation:
                 self.absorb([self._seed(size, variation, rng)])
 
     def tasks(self, sizes: Ints, rng: np.random.Generator) -> list[Ints]:
-        """Leave out the sizes that are settled, and large ones that will not be chosen."""
+        """Leave out the sizes that are settled."""
         sizes = sizes[(sizes > len(self.problem.fixed)) & ~np.isin(sizes, self._settled)]
-        if self.horizon and len(sizes) and sizes[-1] > _SMALL:
-            near = np.abs(sizes - self.horizon.wanted(self.losses)) <= 3
-            sizes = sizes[near | (sizes <= max(_SMALL, self.horizon.thorough))]
         batch = np.cumsum(sizes + len(self.problem.sites) // 500) // _TASK_WORK
         return [sizes[batch == number] for number in np.unique(batch)]
 
@@ -86,15 +93,20 @@ class GeneralPopulation:
         polisher, seeds, best = self._polisher, self._seeds, REFUSED
         if size == len(self.problem.fixed):
             return polisher.fit(self.problem.fixed)
-        smaller = self._fits[size - 1] if size else REFUSED
-        children = self._greedy.knots(size) if self._greedy else []
+        smaller, nearest = self._fits[size - 1], self._nearest(self._fits, size)
+        children = variation.levelled(nearest, size) if polisher.minimax else []
+        if polisher.minimax and size > max(self._thorough, _MANY):
+            self._settled.append(size)
+            if size % (size // _POLISHED):
+                return polisher.fit(children[0])
+        children += self._greedy.knots(size) if self._greedy else []
         if seeds and seeds.losses[size] < np.inf:
             best = polisher.fit(seeds.knots(size).copy())
             if size < self._searched and polisher.loss(best) <= seeds.losses[size] * (1 + _SETTLED):
                 self._settled.append(size)
                 return best
         if polisher.minimax or not polisher.loss(best) < smaller.loss:
-            children += variation.respaced(self._nearest(self._fits, size), size)
+            children += variation.respaced(nearest, size)
         best = polisher.polish(self._best([best, *map(polisher.fit, children)]), np.inf, rng)
         best = best if polisher.loss(best) < np.inf else REFUSED
         if smaller.loss < np.inf and not (seeds and best.loss < smaller.loss):
@@ -108,7 +120,7 @@ class GeneralPopulation:
         copies = int(rng.integers(2, self.problem.degree + 3)) if rng.random() < 0.3 else 1
         smaller = fits[size - copies] if size >= copies else REFUSED
         larger = fits[size + 1] if size + 1 < len(fits) else REFUSED
-        for move in rng.permutation(6)[: self.patience if size <= _SMALL else 2]:
+        for move in rng.permutation(6)[: self.patience if size <= SMALL else 2]:
             own = fits[size].knots if fits[size].loss < np.inf else None
             if move <= 1 and smaller.loss < np.inf:
                 yield variation.grown(smaller, copies)

@@ -15,7 +15,7 @@ from leanfit.spline.general.kernels.conditions import state
 from leanfit.spline.general.kernels.interior import ROUND_OFF
 from leanfit.spline.general.kernels.pieces import expand, lay_out
 from leanfit.spline.general.kernels.solve import Task, pad, solve
-from leanfit.spline.general.kernels.squares import Points as Weighted
+from leanfit.spline.general.kernels.squares import Sample
 from leanfit.spline.problem import Points, Problem
 
 _STILL = np.empty(0)
@@ -56,17 +56,20 @@ class Solver:
     unit: float
 
     @classmethod
-    def of(cls, problem: Problem, points: Points, extremes: Envelope = envelope.NONE) -> Self:
-        """Prepare least squares on `points`, or the minimax fit if there are `extremes`."""
+    def of(cls, problem: Problem, points: Points, extremes: Envelope, guarded: bool) -> Self:
+        """Prepare least squares on `points`, or the minimax fit if there are `extremes`.
+
+        Only if `guarded` do fits say how much they swing.
+        """
         x, y, w = points
         level, weight = float(y[len(y) // 2]), float(w.sum())
         scale = float(max(y.max() - level, level - y.min())) or abs(level) or 1.0
         y, w = (y - level) / scale, w / weight
-        weighted = Weighted(x, y, w, *swing_limits(x, y, w))
-        bands = Envelope(
-            extremes.x, (extremes.low - level) / scale, (extremes.high - level) / scale
+        guard = swing_limits(x, y, w) if guarded else (np.empty(0), (0.0, 0.0))
+        scaled = Envelope(extremes.x, *((side - level) / scale for side in extremes[1:]))
+        task = Task(
+            Sample(x, y, w, *guard), scaled, rules.rules(problem, level, scale), problem.degree
         )
-        task = Task(weighted, bands, rules.rules(problem, level, scale), problem.degree)
         return cls(task, level, scale, weight * scale**2)
 
     def fit(self, knots: Floats, precision: float, near: Floats | None = None) -> Fit:
@@ -122,7 +125,10 @@ def constrained_fit(
     UnmetError
         If no spline with these knots meets the constraints.
     """
-    solver, knots = Solver.of(problem, points, extremes), np.array(knots, dtype=float)
+    solver, knots = (
+        Solver.of(problem, points, extremes, guarded=False),
+        np.array(knots, dtype=float),
+    )
     fit = solver.fit(knots, _FINAL_PRECISION)
     if problem.degree > 3 and fit.loss < np.inf:  # win back the digits that normal equations lose
         fit = solver.fit(knots, _FINAL_PRECISION, fit.coefficients)

@@ -7,6 +7,7 @@ from leanfit.spline.general.polish import Polisher
 from leanfit.spline.general.solver import Fit
 
 _TRIES = 3
+_LEVELLINGS = 3
 
 
 class Variation:
@@ -35,7 +36,7 @@ class Variation:
 
     def shrunk(self, knots: Floats) -> list[Floats]:
         """Take out a knot."""
-        free = self._free(knots)
+        free = self._problem.searched(knots)
         dropped = self._rng.permutation(len(free))[:_TRIES]
         return [self._whole(np.concatenate([free[:i], free[i + 1 :]])) for i in dropped]
 
@@ -45,7 +46,7 @@ class Variation:
 
     def gathered(self, knots: Floats) -> list[Floats]:
         """Make one repeated knot of a few neighbours, for a corner or a jump."""
-        free, children = self._free(knots), []
+        free, children = self._problem.searched(knots), []
         for _ in range(_TRIES if len(free) > 1 else 0):
             count = min(int(self._rng.integers(2, self._problem.degree + 3)), len(free))
             first, child = self._rng.integers(len(free) - count + 1), free.copy()
@@ -55,10 +56,23 @@ class Variation:
 
     def respaced(self, knots: Floats, size: int) -> list[Floats]:
         """Spread `size` knots with the density of these; with none, evenly among the sites."""
-        count, edges = size - len(self._problem.fixed), self._edges(self._free(knots))
-        positions = np.arange(1, count + 1) * ((len(edges) - 1) / (count + 1))
-        ranks = np.interp(positions, np.arange(len(edges)), np.interp(edges, self._x, self._ranks))
-        return [self._whole(np.interp(ranks, self._ranks, self._x))]
+        edges = self._edges(self._problem.searched(knots))
+        return [self._shared_out(edges, np.ones(len(edges) - 1), size)]
+
+    def levelled(self, knots: Floats, size: int) -> list[Floats]:
+        """Spread `size` knots so that all spans err alike, as at the minimax optimum.
+
+        A span's error grows as its length to the power degree + 1.
+        """
+        problem, points = self._problem, self._problem.points()
+        x, y, _ = points
+        for _ in range(_LEVELLINGS):
+            errors = np.abs(y - problem.solve(knots, points)[0](x))
+            edges = self._edges(problem.searched(knots))
+            worst = np.maximum.reduceat(errors, np.searchsorted(x, edges[:-1]))
+            shares = (worst / (worst.max() or 1.0) + 1e-6) ** (0.7 / (problem.degree + 1))
+            knots = self._shared_out(edges, shares, size)
+        return [knots]
 
     def pinned(self, size: int) -> list[Floats]:
         """Put `size` knots at and between the pins, where a shape may leave little choice."""
@@ -73,7 +87,7 @@ class Variation:
 
     def crossed(self, knots: Floats, mate: Floats) -> list[Floats]:
         """Join the first knots of one parent to the last of the other, at the first one's size."""
-        ours, theirs = self._free(knots), self._free(mate)
+        ours, theirs = self._problem.searched(knots), self._problem.searched(mate)
         shared, children = min(len(ours), len(theirs)), []
         for _ in range(_TRIES if shared > 1 else 0):
             cut = int(self._rng.integers(1, shared))
@@ -81,6 +95,13 @@ class Variation:
             parts = (theirs[:cut], ours[cut:]) if left else (ours[:-cut], theirs[-cut:])
             children.append(self._whole(np.sort(np.concatenate(parts))))
         return children
+
+    def _shared_out(self, edges: Floats, shares: Floats, size: int) -> Floats:
+        """Return `size` knots, the searched ones falling between `edges` by these shares."""
+        totals = np.concatenate([[0], np.cumsum(shares)])
+        cuts = np.linspace(0, totals[-1], size - len(self._problem.fixed) + 2)[1:-1]
+        ranks = np.interp(cuts, totals, np.interp(edges, self._x, self._ranks))
+        return self._whole(np.interp(ranks, self._ranks, self._x))
 
     def _anywhere(self, knots: Floats) -> float:
         """Return a random place: in any span alike, or among the sites alike."""
@@ -90,13 +111,6 @@ class Variation:
 
     def _edges(self, knots: Floats) -> Floats:
         return np.concatenate([self._x[:1], knots, self._x[-1:]])
-
-    def _free(self, knots: Floats) -> Floats:
-        fixed = self._problem.fixed
-        if not len(fixed):
-            return knots
-        copies = np.arange(len(fixed)) - np.searchsorted(fixed, fixed)
-        return np.delete(knots, np.searchsorted(knots, fixed) + copies)
 
     def _whole(self, free: Floats) -> Floats:
         return _joined(free, self._problem.fixed) if len(self._problem.fixed) else free

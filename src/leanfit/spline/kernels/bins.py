@@ -19,11 +19,8 @@ def describe(x: Floats, y: Floats, w: Floats, starts: Ints, stops: Ints, bins: F
             bins[i, STEP_SITE] += start
         else:
             for j in range(stop - start):
-                bins[i, X + j], bins[i, Y + j], bins[i, W + j] = (
-                    x[start + j],
-                    y[start + j],
-                    w[start + j],
-                )
+                site = start + j
+                bins[i, X + j], bins[i, Y + j], bins[i, W + j] = x[site], y[site], w[site]
 
 
 @helper

@@ -7,7 +7,7 @@ import numpy as np
 from leanfit.arrays import Floats, Ints
 from leanfit.jit import helper, kernel
 from leanfit.spline.kernels.edits import Edits, graft, growth, mutate
-from leanfit.spline.kernels.lists import Stream, append, integer, uniform
+from leanfit.spline.kernels.lists import Stream, append, copy, integer, uniform
 from leanfit.spline.kernels.polish import Goal, Scratch, polish
 from leanfit.spline.kernels.table import Table
 from leanfit.spline.kernels.window import Rules, Window, between, exchange
@@ -60,13 +60,13 @@ def breed(
         if elites.losses[size] == np.inf:
             continue
         parent = nursery.parent[: size + 2]
-        append(parent, 0, elites.knots[size, : size + 2])
+        copy(parent, elites.knots[size, : size + 2])
         if mutations[turn]:
             loss = exchange(table, Window(table.empty, table.empty), parent, nursery.messages)
             count = _gather(table, rules, elites, parent, mutations[turn], nursery, stream)
             _plan(nursery, count, len(parent), loss)
             _offer_children(table, rules, elites, parent, count, loss, nursery)
-        append(parent, 0, elites.knots[size, : size + 2])
+        copy(parent, elites.knots[size, : size + 2])
         _offer(table, rules, elites, parent, not mutations[turn], nursery.scratch)
 
 
@@ -182,7 +182,7 @@ def _offer(
     loss = polish(table, rules, Window(table.empty, table.empty), child, goal, scratch)
     if loss < elites.losses[size] or (finely and loss == rules.floor):
         elites.losses[size] = loss
-        append(elites.knots[size], 0, child)
+        copy(elites.knots[size], child)
 
 
 @helper

@@ -7,8 +7,8 @@ import numpy as np
 from leanfit.arrays import Floats, Ints
 from leanfit.jit import helper
 from leanfit.spline.kernels.lists import Stream, append, count_below, count_equal, integer, uniform
-from leanfit.spline.kernels.mutate import Seed, sow
 from leanfit.spline.kernels.polish import Scratch
+from leanfit.spline.kernels.sowing import Seed, sow
 from leanfit.spline.kernels.table import Table
 from leanfit.spline.kernels.window import Rules, between
 

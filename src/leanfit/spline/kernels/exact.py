@@ -4,7 +4,7 @@ import numpy as np
 
 from leanfit.arrays import Floats
 from leanfit.jit import helper, kernel, reduction
-from leanfit.spline.kernels.lists import append, count_below
+from leanfit.spline.kernels.lists import copy, count_below
 
 _BLOCK = 512
 
@@ -49,10 +49,8 @@ def triangulate(x: Floats, y: Floats, w: Floats, knots: Floats, band: Floats) ->
             keep, take = line[0] / pivot, weight * lead / pivot
             line[0], weight = pivot, weight * keep
             for j in range(i + 1, order):
-                row[j], line[j - i] = (
-                    row[j] - lead * line[j - i],
-                    keep * line[j - i] + take * row[j],
-                )
+                above = line[j - i]
+                row[j], line[j - i] = row[j] - lead * above, keep * above + take * row[j]
             target, line[order] = target - lead * line[order], keep * line[order] + take * target
         rss += weight * target * target
     return rss
@@ -81,7 +79,7 @@ def measure(
         if stop == start:
             continue
         centre = 0.5 * (x[start] + x[stop - 1])
-        append(local, 0, coefficients[span + 1 - order : span + 1])
+        copy(local, coefficients[span + 1 - order : span + 1])
         _taylor(knots, span, centre, local, values, piece)
         for first in range(start, stop, _BLOCK):
             last = min(first + _BLOCK, stop)

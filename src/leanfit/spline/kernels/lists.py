@@ -32,10 +32,16 @@ def integer(stream: Stream, low: int, high: int) -> int:
 
 
 @helper
+def copy(target: Floats, source: Floats) -> None:
+    """Copy `source` to the start of `target`. This compiles much faster than a slice assignment."""
+    for i in range(len(source)):
+        target[i] = source[i]
+
+
+@helper
 def append(target: Floats, length: int, source: Floats) -> int:
     """Copy `source` to follow the first `length` entries of `target`. Return the new length."""
-    for i in range(len(source)):
-        target[length + i] = source[i]
+    copy(target[length:], source)
     return length + len(source)
 
 
@@ -54,7 +60,12 @@ def insert(target: Floats, length: int, value: float, copies: int) -> int:
 @helper
 def count_below(values: Floats, bound: float) -> int:
     """Return how many of the ascending `values` lie below `bound`."""
-    low, high = 0, len(values)
+    return bisect(values, bound, 0, len(values))
+
+
+@helper
+def bisect(values: Floats, bound: float, low: int, high: int) -> int:
+    """Return `count_below`, given that it is from `low` to `high`."""
     while low < high:
         middle = (low + high) >> 1
         if values[middle] < bound:

@@ -11,7 +11,7 @@ import numpy as np
 
 from leanfit.arrays import Floats
 from leanfit.jit import helper
-from leanfit.spline.kernels.lists import append, count_equal
+from leanfit.spline.kernels.lists import copy, count_equal
 from leanfit.spline.kernels.messages import meet, release, restore, solve, store, translate
 from leanfit.spline.kernels.table import Table, cross, locate
 from leanfit.spline.kernels.window import CALM, Rules, Window, find_swing, well_formed
@@ -56,14 +56,14 @@ def polish(
     if not well_formed(table, knots):
         return np.inf
     start = scratch.by_knot[_START, : len(knots)]
-    append(start, 0, knots)
+    copy(start, knots)
     for attempt in range(2):
         loss = _descend(table, rules, window, knots, goal, scratch, attempt == 1)
         if max(loss, rules.floor) > goal.cutoff:
             return np.inf
         if attempt == 1 or find_swing(table, rules, window, knots, scratch.messages) == CALM:
             break
-        append(knots, 0, start)
+        copy(knots, start)
         if find_swing(table, rules, window, knots, scratch.messages) != CALM:
             return np.inf
     return max(loss, rules.floor)
@@ -110,8 +110,8 @@ def _descend(
         for i in range(len(knots)):
             damping[i] *= 2.0 if loss - new < 0.5 * gain and new > rules.floor else 0.25
         loss = new
-        append(knots, 0, trial)
-        append(work[_LEVER], 0, work[_TRIAL_LEVER, : len(knots)])
+        copy(knots, trial)
+        copy(work[_LEVER], work[_TRIAL_LEVER, : len(knots)])
     return loss
 
 

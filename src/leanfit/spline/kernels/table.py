@@ -8,6 +8,7 @@ from numba.extending import overload
 
 from leanfit.arrays import Floats, Ints
 from leanfit.jit import helper, inlined, kernel
+from leanfit.spline.kernels.lists import bisect
 from leanfit.spline.kernels.messages import Message, absorb
 
 
@@ -62,13 +63,7 @@ def locate(table: Table, place: float) -> int:
     """Return the number of sites below `place`."""
     bucket = min(max(int((place - table.x[0]) * table.buckets_per_x), 0), len(table.buckets) - 2)
     low, high = table.buckets[bucket], table.buckets[bucket + 1]
-    while low < high:
-        middle = (low + high) >> 1
-        if table.x[middle] < place:
-            low = middle + 1
-        else:
-            high = middle
-    return low
+    return bisect(table.x, place, low, high)
 
 
 @inlined

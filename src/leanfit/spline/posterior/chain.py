@@ -30,7 +30,7 @@ from leanfit.spline.posterior.evidence import (
     STIFFNESS,
     STRENGTH,
     WIDTH,
-    Fit,
+    Likelihood,
     carry,
     log_evidence,
     record,
@@ -76,7 +76,7 @@ class State(NamedTuple):
 def advance(
     table: Table,
     prior: Prior,
-    fit: Fit,
+    likelihood: Likelihood,
     state: State,
     sweeps: int,
     nodes: Floats,
@@ -85,15 +85,17 @@ def advance(
 ) -> None:
     """Run some sweeps. Before each, `record` the curve at the nodes."""
     for _ in range(sweeps):
-        first = _retune(table, prior, fit, state, stream)
+        first = _retune(table, prior, likelihood, state, stream)
         if nodes.shape[1]:
             events = state.events[: state.length[0]]
             record(table, first, events, state.noise[0], nodes, state.messages, sums)
-        _sweep(table, prior, fit, state, first, stream)
+        _sweep(table, prior, likelihood, state, first, stream)
 
 
 @helper
-def _retune(table: Table, prior: Prior, fit: Fit, state: State, stream: Stream) -> Message:
+def _retune(
+    table: Table, prior: Prior, likelihood: Likelihood, state: State, stream: Stream
+) -> Message:
     """Update the smoothness, which bears on the whole curve. Return the first piece's prior."""
     events, smoothness = state.events[: state.length[0]], state.smoothness
     start, end = place_at(table, prior, 0.0), place_at(table, prior, 1.0)
@@ -112,10 +114,12 @@ def _retune(table: Table, prior: Prior, fit: Fit, state: State, stream: Stream) 
         message, evidence = _first_piece(table, prior, smoothness[FIRST_ROW], state.messages[0])
         arrived, occam = carry(table, message, start, end, events)
         whole = meet(arrived, table.empty)
-        evidence += occam + log_evidence(whole, fit)
+        evidence += occam + log_evidence(whole, likelihood)
         if not move or np.log(uniform(stream)) < evidence - best:
             best, first = evidence, message
-            state.noise[0] = max(fit.unexplained + whole[-1], fit.floor) / fit.freedom
+            state.noise[0] = (
+                max(likelihood.unexplained + whole[-1], likelihood.floor) / likelihood.freedom
+            )
         else:
             smoothness[row, entry] = before
     _stiffen_grid(table, prior, smoothness, events)
@@ -160,7 +164,7 @@ def _first_piece(
 
 @helper
 def _sweep(
-    table: Table, prior: Prior, fit: Fit, state: State, left: Message, stream: Stream
+    table: Table, prior: Prior, likelihood: Likelihood, state: State, left: Message, stream: Stream
 ) -> None:
     old, new = state.spare[: state.length[0]], state.events
     copy_events(old, new[: len(old)])
@@ -187,7 +191,9 @@ def _sweep(
         room = min(len(new) - count - (len(old) - stop), max(_CROWD, stop - first))
         events, ends = new[count : count + room], (left, load(state.messages[block], table.empty))
         copy_events(events, old[first:stop])
-        left, length = _visit(table, prior, fit, state, ends, span, events, stop - first, stream)
+        left, length = _visit(
+            table, prior, likelihood, state, ends, span, events, stop - first, stream
+        )
         first, count = stop, count + length
     state.length[0] = count
 
@@ -196,7 +202,7 @@ def _sweep(
 def _visit(
     table: Table,
     prior: Prior,
-    fit: Fit,
+    likelihood: Likelihood,
     state: State,
     ends: tuple[Message, Message],
     span: tuple[float, float],
@@ -215,7 +221,7 @@ def _visit(
             if odds == -np.inf:
                 continue
         arrived, evidence = carry(table, ends[0], start, end, trial[:tried])
-        evidence += log_evidence(meet(arrived, ends[1]), fit)
+        evidence += log_evidence(meet(arrived, ends[1]), likelihood)
         if not move or np.log(uniform(stream)) < evidence - best + odds:
             best, leaving, length = evidence, arrived, tried
             copy_events(events, trial[:tried])

@@ -13,6 +13,8 @@ from leanfit.spline.posterior.evidence import KIND, PLACE, POSITION, STIFFNESS, 
 GRID, FIXED = -1, -2  # kinds of event that never move
 FREE_EVENT, GRID_EVENT, FIRST_PIECE = range(3)  # the roles in `Prior.stiffnesses`
 NONE = -1
+# Cumulative chances of the moves. The rest change an event's kind and strength, and may shift it.
+_BIRTH, _DEATH, _SHIFT, _STRENGTH = 0.25, 0.5, 0.8, 0.9
 
 
 class Prior(NamedTuple):
@@ -54,8 +56,8 @@ def propose(
     free = 0
     for i in range(length):
         free += events[i, KIND] >= 0
-    draw = uniform(stream) if shapes[0] else 0.5 + 0.4 * uniform(stream)
-    if draw < 0.25:
+    draw = uniform(stream) if shapes[0] else _DEATH + (_STRENGTH - _DEATH) * uniform(stream)
+    if draw < _BIRTH:
         if length == len(events):
             return length, NONE, NONE, -np.inf
         kind = integer(stream, 0, len(prior.kinds))
@@ -71,16 +73,15 @@ def propose(
     position, strength = events[chosen, POSITION], events[chosen, STRENGTH]
     lost = kind = int(events[chosen, KIND])
     copy_events(events[chosen:], events[chosen + 1 : length])
-    if draw < 0.5:
+    if draw < _DEATH:
         return length - 1, lost, NONE, -np.log(share * (shapes[lost] + tally[lost] - 1) / free)
-    if draw < 0.8 or (draw >= 0.9 and uniform(stream) < 0.5):
+    if draw < _SHIFT or (draw >= _STRENGTH and uniform(stream) < 0.5):
         reach = span[1] - span[0]
-        position += (
-            (uniform(stream) - 0.5) * reach * (0.5 / (reach * len(table.x))) ** uniform(stream)
-        )
-    if draw >= 0.8:
+        finest = 0.5 / (reach * len(table.x))  # steps range from the block to half a site
+        position += (uniform(stream) - 0.5) * reach * finest ** uniform(stream)
+    if draw >= _SHIFT:
         strength = (strength + 0.5 * (uniform(stream) - 0.5)) % 1.0
-    if draw >= 0.9:
+    if draw >= _STRENGTH:
         kind = integer(stream, 0, len(prior.kinds))
     if not span[0] < position < span[1]:
         return length, NONE, NONE, -np.inf
@@ -112,9 +113,8 @@ def insert_event(
     for power in range(table.degree + 1):
         events[i, STIFFNESS + power] = np.inf
         if prior.kinds[kind, 0] <= power <= prior.kinds[kind, 1]:
-            events[i, STIFFNESS + power] = stiffness_of(
-                prior, FREE_EVENT, power, strength
-            ) * width ** (2 * power)
+            stiffness = stiffness_of(prior, FREE_EVENT, power, strength)
+            events[i, STIFFNESS + power] = stiffness * width ** (2 * power)
 
 
 @helper

@@ -31,7 +31,7 @@ PLACE, POSITION, KIND, STRENGTH, WIDTH, STIFFNESS = range(6)
 WEIGHT, FIRST, SECOND = range(3)
 
 
-class Fit(NamedTuple):
+class Likelihood(NamedTuple):
     """What turns a message's loss into a likelihood."""
 
     unexplained: float
@@ -68,10 +68,10 @@ def carry(
 
 
 @inlined
-def log_evidence(whole: Message, fit: Fit) -> float:
+def log_evidence(whole: Message, likelihood: Likelihood) -> float:
     """Return the part of the log evidence that two messages' `meet` decides."""
-    loss = max(fit.unexplained + whole[-1], fit.floor)
-    return -0.5 * (fit.freedom * np.log(loss) + np.log(determinant(whole)))
+    loss = max(likelihood.unexplained + whole[-1], likelihood.floor)
+    return -0.5 * (likelihood.freedom * np.log(loss) + np.log(determinant(whole)))
 
 
 @helper

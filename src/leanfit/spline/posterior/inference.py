@@ -70,7 +70,7 @@ class Inference:
         if size not in self._draws:
             problem, start = self._weighted, self._start if size is None else self.front[size]
             models = Models.splines(
-                problem, Evaluator.of(problem), self._knots(start), size is None
+                problem, Evaluator.of(problem), self.problem.knots_of(start), size is None
             )
             with Runner(self.n_jobs, self.progress) as runner:
                 rng = np.random.default_rng([self.seed, 0 if size is None else size + 1])
@@ -83,7 +83,9 @@ class Inference:
         if self.problem.loss == "max":
             raise ValueError('Intervals assume noise, and loss="max" assumes none. Drop that loss.')
         losses = np.array([member.loss for member in self.front.members])
-        scores = scoring.scores("auto", self.problem, list(map(self._knots, self.front)), losses)
+        scores = scoring.scores(
+            "auto", self.problem, list(map(self.problem.knots_of, self.front)), losses
+        )
         return self.front.members[scores.argmin()].model
 
     @property
@@ -111,7 +113,7 @@ class Inference:
 
     @cached_property
     def _curves(self) -> Average:
-        problem, knots = self._weighted, self._knots(self._start)
+        problem, knots = self._weighted, self.problem.knots_of(self._start)
         if problem.degree != self.problem.degree:
             size = min(2 * (len(knots) + self.problem.degree), len(problem.sites) // 3)
             knots = scoring.even_knots(problem, max(size, len(problem.fixed)))
@@ -127,9 +129,6 @@ class Inference:
                 f"Intervals need more rows than the {coefficients} that the smallest model passes "
                 "through, or the noise is unknown. Lower the degree or add rows."
             )
-
-    def _knots(self, model: Spline) -> Floats:
-        return model.breaks[1:-1] / self.problem.rows.unit
 
     def _find_bands(self, model: Spline) -> Bands:
         rows, curves = self.problem.rows, self._curves

@@ -12,8 +12,16 @@ from leanfit.spline.evaluator import Evaluator
 from leanfit.spline.kernels.lists import new_stream
 from leanfit.spline.posterior import chain
 from leanfit.spline.posterior.events import FIRST_PIECE, FIXED, FREE_EVENT, GRID, GRID_EVENT, Prior
-from leanfit.spline.posterior.evidence import KIND, PLACE, POSITION, STIFFNESS, STRENGTH, WIDTH, Fit
-from leanfit.spline.problem import Problem
+from leanfit.spline.posterior.evidence import (
+    KIND,
+    PLACE,
+    POSITION,
+    STIFFNESS,
+    STRENGTH,
+    WIDTH,
+    Likelihood,
+)
+from leanfit.spline.problem import Problem, depths
 
 NO_NODES = np.empty((3, 0))
 
@@ -27,7 +35,7 @@ class Models:
 
     evaluator: Evaluator
     prior: Prior
-    fit: Fit
+    likelihood: Likelihood
     start: Floats
 
     @classmethod
@@ -38,7 +46,7 @@ class Models:
         the data: negative binomial, with one in ten a repeated knot.
         """
         x, degree, powers = evaluator.table.x, problem.degree, np.arange(problem.degree + 1)
-        places, copies = np.unique(_searched(problem, knots), return_counts=True)
+        places, copies = np.unique(problem.searched(knots), return_counts=True)
         positions = (np.linspace(0, 1, len(x)) + (x - x[0]) / (x[-1] - x[0])) / 2
         kinds = np.array([(low, degree) for low in range(degree + 1)])
         noise = _noise(problem, evaluator, knots)
@@ -74,10 +82,10 @@ class Models:
         stiffnesses[GRID_EVENT, : min(degree, 2)] = stiffnesses[FIRST_PIECE, :2] = np.inf
         kinds, shapes = np.column_stack([powers, powers]), np.full(degree + 1, _SHAPE)
         prior = Prior(positions, widths, kinds, stiffnesses, -trend, shapes, _RATE)
-        searched = _searched(problem, knots)
+        searched = problem.searched(knots)
         grid = _events(x, prior, np.interp(middles, positions, x), np.zeros(cells, dtype=np.int64))
         grid[:, KIND] = GRID
-        free = _events(x, prior, searched, degree - _depths(searched))
+        free = _events(x, prior, searched, degree - depths(searched))
         return cls._of(problem, evaluator, prior, [grid, free], min(degree + 1, 2))
 
     @classmethod
@@ -92,8 +100,10 @@ class Models:
         events = np.concatenate([*parts, fixed])
         unexplained = evaluator.table.total + problem.sites.scatter / evaluator.unit
         freedom, floor = max(len(problem.rows) - flat, 1.0), max(evaluator.rules.floor, 1e-30)
-        fit = Fit(unexplained, float(freedom), floor)
-        return cls(evaluator, prior, fit, events[np.argsort(events[:, PLACE], kind="stable")])
+        likelihood = Likelihood(unexplained, float(freedom), floor)
+        return cls(
+            evaluator, prior, likelihood, events[np.argsort(events[:, PLACE], kind="stable")]
+        )
 
 
 class Chain:
@@ -107,7 +117,7 @@ class Chain:
         smoothness[chain.GRID_ROW], smoothness[chain.FIRST_ROW] = -0.2, 0.7
         smoothness[chain.GRID_ROW, rng.integers(min(table.degree, 2), table.degree + 1)] = supple
         self._state = chain.State.starting(table, models.prior, models.start, smoothness)
-        self._arguments = table, models.prior, models.fit, self._state
+        self._arguments = table, models.prior, models.likelihood, self._state
         self._stream = new_stream(rng)
 
     def advance(self, sweeps: int, nodes: Floats = NO_NODES) -> Floats:
@@ -161,16 +171,6 @@ def _positions_near(x: Floats, knots: Floats) -> Floats:
     shares = (0.85 - trust) / (len(x) - 1) + 0.15 * np.diff(x) / (x[-1] - x[0])
     positions = np.concatenate([[0], np.cumsum(shares + trust * crowding / crowding.sum())])
     return positions / positions[-1]
-
-
-def _searched(problem: Problem, knots: Floats) -> Floats:
-    """Return the knots less the fixed ones. A searched knot may share a fixed one's place."""
-    return np.delete(knots, np.searchsorted(knots, problem.fixed) + _depths(problem.fixed))
-
-
-def _depths(knots: Floats) -> Ints:
-    """Return for each knot how many earlier ones share its place."""
-    return np.arange(len(knots)) - np.searchsorted(knots, knots)
 
 
 def _events(x: Floats, prior: Prior, places: Floats, kinds: Ints) -> Floats:

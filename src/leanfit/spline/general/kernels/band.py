@@ -105,10 +105,3 @@ def invert(band: Band, factor: Floats, inverse: Floats) -> None:
             for j in range(1, reach):
                 entry -= factor[band.offsets[i + j] + i] * inverse[i + min(j, k), abs(j - k)]
             inverse[i, k] = entry
-
-
-@helper
-def copy(target: Floats, source: Floats) -> None:
-    """Copy a vector. This compiles much faster than assigning to a slice."""
-    for i in range(len(source)):
-        target[i] = source[i]

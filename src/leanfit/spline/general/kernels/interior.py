@@ -13,13 +13,13 @@ from leanfit.jit import allocating, helper
 from leanfit.spline.general.kernels.band import (
     Band,
     add,
-    copy,
     dot,
     factorise,
     substitute,
     subtract_product,
 )
 from leanfit.spline.general.kernels.conditions import Conditions
+from leanfit.spline.kernels.lists import copy
 
 ROUND_OFF = 1e-14
 _ITERATIONS = 50
@@ -53,12 +53,8 @@ def minimise(
 ) -> bool:
     """Improve `v` until the objective is within ``precision × scale``. Return if it is feasible."""
     rows, size = conditions.used[0], len(v)
-    work, factor, vectors = (
-        np.empty((7, rows)),
-        np.empty(programme.band.entries),
-        np.empty((2, size)),
-    )
-    slack, price, pull, step = work[_SLACK], work[_PRICE], vectors[0], vectors[1]
+    work, factor = np.empty((7, rows)), np.empty(programme.band.entries)
+    slack, price, pull, step = work[_SLACK], work[_PRICE], np.empty(size), np.empty(size)
     _start(programme, conditions, v, scale, work)
     remaining = 1.0  # the share of the first infeasibility that is left
     for _ in range(_ITERATIONS):

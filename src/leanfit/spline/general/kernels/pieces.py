@@ -92,10 +92,8 @@ def expand(padded: Floats, coefficients: Floats, layout: Layout) -> Pieces:
     for count in layout.extent:
         width = max(width, count)
     both = np.zeros((2, spans, order, width))
-    pieces, work = (
-        Pieces(np.zeros((spans, order)), both[0], both[1]),
-        np.empty((2, order, order + 1)),
-    )
+    pieces = Pieces(np.zeros((spans, order)), both[0], both[1])
+    work = np.empty((2, order, order + 1))
     for span in range(spans):
         last = layout.lasts[span]
         _basis(padded, last, layout.edges[span], layout.edges[span + 1], work[0])

@@ -11,7 +11,6 @@ from leanfit.spline.general.kernels import squares
 from leanfit.spline.general.kernels.band import (
     add,
     bordered,
-    copy,
     dot,
     factorise,
     invert,
@@ -21,6 +20,7 @@ from leanfit.spline.general.kernels.conditions import Conditions, Rules, begin, 
 from leanfit.spline.general.kernels.extremes import cells, find_errors, state_worst
 from leanfit.spline.general.kernels.interior import ROUND_OFF, Programme, excess, minimise
 from leanfit.spline.general.kernels.pieces import Layout, Pieces, expand, lay_out, room
+from leanfit.spline.kernels.lists import copy
 
 _TIE_BREAK = 1e-3  # the RSS's weight beside the worst error: it settles what that leaves open
 _EXCHANGES = 20
@@ -29,11 +29,21 @@ _EXCHANGES = 20
 class Task(NamedTuple):
     """A problem with y scaled to about 1, and weights that sum to 1."""
 
-    points: squares.Points
+    points: squares.Sample
     envelope: Envelope
     """Empty for least squares."""
     rules: Rules
     degree: int
+
+
+class _System(NamedTuple):
+    """One set of knots, stated in full, and the present values of its unknowns."""
+
+    layout: Layout
+    pieces: Pieces
+    conditions: Conditions
+    programme: Programme
+    v: Floats
 
 
 @kernel
@@ -48,43 +58,33 @@ def solve(
     """Improve the coefficients in place, and move the knots if `stiffness` is not empty.
 
     A step costs stiffness × (step / room)², and the loss after it is a linear prediction.
-    Returns the loss, which is infinite if the constraints cannot be met; the RSS; and, for
-    knots that stay, what `find_swing` says.
+    Returns the loss, which is infinite if the constraints cannot be met; and, for knots that
+    stay, the RSS and what `find_swing` says.
     """
     order, minimax, moving = task.degree + 1, len(task.envelope.x) > 0, len(stiffness) > 0
     padded = pad(knots, task.points.x, order)
     layout = lay_out(padded, task.degree, stiffness)
     pieces, spans = expand(padded, coefficients, layout), len(layout.first)
     conditions = state(task.rules, layout, pieces, 6 * spans * cells(order) if minimax else 0)
-    scratch, series = np.empty((squares.SCRATCH_ROWS, squares.BLOCK)), np.empty((spans, order))
+    scratch = np.empty((squares.SCRATCH_ROWS, squares.BLOCK))
     programme = _least_squares(task, layout, pieces, conditions, stiffness, scratch)
     v, swing, where = np.zeros(len(programme.vector)), 0.0, np.nan
     if not (minimax and moving):
-        swing, where = _solve_freely(task, layout, pieces, programme, v, not moving, scratch)
-    fitted, no_sums = np.empty(len(task.envelope.x)), np.empty((spans, 2, 0))
-    feasible, level, worst, rss = True, 0.0, 0.0, 0.0
-    for turn in range(_EXCHANGES + 1):  # for minimax, each turn adds the rows left outside
-        _advance(layout, pieces, v, series)
-        rss = squares.measure(task.points, layout.edges, series, scratch, no_sums)
-        if minimax:
-            worst = find_errors(task.envelope, layout.edges, series, scratch, fitted)
-            worst = level if turn and moving else worst
-            if turn == _EXCHANGES or (turn and worst <= level * (1 + 10 * precision) + ROUND_OFF):
-                break
-            terms = scratch[0, :order]
-            state_worst(task.envelope, fitted, level, glide, layout, pieces, conditions, terms)
-            scale = _aim_at_worst(programme, conditions, v, max(worst, ROUND_OFF))
-        elif turn or not _violated(conditions, v, layout.unknowns):
-            break
-        else:
-            scale = max(rss, ROUND_OFF**2)
-        feasible, level = minimise(programme, conditions, v, scale, precision), v[layout.unknowns]
-        if not feasible:
-            break
+        guarded = len(task.points.limits) > 0 and not moving
+        swing, where = _solve_freely(task, layout, pieces, programme, v, guarded, scratch)
+    if minimax:
+        system = _System(layout, pieces, conditions, programme, v)
+        loss = _exchange(task.envelope, system, precision, moving, glide, scratch) ** 2
+        rss = np.nan if moving else _rss(task.points, layout, pieces, v, scratch)
+    else:
+        loss = rss = _rss(task.points, layout, pieces, v, scratch)
+        if _violated(conditions, v, layout.unknowns):
+            feasible = minimise(programme, conditions, v, max(rss, ROUND_OFF**2), precision)
+            loss = rss = _rss(task.points, layout, pieces, v, scratch) if feasible else np.inf
     _apply(layout, v, knots, coefficients)
-    if not (feasible and _balanced(conditions, v) and rss < np.inf):
+    if not (_balanced(conditions, v) and loss < np.inf and (moving or rss < np.inf)):
         return np.inf, np.inf, swing, where
-    return worst * worst if minimax else rss, rss, swing, where
+    return loss, rss, swing, where
 
 
 @kernel
@@ -150,6 +150,36 @@ def _solve_freely(
     return squares.find_swing(task.points, layout, pieces, covariance, scratch)
 
 
+@allocating
+def _exchange(
+    envelope: Envelope,
+    system: _System,
+    precision: float,
+    moving: bool,
+    glide: bool,
+    scratch: Floats,
+) -> float:
+    """Minimise the worst error, each turn stating the rows that the last one left outside.
+
+    Returns that error, or infinity if the constraints cannot be met. A step of the knots is only
+    a prediction, so it takes one turn.
+    """
+    layout, pieces, conditions, programme, v = system
+    fitted, terms, level = np.empty(len(envelope.x)), scratch[0, : pieces.series.shape[1]], 0.0
+    for turn in range(_EXCHANGES + 1):
+        worst = find_errors(envelope, layout.edges, _advanced(layout, pieces, v), scratch, fitted)
+        if turn == _EXCHANGES or (turn and worst <= level * (1 + 10 * precision) + ROUND_OFF):
+            break
+        state_worst(envelope, fitted, level, glide, layout, pieces, conditions, terms)
+        scale = _aim_at_worst(programme, conditions, v, max(worst, ROUND_OFF))
+        if not minimise(programme, conditions, v, scale, precision):
+            return np.inf
+        level = v[layout.unknowns]
+        if moving:
+            return level
+    return worst
+
+
 @helper
 def _aim_at_worst(programme: Programme, conditions: Conditions, v: Floats, worst: float) -> float:
     """Make the worst error the objective, and start it above its present value.
@@ -183,12 +213,23 @@ def _balanced(conditions: Conditions, v: Floats) -> bool:
     return worst < 1e-7
 
 
-@helper
-def _advance(layout: Layout, pieces: Pieces, v: Floats, series: Floats) -> None:
+@allocating
+def _rss(
+    points: squares.Sample, layout: Layout, pieces: Pieces, v: Floats, scratch: Floats
+) -> float:
+    series = _advanced(layout, pieces, v)
+    return squares.measure(points, layout.edges, series, scratch, np.empty((len(series), 2, 0)))
+
+
+@allocating
+def _advanced(layout: Layout, pieces: Pieces, v: Floats) -> Floats:
+    """Return the pieces' series after the change `v`."""
+    series = np.empty_like(pieces.series)
     for span in range(len(series)):
         for p in range(series.shape[1]):
             change = dot(pieces.still[span, p], 0, v, layout.first[span], layout.extent[span])
             series[span, p] = pieces.series[span, p] + change
+    return series
 
 
 @helper

@@ -15,7 +15,7 @@ BLOCK = 256
 FITTED, _TWICE_U, _TERM, _BEFORE, SCRATCH_ROWS = range(5)
 
 
-class Points(NamedTuple):
+class Sample(NamedTuple):
     """Weighted points at ascending x, and the most variance allowed before each and after all."""
 
     x: Floats
@@ -47,7 +47,7 @@ def evaluate(x: Floats, edges: Floats, span: int, series: Floats, scratch: Float
 
 
 @helper
-def measure(points: Points, edges: Floats, series: Floats, scratch: Floats, sums: Floats) -> float:
+def measure(points: Sample, edges: Floats, series: Floats, scratch: Floats, sums: Floats) -> float:
     """Return the RSS. Add to each span's `sums` its moments Σw·T(p) and Σw·r·T(p), if any."""
     rss = 0.0
     for span in range(len(series)):
@@ -100,7 +100,7 @@ def assemble(
 
 @helper
 def find_swing(
-    points: Points, layout: Layout, pieces: Pieces, covariance: Floats, scratch: Floats
+    points: Sample, layout: Layout, pieces: Pieces, covariance: Floats, scratch: Floats
 ) -> tuple[float, float]:
     """Return the largest ratio of the curve's variance to its limit, and where that is.
 

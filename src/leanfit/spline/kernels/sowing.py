@@ -12,6 +12,8 @@ from leanfit.spline.kernels.table import Table, cross, locate
 from leanfit.spline.kernels.window import Window, between, exchange, meet_after
 
 _SCAN_POINTS = 12
+# Cumulative chances of the methods. The rest sharpen a knot that is already there.
+_BUMP, _EVEN, _SCAN, _RANDOM = 0.15, 0.25, 0.75, 0.92
 
 
 class Seed(NamedTuple):
@@ -37,9 +39,10 @@ def sow(
     """Insert the seed's knots, by a method drawn at random. Return the new length."""
     low = max(locate(table, seed.start), 1)
     high = max(min(locate(table, seed.end) + 1, len(table.x)), low + 1)
-    method, target = 0.5 if seed.sharp else uniform(stream), length + seed.knots
-    if method < 0.25 and seed.knots > 0:
-        if method < 0.15:
+    method = _EVEN if seed.sharp else uniform(stream)  # the first draw that means a scan
+    target = length + seed.knots
+    if method < _EVEN and seed.knots > 0:
+        if method < _BUMP:
             exchange(table, window, knots[:length], messages)
             low, high = _find_bump(table, knots[:length], messages, low, high, stream)
         return _spread(table, knots, length, seed.knots, low, high, stream)
@@ -48,11 +51,11 @@ def sow(
         copies = most if seed.sharp else _draw_multiplicity(most, stream)
         between_sites = copies > table.degree or uniform(stream) < 0.5
         site = integer(stream, low, high)
-        if method < 0.75:
+        if method < _SCAN:
             exchange(table, window, knots[:length], messages)
             site = _scan(table, knots[:length], messages, copies, (low, site, high), between_sites)
         place = _place(table, site, between_sites)
-        if method > 0.92 and length > 2:  # sharpen a knot that is already there
+        if method > _RANDOM and length > 2:
             place = knots[min(max(count_below(knots[:length], place), 1), length - 2)]
         length = insert(knots, length, place, copies)
     return length

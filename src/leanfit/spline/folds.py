@@ -1,0 +1,33 @@
+"""Cross-validation: each size's error on rows that its knots have not seen."""
+
+import numpy as np
+
+from leanfit.arrays import Floats, Ints
+from leanfit.search.runner import Runner
+from leanfit.spline.problem import Problem
+from leanfit.spline.request import Request
+from leanfit.spline.searching import Search
+
+_FOLDS = 5
+
+
+def cross_validate(
+    problem: Problem, request: Request, sizes: Ints, rng: np.random.Generator, runner: Runner
+) -> Floats:
+    """Return each size's mean squared error on held-out rows, over five folds.
+
+    Each fold places its own knots: the front's have seen every row, and would flatter.
+    """
+    rows, largest = problem.rows, int(sizes[-1])
+    fold = np.concatenate([[0], np.cumsum(np.diff(rows.x) > 0)]) % _FOLDS
+    fold[(rows.x == rows.x[0]) | (rows.x == rows.x[-1])] = -1  # the range stays whole
+    request, errors = Request(request.search, size=largest, max_size=largest), np.zeros(len(sizes))
+    for held in np.unique(fold[fold >= 0]):
+        try:
+            part = problem.on(rows.where(fold != held))
+        except ValueError as error:
+            raise ValueError(f'criterion="cv" leaves too few rows in a fold: {error}') from None
+        front, test = Search.run(part, request, rng, runner).front(runner), rows.where(fold == held)
+        models = [front[max(size, front.sizes[0])] for size in sizes]
+        errors += [test.w @ (model.at(test.x * rows.unit) - test.y) ** 2 for model in models]
+    return errors / (rows.w[fold >= 0].sum() or 1.0)
