@@ -60,6 +60,13 @@ def test_given_lags_hold_for_every_size(input_lags, output_lags, expected):
     assert {model.lags.by_signal for model in fit.front_} == {expected}
 
 
+def test_a_lag_that_acts_only_in_a_product_is_found():
+    u = np.random.default_rng(10).uniform(-1, 1, (500, 2))
+    drive = u[:, 0] * (1 + np.roll(u[:, 1], 7)) + 0.5 * u[:, 1]
+    model = quick().fit(u, noisy(lfilter([0, 1], [1, -0.6], drive), 0.05)).model_
+    assert "u2[t-8]" in model.terms
+
+
 def test_the_front_reports_what_its_models_do():
     u, y = lagging(3, 300, delay=2)
     y = noisy(y, 0.05)

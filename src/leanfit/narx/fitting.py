@@ -9,10 +9,11 @@ from leanfit.arrays import Floats
 from leanfit.front import Front, Member
 from leanfit.narx import saturation
 from leanfit.narx.diagnostics import errors, rms
+from leanfit.narx.loss import EXACT, tempered
 from leanfit.narx.model import DynamicModel
 from leanfit.narx.population import Systems
 from leanfit.narx.record import STRETCHES, Record
-from leanfit.narx.refine import EXACT, Candidate, held_out_error, refine, tempered
+from leanfit.narx.refine import Candidate, held_out_error, refine
 from leanfit.narx.scaling import Scaling
 from leanfit.narx.structure import Structure
 from leanfit.search.memetic import Horizon, Memetic

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -35,9 +36,9 @@ class Lags:
         return np.array(self.terms, dtype=np.int64)
 
     @property
-    def feedback(self) -> Ints:
-        """The output's lags."""
-        return np.array(self.by_signal[0], dtype=np.int64)
+    def gaps(self) -> int:
+        """The number of lags that stand apart from the one before."""
+        return sum(b > a + 1 for lags in self.by_signal for a, b in pairwise(lags))
 
     @property
     def memory(self) -> int:

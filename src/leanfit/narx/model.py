@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from leanfit import validation
-from leanfit.arrays import Floats
+from leanfit.arrays import Floats, Ints
 from leanfit.narx import recordings
 from leanfit.narx.lags import Lags, parse
-from leanfit.rbf.model import Network
+from leanfit.rbf.model import IGNORED, Network
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -144,7 +144,9 @@ class DynamicModel:
         signals = np.empty((1 + self.inputs, len(table)))
         signals[0, : len(start)], signals[1:] = start, table.T
         free = np.arange(len(table)) >= len(start)
-        kernels.simulate(kernels.Plant.of(self), signals, free)
+        seen, parameters = self._parameters()
+        plant = kernels.Plant(self.lags.array, seen, len(self.output_lags), *self.limits)
+        kernels.simulate(plant, parameters, signals, free)
         return signals[0].copy()
 
     def predict(self, u: Any, y: Any, steps: int = 1) -> Floats:
@@ -179,6 +181,14 @@ class DynamicModel:
 
     def __repr__(self) -> str:
         return f"<DynamicModel of {self.size} units on {', '.join(self.terms)}>"
+
+    def _parameters(self) -> tuple[Ints, Floats]:
+        """Return the terms that the units see, and the parameters as the kernels take them."""
+        network = self.network
+        seen = np.flatnonzero((network.widths < IGNORED).any(axis=0))
+        scales = 1 / network.widths[:, seen]
+        units = np.column_stack([network.weights, scales, scales * network.centers[:, seen]])
+        return seen, np.concatenate([[network.bias], self.linear, units.ravel()])
 
     def _check_inputs(self, u: Any, columns: int) -> None:
         recordings.check_names(u, self.u_names)

@@ -5,10 +5,12 @@ from dataclasses import replace
 import numpy as np
 
 from leanfit.arrays import Floats
+from leanfit.narx.freerun import FreeRun
 from leanfit.narx.lags import Lags
 from leanfit.narx.record import Record
-from leanfit.narx.refine import Candidate, solve
+from leanfit.narx.refine import Candidate
 from leanfit.rbf import moves
+from leanfit.rbf.algebra import solve
 from leanfit.rbf.kernels import Rows
 from leanfit.rbf.population import develop
 from leanfit.rbf.refine import Fit, linear_fit
@@ -36,16 +38,20 @@ def grown(
 ) -> list[Candidate]:
     """Return `count` children with one unit more: those that promise the free run most."""
     fit = parent.fit if parent.size else replace(parent.fit, weight_variance=record.pace**2)
-    (problem, run), woken = parent.start(record), _woken(fit, rng)
+    run, woken = parent.run(record), _woken(fit, rng)
     rows = record.regression(parent.lags, run.signals)
     trials = moves.candidates(rows, woken, run.errors[record.free], 1, rng)
-    matrix, pull = (array.sum(axis=0) for array in problem.linearise(run, trials))
+    bumps = np.zeros((len(trials), len(record.free)))
+    bumps[:, record.free] = moves.activations(rows.x, trials)
+    linear = run.linearise(bumps)
+    matrix, pull = linear.gram(), linear.pulls.sum(axis=0)
 
     # The gain from each trial's weight, with every other parameter free to make room for it.
-    new, old = slice(len(trials)), slice(len(trials), None)
-    penalties = fit.awake_part().penalties()
-    shares = solve(matrix[old, old], penalties + 1e-9 * matrix.diagonal()[old], matrix[old, new])
-    spreads = np.abs(matrix.diagonal()[new] - (shares * matrix[old, new]).sum(axis=0))
+    new = len(fit.linear) + np.arange(len(trials))
+    old, penalties = np.delete(np.arange(len(pull)), new), fit.awake_part.penalties
+    overlaps = matrix[np.ix_(old, new)]
+    shares = solve(matrix[np.ix_(old, old)], penalties + 1e-9 * matrix.diagonal()[old], overlaps)
+    spreads = np.abs(matrix.diagonal()[new] - (shares * overlaps).sum(axis=0))
     pulls = pull[new] - (pull[old] - penalties * run.parameters) @ shares
     weights = pulls / (spreads + fit.noise / fit.weight_variance)
     trials[:, 0] = 0.01 * weights  # enough to give the unit's shape a gradient
@@ -56,13 +62,13 @@ def grown(
 def without_unit(record: Record, parent: Candidate, unit: int) -> Candidate:
     """Return the parent less one unit, whose work the rest take over."""
     fit = replace(parent.fit, units=np.delete(parent.fit.units, unit, axis=0))
-    return _imitating(record, parent, parent.lags, fit)
+    return _imitating(parent.run(record), parent.lags, fit)
 
 
 def pruned(record: Record, parent: Candidate) -> Candidate:
     """Return the parent less the unit that is missed least."""
     children = (without_unit(record, parent, unit) for unit in range(parent.size))
-    return min(children, key=lambda child: child.start(record)[1].rss.sum())
+    return min(children, key=lambda child: child.run(record).rss)
 
 
 def silenced(record: Record, parent: Candidate) -> Candidate | None:
@@ -72,29 +78,36 @@ def silenced(record: Record, parent: Candidate) -> Candidate | None:
     quiet = moves.silence(spread, parent.fit, _SILENT)
     if quiet.awake.sum() == parent.fit.awake.sum():
         return None
-    return _imitating(record, parent, parent.lags, quiet)
+    return _imitating(parent.run(record), parent.lags, quiet)
 
 
-def relagged(record: Record, parent: Candidate, lags: Lags) -> Candidate:
-    """Return the parent on other lags. A unit's view of a lost lag passes to the nearest one."""
+def relagged(record: Record, parent: Candidate, choices: list[Lags]) -> list[Candidate]:
+    """Return the parent on each of some other sets of lags."""
+    run = parent.run(record)
+    return [_imitating(run, lags, _transferred(parent, lags)) for lags in choices]
+
+
+def _transferred(parent: Candidate, lags: Lags) -> Fit:
+    """Return the parent's units on other lags. Their view of a lost lag passes to the nearest."""
     fit, heirs = parent.fit, np.zeros((len(parent.lags.terms), len(lags.terms)))
     for row, (signal, lag) in zip(heirs, parent.lags.terms, strict=True):
         if own := lags.by_signal[signal]:
-            nearest = own[np.argmin(np.abs(np.subtract(own, lag)))]
+            nearest = min((abs(other - lag), other) for other in own)[1]
             row[lags.terms.index((signal, nearest))] = 1.0
-    scales, shifts = np.split(fit.units[:, 1:], 2, axis=1)
+    scales, shifts = fit.units[:, 1 : 1 + len(heirs)], fit.units[:, 1 + len(heirs) :]
     merged = np.sqrt(scales**2 @ heirs)
     shifts, variances = (scales * shifts) @ heirs / (merged + 1e-300), fit.scale_variances @ heirs
     if fit.size and fit.awake.sum() < moves.SURE_INPUTS:
         new = ~heirs.any(axis=0)
         merged[:, new], shifts[:, new], variances[new] = _FAINT, 3 * _FAINT, _FIRST_VARIANCE
     units = np.column_stack([fit.units[:, 0], merged, shifts])
-    return _imitating(record, parent, lags, replace(fit, units=units, scale_variances=variances))
+    return replace(fit, units=units, scale_variances=variances)
 
 
-def _imitating(record: Record, teacher: Candidate, lags: Lags, fit: Fit) -> Candidate:
+def _imitating(teacher: FreeRun, lags: Lags, fit: Fit) -> Candidate:
     """Solve the linear part and the weights to follow the teacher's run, which has no noise."""
-    rows = record.regression(lags, teacher.start(record)[1].signals)
+    record = teacher.record
+    rows = record.regression(lags, teacher.signals)
     design = np.concatenate([rows.linear, moves.activations(rows.x, fit.units)]) * rows.weights
     terms, units = len(rows.linear), fit.units.copy()
     ridge = np.repeat([1e-8, 1e-6], [terms, fit.size]) * record.rows

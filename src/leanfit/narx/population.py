@@ -1,34 +1,41 @@
 """The population of the search over sizes and lags."""
 
-from collections.abc import Iterable
+import math
 from functools import partial
+from operator import attrgetter
 
 import numpy as np
 
 from leanfit.arrays import Floats, Ints
 from leanfit.narx import moves
+from leanfit.narx.lags import Lags
 from leanfit.narx.record import Record
-from leanfit.narx.refine import Candidate, refine
+from leanfit.narx.refine import Candidate, glance, refine
 from leanfit.narx.structure import Structure
 from leanfit.rbf.refine import Map
 from leanfit.search.runner import Runner
 
-_STEPS, _GLANCE = 24, 3  # of a full refinement, and of one that only ranks rivals
+_STEPS = 24  # of a full refinement
+_GLANCE = 2  # steps enough to rank changes of lags
+_AMPLE = 100  # parameters, past which steps are dear and a model gets fewer
 _RESEEDED = 3  # up to this size, every first guess at the lags gets a new try
 _RIVALS = 14  # the most changes of lags that are tried at once
-_CLOSE = 1.15  # a loss within this factor of the best is worth more work
+_CLOSE = 1.15  # on other lags than the elite's, a loss within this factor is worth more work
 _HORIZONS = (8, 16, 32, 64)
 _SHOOTING = 0.4  # the share of children that are first refined on short runs
 
-# Breeding is budgeted in rough counts of operations, so that results repeat on any machine.
-_BUDGET = 2.5e9  # at effort 1, for a thousand samples
+# Work is budgeted in rough counts of operations, so that results repeat on any machine.
+_BUDGET = 2.5e9  # for breeding at effort 1, with a thousand samples
 _CLIMB_WORK = 5e8  # for the changes of lags that one child tries
+_THREADED = 4e7  # the work in a step under which threads would mostly wait for the GIL
+
+_LOSS = attrgetter("loss")
 
 
 class Systems:
     """The best dynamic model at each size, for `Memetic`. Each has lags of its own."""
 
-    patience = 20
+    patience = 10
 
     def __init__(self, record: Record, structure: Structure, runner: Runner, effort: float) -> None:
         self.record, self.structure, self.runner = record, structure, runner
@@ -42,21 +49,20 @@ class Systems:
     def extend(self, reach: int, rng: np.random.Generator) -> None:
         for size in range(len(self.elites), reach + 1):
             self.runner.report("growing the front", size, reach + 1)
-            rivals = moves.grown(self.record, self.elites[-1], 2, rng) if size else []
-            if size <= _RESEEDED:
-                seeds = self.structure.seeds()
-                rivals += [moves.one_step(self.record, lags, size, rng) for lags in seeds]
-            child = self._best(rivals, _STEPS // 3, self.runner.map)
-            child = refine(self.record, child, _STEPS)
-            self.elites.append(self._improved(child, rng, self.runner.map))
+            founders = self._founders(size, rng)
+            threads: Map = self.runner.map if self._work(founders[0]) > _THREADED else map
+            child = self._best(founders, _STEPS // 3, _STEPS, np.inf, threads)
+            self.elites.append(self._improved(child, rng, threads))
 
     def tasks(self, sizes: Ints, rng: np.random.Generator) -> list[Ints]:
         if self._budget <= 0:
             return []
         contested = sizes >= np.argmin(self.losses) - 2
         bred = sizes[contested | (rng.random(len(sizes)) < 0.25)][::-1]
-        self._budget -= sum(self._work(self.elites[size]) for size in bred)
-        return [np.array([size]) for size in bred]
+        works = np.array([self._work(self.elites[size]) for size in bred])
+        self._budget -= works.sum()
+        light = bred[works <= _THREADED]
+        return [*bred[works > _THREADED, None], *[light][: len(light)]]
 
     def breed(self, sizes: Ints, rng: np.random.Generator) -> list[Candidate]:
         return [self._child(int(size), rng) for size in sizes]
@@ -66,14 +72,29 @@ class Systems:
             if child.loss < self.elites[child.size].loss:
                 self.elites[child.size] = child
 
+    def _founders(self, size: int, rng: np.random.Generator) -> list[Candidate]:
+        """Return starts for a new size: the last elite with a unit more, and one-step fits."""
+        record, founders, guesses = self.record, [], self.structure.seeds()
+        if size:
+            parent = self.elites[-1]
+            hints = self.structure.hints(record, parent)
+            founders += moves.grown(record, parent, 2, rng)
+            for other in moves.relagged(record, parent, hints[-1:]):
+                founders += moves.grown(record, other, 1, rng)
+            guesses += hints
+        if size <= _RESEEDED:
+            founders += [moves.one_step(record, lags, size, rng) for lags in guesses]
+        return founders
+
     def _child(self, size: int, rng: np.random.Generator) -> Candidate:
-        child = self._inherit(size, rng)
-        # Short runs (multiple shooting) smooth out the minima that a drifting phase digs.
-        short = self.record.restarted(int(rng.choice(_HORIZONS)))
+        child, elite = self._inherit(size, rng), self.elites[size]
         if rng.random() < _SHOOTING:
-            child = refine(short, child, _STEPS // 2)
-        child = refine(self.record, child, _STEPS)
-        return self._improved(child, rng) if child.loss < _CLOSE * self.elites[size].loss else child
+            # Short runs (multiple shooting) smooth out the minima that a drifting phase digs.
+            short = self.record.restarted(int(rng.choice(_HORIZONS)))
+            child = glance(short, child, _afforded(child, _STEPS // 2))
+        bar = elite.loss * (1 if child.lags == elite.lags else _CLOSE)
+        child = self._refined(child, _STEPS, bar)
+        return self._improved(child, rng) if child.loss < bar else child
 
     def _inherit(self, size: int, rng: np.random.Generator) -> Candidate:
         """Return a start from a neighbouring size, a change to this one, or a new one-step fit."""
@@ -84,43 +105,59 @@ class Systems:
             return moves.grown(record, self.elites[size - 1], 1, rng)[0]
         if move < 6 and size:
             rest = moves.without_unit(record, elite, int(rng.integers(size)))
-            return moves.grown(record, refine(record, rest, _GLANCE), 1, rng)[0]
-        if move < 8 and (others := self.structure.neighbours(record, elite)):
-            return moves.relagged(record, elite, others[rng.integers(len(others))])
+            return moves.grown(record, glance(record, rest, _GLANCE + 1), 1, rng)[0]
+        if move < 8 and (others := self._other_lags(elite, rng)):
+            return moves.relagged(record, elite, [others[rng.integers(len(others))]])[0]
         guesses = [*self.structure.seeds(), *(other.lags for other in self.elites)]
         return moves.one_step(record, guesses[rng.integers(len(guesses))], size, rng)
 
     def _improved(self, child: Candidate, rng: np.random.Generator, map: Map = map) -> Candidate:
         """Drop what the units do not need, then change the lags for as long as that helps."""
         if child.size and (quiet := moves.silenced(self.record, child)):
-            quiet = refine(self.record, quiet, 2 * _GLANCE)
+            quiet = self._refined(quiet, _STEPS // 4, 1.01 * child.loss)
             child = quiet if quiet.loss < 1.01 * child.loss else child
-        tried, allowed = (
-            {child.lags},
-            int(np.clip(_CLIMB_WORK / self._work(child), 2, 20 * _RIVALS)),
-        )
+        tried = {child.lags}
+        allowed = int(np.clip(_CLIMB_WORK / self._work(child), 2, 20 * _RIVALS))
         for _ in range(3 if child.size else 20):
-            others = [x for x in self.structure.neighbours(self.record, child) if x not in tried]
-            others = [
-                others[i]
-                for i in rng.permutation(len(others))[: min(_RIVALS, allowed + 1 - len(tried))]
-            ]
+            room = min(_RIVALS, allowed + 1 - len(tried))
+            others = [lags for lags in self._other_lags(child, rng) if lags not in tried][:room]
             if not others:
                 break
             tried.update(others)
-            rivals = [moves.relagged(self.record, child, lags) for lags in others]
-            rival = self._best(rivals, _GLANCE if child.size else 2 * _GLANCE, map)
-            if rival.loss < _CLOSE * child.loss:
-                rival = refine(self.record, rival, _STEPS // 2)
+            rivals = moves.relagged(self.record, child, others)
+            rival = self._best(
+                rivals, _GLANCE * (1 if child.size else 3), _STEPS // 2, child.loss, map
+            )
             if rival.loss >= child.loss:
                 break
             child = rival
         return child
 
-    def _best(self, rivals: Iterable[Candidate], steps: int, map: Map) -> Candidate:
-        refined = map(partial(refine, self.record, steps=steps), rivals)
-        return min(refined, key=lambda rival: rival.loss)
+    def _other_lags(self, candidate: Candidate, rng: np.random.Generator) -> list[Lags]:
+        """Return the lags that a candidate's errors hint at, then its neighbours, shuffled."""
+        near = self.structure.neighbours(candidate.lags)
+        shuffled = [near[i] for i in rng.permutation(len(near))]
+        return list(dict.fromkeys(self.structure.hints(self.record, candidate) + shuffled))
+
+    def _best(
+        self, rivals: list[Candidate], first: int, steps: int, bar: float, map: Map
+    ) -> Candidate:
+        """Give each rival its `first` steps, refine the most promising, and return the best."""
+        first = max(_afforded(rivals[0], first), _GLANCE)
+        ranked = sorted(map(partial(glance, self.record, steps=first), rivals), key=_LOSS)
+        finalists = ranked[: 1 + len(ranked) // 4]
+        return min(map(partial(self._refined, steps=steps, bar=bar), finalists), key=_LOSS)
+
+    def _refined(self, child: Candidate, steps: int, bar: float) -> Candidate:
+        return refine(self.record, child, _afforded(child, steps), bar)
 
     def _work(self, elite: Candidate) -> float:
-        parameters = len(elite.fit.awake_part().parameters) + 2 * len(elite.lags.terms)
-        return (self.record.rows + 2 * parameters) * (parameters + 60.0) ** 2 + 1e7
+        """Return the work in a step: on the samples, on the matrix, and in Python."""
+        count = len(elite.fit.awake_part.parameters) + 2 * len(elite.lags.terms)
+        return 100.0 * self.record.rows * (count + 100) + 5 * count**2 * max(count, 160) + 7e6
+
+
+def _afforded(candidate: Candidate, steps: int) -> int:
+    """Return fewer steps for a large model. The next size goes on from where it stops."""
+    share = _AMPLE / len(candidate.fit.awake_part.parameters)
+    return math.ceil(steps * min(max(share, 0.25), 1))

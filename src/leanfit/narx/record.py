@@ -2,27 +2,17 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import pairwise
-from typing import NamedTuple
 
 import numpy as np
 
 from leanfit.arrays import Bools, Floats, Ints
+from leanfit.narx.kernels import Samples
 from leanfit.narx.lags import Lags
 from leanfit.rbf.kernels import Rows
 
 STRETCHES = 8
 
-_BLOCK = 1200  # samples whose sensitivities are held at once
 _SAMPLE = 8000  # samples enough to choose lags and place units
-
-
-class Block(NamedTuple):
-    """Consecutive samples, and which of them, counted from `start`, belong to which stretch."""
-
-    start: int
-    stop: int
-    parts: list[tuple[int, slice]]
 
 
 @dataclass(frozen=True)
@@ -33,6 +23,8 @@ class Record:
     ----------
     signals : ndarray of shape (1 + inputs, samples)
         The output, then the inputs.
+    smooth : ndarray
+        The output as runs take their start values from it. See `smoothing`.
     ages : ndarray of int
         How many samples of its own recording come before each one.
     reach : int
@@ -43,6 +35,7 @@ class Record:
     """
 
     signals: Floats
+    smooth: Floats
     ages: Ints
     reach: int
     limits: tuple[float, float] = (-np.inf, np.inf)
@@ -69,22 +62,17 @@ class Record:
         return np.append(firsts, len(self.free))
 
     @cached_property
-    def blocks(self) -> list[Block]:
-        """The samples from the first free one on, cut into pieces that fit the cache."""
-        stretches = list(enumerate(pairwise(self.edges.tolist())))
-        cuts = [*range(self.edges[0], self.edges[-1], _BLOCK), len(self.free)]
-        return [
-            Block(
-                start,
-                stop,
-                [
-                    (stretch, slice(max(first - start, 0), last - start))
-                    for stretch, (first, last) in stretches
-                    if first < stop and start < last
-                ],
-            )
-            for start, stop in pairwise(cuts)
-        ]
+    def longest(self) -> int:
+        """The length of the longest stretch."""
+        return int(np.diff(self.edges).max())
+
+    @cached_property
+    def samples(self) -> Samples:
+        """What the kernels need to know."""
+        signs = np.random.default_rng(0).choice([-1.0, 1.0], len(self.free))
+        return Samples(
+            np.where(self.free, self.signals[0], self.smooth), self.free, self.edges, signs
+        )
 
     @cached_property
     def probe(self) -> "Record":
@@ -115,7 +103,8 @@ class Record:
         starts = np.linspace(0, len(self.ages) - length, STRETCHES).astype(int)
         kept = starts[:, None] + np.arange(length)
         ages = np.minimum(self.ages[kept], np.arange(length)).ravel()
-        sample = replace(self, signals=np.take(self.signals, kept.ravel(), axis=1), ages=ages)
+        signals, smooth = self.signals.take(kept.ravel(), axis=1), self.smooth[kept.ravel()]
+        sample = replace(self, signals=signals, smooth=smooth, ages=ages)
         # Pieces that miss the action, such as a few pulses in a long rest, would teach nothing.
         lively = sample.signals.std(axis=1) >= self.signals.std(axis=1) / 2
         return sample if lively.all() and sample.rows >= most / 10 else self.sample(2 * most + 1)

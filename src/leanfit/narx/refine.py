@@ -1,33 +1,21 @@
-"""Levenberg–Marquardt on the free-run error, under the networks' prior, and held-out error.
-
-A free run's errors are correlated in time, so they hold less evidence than their number suggests.
-The noise that weighs them against the prior is therefore inflated by their correlation time.
-"""
+"""Levenberg–Marquardt on the free-run error, under the networks' prior, and held-out error."""
 
 from dataclasses import dataclass, replace
-from typing import NamedTuple
 
 import numpy as np
-from scipy import fft
-from scipy.linalg import lapack
 
 from leanfit.arrays import Floats
-from leanfit.narx.freerun import FreeRun, Normal, Run
+from leanfit.narx.freerun import FreeRun
+from leanfit.narx.kernels import Plant
 from leanfit.narx.lags import Lags
+from leanfit.narx.loss import EXACT, charged, correlation_time, expected_error, least_error
 from leanfit.narx.record import STRETCHES, Record
 from leanfit.rbf.refine import Fit, reestimate
-
-EXACT = 1e-9
-"""A mean squared error this small, in standard units, matches the data."""
 
 _UNIT_PRICE, _TERM_PRICE = 1.02, 1.01  # the factor by which each must lower the squared error
 _ROUND = 3  # steps between estimates of the prior
 _SETTLED = 0.1  # a gain, in variances of the noise, under which a step counts as idle
-_TRIES = 8
-_LONGEST_CORRELATION = 200
-_SEARCHED = 3.0  # the charge per degree of freedom, in a model that a search has picked
-_PLAUSIBLE = 15.0  # per degree of freedom, the excess over the training error that counts in full
-_GAP = 5.0  # the freedom in choosing a lag that stands apart from the others
+_NEGLIGIBLE = 3e-4  # the same as a share of the RSS, which matters more on a long record
 
 
 @dataclass(frozen=True)
@@ -48,144 +36,84 @@ class Candidate:
         """The factor on the squared error that makes a tie go to the simpler model."""
         return _UNIT_PRICE**self.size * _TERM_PRICE ** len(self.lags.terms)
 
-    def start(self, record: Record) -> tuple[FreeRun, Run]:
-        """Return this model's problem on a record, and its run."""
-        problem = FreeRun(record, self.lags, self.fit)
-        return problem, problem.run(problem.stabilised(self.fit.awake_part().parameters))
+    def changed(self, part: Fit, error: float) -> "Candidate":
+        """Return this model with a new awake part, of which this mean squared error is expected."""
+        return Candidate(self.lags, self.fit.with_part(part), error * self.price)
+
+    def run(self, record: Record) -> FreeRun:
+        """Return this model's run on a record. Its parameters are those of the awake part."""
+        lags, fit = self.lags, self.fit
+        plant = Plant(lags.array, fit.awake.nonzero()[0], len(lags.by_signal[0]), *record.limits)
+        return FreeRun(record, plant, fit.awake_part.parameters)
 
 
-class _Step(NamedTuple):
-    run: Run
-    damping: float
-    gain: float
+def refine(record: Record, candidate: Candidate, steps: int, bar: float = np.inf) -> Candidate:
+    """Return the candidate after at most this many steps, with its loss.
 
-
-def refine(record: Record, candidate: Candidate, steps: int) -> Candidate:
-    """Return the candidate after at most this many steps, with its loss."""
-    (problem, run), part = candidate.start(record), candidate.fit.awake_part()
-    normal, everything = problem.linearise(run), np.ones(STRETCHES)
-    noise = run.rss.sum() / record.rows * correlation_time(run.errors)
-    part, idle = replace(part, noise=min(part.noise, noise + EXACT)), 0
-    damping, penalties = min(part.damping, 1e-2), part.penalties()
+    One that at its present pace would not get its loss under `bar` is given up, with no loss.
+    """
+    run, part = _start(record, candidate)
+    linear, gaps = run.linearise(), candidate.lags.gaps
+    matrix, damping, gains = linear.gram(), part.damping, []
     for step in range(1, steps + 1):
-        run, damping, gain = _step(problem, run, normal, everything, penalties, damping)
-        normal = problem.linearise(run) if gain else normal
-        idle = idle + 1 if gain < _SETTLED * part.noise else 0
-        if idle == 2 or step == steps:
+        gain, damping = run.step(matrix, linear.pulls, part.penalties, damping)
+        if gain:
+            linear = run.linearise()
+            matrix = linear.gram()
+        gains.append(gain)
+        if step == steps or (step > 1 and _idle(max(gains[-2:]), run, part)):
             break
         if step % _ROUND == 0:
-            part = _reestimate(record, part, run, normal)
-            penalties = part.penalties()
-    part = _reestimate(record, replace(part, damping=damping), run, normal)
-    refined = Candidate(candidate.lags, candidate.fit.with_part(part))
-    return replace(refined, loss=_expected_error(record, refined, run, normal) * refined.price)
+            part = _reestimate(part, run, matrix, damping)
+            pace = part.rss / (part.rss + sum(gains[-_ROUND:]) or 1.0)
+            hope = least_error(part.rss * pace ** ((steps - step) / _ROUND), part, gaps)
+            if hope * candidate.price > bar * record.rows:
+                return replace(candidate, loss=np.inf)
+    part = _reestimate(part, run, matrix, damping)
+    return candidate.changed(part, expected_error(run, linear, matrix, part, gaps))
+
+
+def glance(record: Record, candidate: Candidate, steps: int) -> Candidate:
+    """Return the candidate after one step or more, with a rough loss good only for ranking."""
+    run, part = _start(record, candidate)
+    damping = part.damping
+    for _ in range(steps):
+        linear = run.linearise()
+        matrix = linear.gram()
+        gain, damping = run.step(matrix, linear.pulls, part.penalties, damping)
+        if _idle(gain, run, part):
+            break
+    part = _reestimate(part, run, matrix, damping)
+    return candidate.changed(part, charged(part.rss, part, candidate.lags.gaps) / record.rows)
 
 
 def held_out_error(record: Record, candidate: Candidate, steps: int) -> float:
     """Return the mean squared free-run error on each stretch after refitting to the others."""
-    (problem, whole), part = candidate.start(record), candidate.fit.awake_part()
-    first, penalties, total = problem.linearise(whole), part.penalties(), 0.0
-    for stretch, others in enumerate(1 - np.eye(STRETCHES)):
-        run, damping = whole, 1e-5
+    first, part = candidate.run(record).linearise(), candidate.fit.awake_part
+    whole, total = first.gram(), 0.0
+    for held in range(STRETCHES):
+        # A refit moves little, so one matrix serves all its steps.
+        run, matrix, damping = candidate.run(record), whole - first.gram(held), 1e-5
         for step in range(steps):
-            normal = problem.linearise(run) if step else first
-            run, damping, gain = _step(problem, run, normal, others, penalties, damping)
-            if gain < _SETTLED * part.noise:
+            pulls = run.linearise().pulls if step else first.pulls
+            gain, damping = run.step(matrix, pulls, part.penalties, damping, held)
+            if _idle(gain, run, part):
                 break
-        total += run.rss[stretch]
+        total += np.sum(run.errors[record.edges[held] : record.edges[held + 1]] ** 2)
     return total / record.rows
 
 
-def correlation_time(errors: Floats) -> float:
-    """Return how many errors are worth one independent one: 1 + 2 Σ their first correlations."""
-    lags = int(np.clip(len(errors) // 8, 2, _LONGEST_CORRELATION))
-    length = fft.next_fast_len(len(errors) + lags, real=True)
-    covariances = fft.irfft(np.abs(fft.rfft(errors, length)) ** 2, length)[:lags]
-    positive = np.logical_and.accumulate(covariances > 0)
-    return 2 * float(covariances @ positive / covariances[0]) - 1 if positive[0] else 1.0
+def _start(record: Record, candidate: Candidate) -> tuple[FreeRun, Fit]:
+    run, part = candidate.run(record), candidate.fit.awake_part
+    noise = run.rss / record.rows * correlation_time(run.errors)
+    return run, replace(part, noise=min(part.noise, noise + EXACT), damping=min(part.damping, 1e-2))
 
 
-def solve(matrix: Floats, ridge: Floats | float, right: Floats) -> Floats:
-    """Solve with a Gram matrix plus a diagonal. The answer is zero if they are singular."""
-    shifted = matrix.copy()
-    shifted.flat[:: len(matrix) + 1] += ridge + 1e-13 * matrix.diagonal()
-    _, answer, failed = lapack.dposv(shifted.T, right, overwrite_a=True)
-    return np.zeros_like(right) if failed else answer
+def _idle(gain: float, run: FreeRun, part: Fit) -> bool:
+    return gain < _SETTLED * part.noise + _NEGLIGIBLE * run.rss
 
 
-def _step(
-    problem: FreeRun, run: Run, normal: Normal, used: Floats, penalties: Floats, damping: float
-) -> _Step:
-    """Lower the penalised error on the `used` stretches, keeping the linear part stable."""
-
-    def objective(run: Run) -> float:
-        return float(used @ run.rss + penalties @ run.parameters**2)
-
-    matrix = (used @ normal.matrices.reshape(STRETCHES, -1)).reshape(normal.matrices.shape[1:])
-    pull, before = used @ normal.pulls - penalties * run.parameters, objective(run)
-    scales, poles = (
-        _scales(matrix, 1 + len(problem.lags.terms)),
-        slice(1, 1 + len(problem.feedback)),
-    )
-    for _ in range(_TRIES):
-        ridge = penalties + damping * scales
-        move = solve(matrix, ridge, pull)
-        if not problem.is_stable(run.parameters + move):
-            ridge[poles] += 1e6 * scales[poles]  # hold the poles, so that the rest can still move
-            move = solve(matrix, ridge, pull)
-        if problem.is_stable(run.parameters + move):
-            trial = problem.run(run.parameters + move)
-            if (gain := before - objective(trial)) > 0:
-                kept = min(gain / float(move @ pull + damping * scales @ move**2), 1.0)
-                # Nielsen's rule: the better the promise was kept, the less damping.
-                return _Step(trial, max(damping * max(0.2, 1 - (2 * kept - 1) ** 3), 1e-12), gain)
-        damping *= 5
-    return _Step(run, min(damping, 1e3), 0.0)
-
-
-def _scales(matrix: Floats, terms: int) -> Floats:
-    """Return Marquardt's diagonal, raised a little for parameters that have no effect yet."""
-    scales = matrix.diagonal().copy()
-    for group in (scales[:terms], scales[terms:]):
-        group += 1e-3 * group.sum() / max(len(group), 1)
-    return scales
-
-
-def _reestimate(record: Record, part: Fit, run: Run, normal: Normal) -> Fit:
-    part = replace(part.with_parameters(run.parameters), rss=float(run.rss.sum()))
-    part = reestimate(part, normal.matrices.sum(axis=0), record.rows, record.pace)
-    return replace(part, noise=part.noise * correlation_time(run.errors))
-
-
-def _expected_error(record: Record, candidate: Candidate, run: Run, normal: Normal) -> float:
-    """Estimate the mean squared error on another recording, from the linearised problem.
-
-    Holding out each stretch is harsh on whatever a single event has taught, and a search among
-    many models soon learns to please it. So it is averaged with an estimate like Mallows's: the
-    training error, a charge for freedom, and the variance of the run on a different input.
-    """
-    fit, penalties = candidate.fit, candidate.fit.awake_part().penalties()
-    held, others = fit.rss, np.tensordot(1 - np.eye(STRETCHES), normal.matrices, 1)
-    for rest, own, pull in zip(others, *normal, strict=True):
-        move = solve(rest, penalties, -pull)
-        held += move @ own @ move - 2 * move @ pull if move.any() or not pull.any() else np.inf
-    probe = FreeRun(record.probe, candidate.lags, fit)
-    elsewhere = probe.linearise(probe.run(run.parameters)).matrices.sum(axis=0)
-    variance = np.trace(solve(normal.matrices.sum(axis=0), penalties, elsewhere))
-    gaps = sum(np.count_nonzero(np.diff(lags) > 1) for lags in candidate.lags.by_signal)
-    held = tempered(held, fit)
-    charged = tempered(fit.rss + fit.noise * abs(variance), fit)
-    charged += fit.noise * _SEARCHED * (fit.freedom + _GAP * gaps)
-    return max(float(np.sqrt(abs(held)) * np.sqrt(charged)) / record.rows, EXACT / 100)
-
-
-def tempered(rss: float, fit: Fit) -> float:
-    """Let an error count only logarithmically once it far exceeds what the fit's freedom explains.
-
-    Such an error comes from one excursion to where there are no other data. No model predicts
-    that, and it would drown the differences between models everywhere else.
-    """
-    excess, plausible = rss - fit.rss, _PLAUSIBLE * fit.freedom * fit.noise
-    if not 0 < plausible < excess:
-        return rss
-    return fit.rss + plausible * (1 + float(np.log(excess / plausible)))
+def _reestimate(part: Fit, run: FreeRun, matrix: Floats, damping: float) -> Fit:
+    part = part.stepped(run.parameters.copy(), run.rss, damping)
+    rows, pace = run.record.rows, run.record.pace
+    return reestimate(part, matrix, rows, pace, correlation_time(run.errors))

@@ -5,8 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from leanfit.narx import moves
+from leanfit.narx.loss import EXACT
 from leanfit.narx.record import Record
-from leanfit.narx.refine import EXACT, refine
+from leanfit.narx.refine import refine
 from leanfit.narx.structure import Structure
 
 _WORTHWHILE = 0.95  # the factor by which a limit must lower a linear model's loss

@@ -8,6 +8,7 @@ from leanfit.arrays import Floats
 from leanfit.narx.model import DynamicModel
 from leanfit.narx.record import Record
 from leanfit.narx.refine import Candidate
+from leanfit.narx.smoothing import smoothed
 from leanfit.rbf.data import moments
 from leanfit.rbf.model import Network
 from leanfit.rbf.scaling import geometry
@@ -32,7 +33,8 @@ class Scaling:
         self._ranges = np.array([signals.min(axis=1), signals.max(axis=1)])
         self._names = u_names, y_name
         ages = np.concatenate([np.arange(recording.shape[1]) for recording in recordings])
-        self.record = Record((signals - self.means[:, None]) / self.deviations[:, None], ages, 0)
+        signals = (signals - self.means[:, None]) / self.deviations[:, None]
+        self.record = Record(signals, smoothed(signals[0], ages), ages, 0)
 
     def model(self, candidate: Candidate, limits: tuple[float, float]) -> DynamicModel:
         """Return the candidate in the user's units. A finite limit is the output's extreme."""

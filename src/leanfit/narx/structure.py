@@ -9,14 +9,15 @@ import numpy as np
 from leanfit.arrays import Floats
 from leanfit.narx.lags import MAX_TERMS, Lags
 from leanfit.narx.record import Record
-from leanfit.narx.refine import Candidate, solve
+from leanfit.narx.refine import Candidate
+from leanfit.rbf.algebra import solve
 
 MAX_DELAY = 100
 
 _SPAN = 12  # how far the lags may run past the longest delay
 _WIDEST, _CLEAR = 24, 50.0  # the most spacing, and the variances of the noise that it should span
 _ORDERS = (1, 2, 3)  # of the first guesses
-_SIGNIFICANT = 12.0  # variances of the noise by which a longer delay must beat a shorter one
+_SIGNIFICANT = 12.0  # variances of the noise that a further lag, or a longer delay, must explain
 
 
 @dataclass(frozen=True)
@@ -63,15 +64,13 @@ class Structure:
             guesses.append(self._guess([(1, 1 + self.spacing), *((d,) for d in prompt)]))
         return list(dict.fromkeys(guesses))
 
-    def neighbours(self, record: Record, candidate: Candidate) -> list[Lags]:
-        """Return the lags that differ from the candidate's by one small change."""
-        lags, found = candidate.lags, []
+    def neighbours(self, lags: Lags) -> list[Lags]:
+        """Return the lags that differ from these by one small change."""
+        found = []
         for signal in (signal for signal, fixed in enumerate(self.fixed) if fixed is None):
             own = lags.by_signal[signal]
             changes = _changes(own, signal > 0) if own else [(self.delays[signal],)]
             found += [lags.with_signal(signal, changed) for changed in changes]
-        if found and (missing := self._missing(record, candidate)):
-            found.append(missing)
         return [other for other in dict.fromkeys(found) if other != lags and self._allows(other)]
 
     def _guess(self, windows: Sequence[Sequence[int]]) -> Lags:
@@ -84,24 +83,31 @@ class Structure:
         causal = all(int(signal == 0) <= lag <= self.reach for signal, lag in lags.terms)
         return causal and any(lags.by_signal[1:]) and len(lags.terms) <= MAX_TERMS
 
-    def _missing(self, record: Record, candidate: Candidate) -> Lags | None:
-        """Add the one lag, however far from the others, that explains most of the errors."""
-        lags, (problem, run) = candidate.lags, candidate.start(record)
+    def hints(self, record: Record, candidate: Candidate) -> list[Lags]:
+        """Return the candidate's lags with one more, however far off, that its errors call for.
+
+        There are up to two: the lag that explains most by itself, and most in a product.
+        """
+        lags, run = candidate.lags, candidate.run(record)
         spare = Lags.of(
             () if fixed is not None else set(range(signal == 0, self.reach + 1)) - set(own)
             for signal, (own, fixed) in enumerate(zip(lags.by_signal, self.fixed, strict=True))
         )
         if not 0 < len(spare.terms) <= 5 * MAX_TERMS:
-            return None
+            return []
         # Undoing the feedback turns the run's errors into those of single steps.
         past = Lags((lags.by_signal[0],))
         errors = record.regression(past, run.errors[None])
-        misses = errors.y - run.parameters[1 : 1 + len(problem.feedback)] @ errors.x
+        misses = errors.y - run.parameters[1 : 1 + len(past.terms)] @ errors.x
         known, offered = (record.regression(some, run.signals) for some in (lags, spare))
         fresh = _unexplained(offered.x, known.linear)
-        gains = (fresh @ misses) ** 2 / ((fresh**2).sum(axis=1) + 1e-9 * record.rows)
-        signal, lag = spare.terms[np.argmax(gains)]
-        return lags.with_signal(signal, [*lags.by_signal[signal], lag])
+        spreads = known.linear**2 @ fresh.T**2 + 1e-9 * record.rows
+        gains = (known.linear * misses @ fresh.T) ** 2 / spreads
+        kinds = gains[0], gains[1:].max(axis=0)
+        clear = (each for each in kinds if each.max() > _SIGNIFICANT * misses.var())
+        best = dict.fromkeys(spare.terms[np.argmax(each)] for each in clear)
+        found = (lags.with_signal(signal, [*lags.by_signal[signal], lag]) for signal, lag in best)
+        return list(filter(self._allows, found))
 
 
 def _changes(lags: tuple[int, ...], is_input: bool) -> Iterator[Sequence[int]]:

@@ -8,7 +8,8 @@ import numpy as np
 
 from leanfit.arrays import Floats
 from leanfit.jit import helper, kernel
-from leanfit.rbf.kernels import BLOCK, Rows, add, dot, misfit
+from leanfit.rbf.algebra import unwhiten, whiten
+from leanfit.rbf.kernels import BLOCK, Rows, add, copy, dot, misfit
 
 _HALVINGS = 12
 _SUFFICIENT = 1e-4  # the share of the promised fall that a step must deliver
@@ -26,28 +27,29 @@ def descend(
     """
     count = len(parameters)
     size = (count - len(rows.linear)) // (2 * len(rows.x) + 1)
-    scratch, vectors = np.empty((size + 1, BLOCK)), np.empty((4, count))
-    trial, plain, slope, direction = vectors[0], vectors[1], vectors[2], vectors[3]
+    scratch, vectors = np.empty((size + 1, BLOCK)), np.empty((3, count))
+    trial, slope, direction = vectors[0], vectors[1], vectors[2]
     moves, changes = np.empty((steps, count)), np.empty((steps, count))
-    value = _objective(rows, parameters, penalties, plain, scratch)
-    _whiten(factor, plain, slope)
+    value = _objective(rows, parameters, penalties, slope, scratch)
+    whiten(factor, slope)
     first, pairs = 0.0, 0
     for step in range(steps):
         move, change = moves[pairs], changes[pairs]
         _two_loops(moves[:pairs], changes[:pairs], slope, move, np.empty(steps))
-        _unwhiten(factor, move, direction)
+        copy(direction, move)
+        unwhiten(factor, direction)
         promise, length = dot(move, slope), 1.0
         for _ in range(_HALVINGS):
             for i in range(count):
                 trial[i] = parameters[i] + length * direction[i]
-            reached = _objective(rows, trial, penalties, plain, scratch)
+            reached = _objective(rows, trial, penalties, change, scratch)
             if reached < value + _SUFFICIENT * length * promise:
                 break
             length *= 0.3
         else:
             break
         first = first if step else length
-        _whiten(factor, plain, change)
+        whiten(factor, change)
         for i in range(count):
             parameters[i] = trial[i]
             move[i] *= length
@@ -80,18 +82,3 @@ def _two_loops(moves: Floats, changes: Floats, slope: Floats, out: Floats, share
         add(out, dot(moves[-1], changes[-1]) / dot(changes[-1], changes[-1]) - 1, out)
     for j in range(len(moves)):
         add(out, shares[j] - dot(changes[j], out) / dot(moves[j], changes[j]), moves[j])
-
-
-@helper
-def _whiten(factor: Floats, vector: Floats, out: Floats) -> None:
-    for i in range(len(out)):
-        out[i] = (vector[i] - dot(factor[i, :i], out)) / factor[i, i]
-
-
-@helper
-def _unwhiten(factor: Floats, vector: Floats, out: Floats) -> None:
-    for i in range(len(out)):
-        out[i] = vector[i]
-    for i in range(len(out) - 1, -1, -1):
-        out[i] /= factor[i, i]
-        add(out[:i], -out[i], factor[i])

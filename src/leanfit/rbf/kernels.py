@@ -122,6 +122,13 @@ def add(a: Floats, factor: float, b: Floats) -> None:
 
 
 @helper
+def copy(a: Floats, b: Floats) -> None:
+    """Set `a` to as much of `b`. Assigning to a slice takes seconds to compile."""
+    for i in range(len(a)):
+        a[i] = b[i]
+
+
+@helper
 def _activate(x: Floats, start: int, unit: Floats, out: Floats) -> None:
     inputs = len(x)
     for i in range(len(out)):

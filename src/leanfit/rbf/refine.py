@@ -9,13 +9,14 @@ prior, determine.
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
-from scipy.linalg import lapack
 
 from leanfit.arrays import Bools, Floats
-from leanfit.rbf import kernels
+from leanfit.jit import kernel
+from leanfit.rbf import algebra, kernels
 from leanfit.rbf.descent import descend
 from leanfit.rbf.kernels import Rows
 
@@ -63,35 +64,43 @@ class Fit:
         """The flat vector that the kernels take."""
         return np.concatenate([self.linear, self.units.ravel()])
 
-    def with_parameters(self, parameters: Floats) -> "Fit":
-        linear, units = np.split(parameters, [len(self.linear)])
-        return replace(self, linear=linear, units=units.reshape(self.units.shape))
+    def stepped(self, parameters: Floats, rss: float, damping: float) -> "Fit":
+        """Return the fit as an optimiser has left it."""
+        linear, units = parameters[: len(self.linear)], parameters[len(self.linear) :]
+        units = units.reshape(self.units.shape)
+        return replace(self, linear=linear, units=units, rss=rss, damping=damping)
 
-    @property
+    @cached_property
     def awake(self) -> Bools:
         """Which inputs the units use."""
         return self.scale_variances > 0
 
+    @cached_property
     def awake_part(self) -> "Fit":
-        """Return the same network as a function of its awake inputs only."""
-        units = self.units[:, np.r_[True, self.awake, self.awake]]
+        """The same network as a function of its awake inputs only."""
+        units = self.units.compress(self._awake_columns, axis=1)
         return replace(self, units=units, scale_variances=self.scale_variances[self.awake])
 
     def with_part(self, part: "Fit") -> "Fit":
         """Undo `awake_part`, after `part` has changed."""
         units, variances = np.zeros(self.units.shape), np.zeros(len(self.awake))
-        units[:, np.r_[True, self.awake, self.awake]] = part.units
+        units[:, self._awake_columns] = part.units
         variances[self.awake] = part.scale_variances
         return replace(part, units=units, scale_variances=variances)
+
+    @cached_property
+    def _awake_columns(self) -> Bools:
+        return np.concatenate([[True], self.awake, self.awake])
 
     def variances(self) -> Floats:
         """Return the prior variance of each of a unit's parameters; 1 where it is asleep."""
         scales = np.where(self.awake, self.scale_variances, 1.0)
-        shifts = scales + _SHIFT_VARIANCE / max(self.awake.sum(), 1)
+        shifts = scales + _SHIFT_VARIANCE / (np.count_nonzero(self.awake) or 1)
         return np.concatenate([[self.weight_variance], scales, shifts])
 
+    @cached_property
     def penalties(self) -> Floats:
-        """Return the ridge on each parameter."""
+        """The ridge on each parameter."""
         unit = self.noise / self.variances()
         return np.concatenate([np.full(len(self.linear), _LINEAR_PENALTY), *[unit] * self.size])
 
@@ -131,7 +140,7 @@ def refine(
     """
     if not fit.awake.all():
         rows = rows._replace(x=rows.x[fit.awake])
-    part = fit.awake_part()
+    part = fit.awake_part
     for _ in range(rounds):
         matrix = gauss_newton(rows, part.parameters, map)
         part = reestimate(part, matrix, len(rows.y)) if learn else part
@@ -152,27 +161,38 @@ def gauss_newton(rows: Rows, parameters: Floats, map: Map = map) -> Floats:
     return np.multiply(total, len(rows.y) / count, dtype=float)
 
 
-def whitener(matrix: Floats, ridge: Floats) -> Floats:
-    """Return the inverse of the lower Cholesky factor of `matrix` plus a diagonal."""
-    return lapack.dtrtri(cholesky(matrix, ridge).T, overwrite_c=True)[0].T
-
-
-def cholesky(matrix: Floats, ridge: Floats) -> Floats:
-    """Return the lower factor of `matrix` plus a diagonal, with some slack for round-off."""
-    for slack in _ROUND_OFF * 10.0 ** np.arange(8):
-        shifted = matrix.copy()
-        shifted.flat[:: len(matrix) + 1] += ridge + slack * matrix.diagonal()
-        upper, failed = lapack.dpotrf(shifted.T, overwrite_a=True)
-        if not failed:
+@kernel
+def cholesky(matrix: Floats, ridge: Floats, out: Floats) -> None:
+    """Set `out` to the factor of `matrix` plus a diagonal, with the slack that round-off needs."""
+    slack = _ROUND_OFF
+    for _ in range(8):
+        algebra.shift(matrix, ridge, slack, out)
+        if algebra.factorise(out):
             break
-    return upper.T
+        slack *= 10
 
 
-def reestimate(fit: Fit, matrix: Floats, rows: float, typical_weight: float = 1.0) -> Fit:
-    """Return `fit` with its freedom counted, and the noise and prior that this implies."""
-    penalties = fit.penalties()
-    factor = whitener(matrix, penalties)
-    determined = np.clip(1 - penalties * np.einsum("ij,ij->j", factor, factor), 0.0, 1.0)
+@kernel
+def determination(matrix: Floats, penalties: Floats, out: Floats) -> None:
+    """Set `out` to how far the data determine each parameter, from 0 to 1."""
+    factor = np.empty(matrix.shape)
+    cholesky(matrix, penalties, factor)
+    algebra.invert(factor)
+    for i in range(len(out)):
+        out[i] = 1.0
+        for j in range(i + 1):
+            out[j] = max(out[j] - penalties[j] * factor[i, j] * factor[i, j], 0.0)
+
+
+def reestimate(
+    fit: Fit, matrix: Floats, rows: int, typical_weight: float = 1.0, redundancy: float = 1.0
+) -> Fit:
+    """Return `fit` with its freedom counted, and the noise and prior that this implies.
+
+    `redundancy` is how many rows hold the evidence of one independent row.
+    """
+    determined = np.empty(len(matrix))
+    determination(matrix, fit.penalties, determined)
     freedom = float(determined.sum())
     counts = determined[len(fit.linear) :].reshape(fit.units.shape).sum(axis=0)
     squares = (fit.units**2).sum(axis=0)
@@ -182,18 +202,16 @@ def reestimate(fit: Fit, matrix: Floats, rows: float, typical_weight: float = 1.
         fit,
         scale_variances=(squares[scales] + _POOLING * pooled) / (counts[scales] + _POOLING),
         weight_variance=min((squares[0] + typical_weight**2) / (counts[0] + 1), _WEIGHT_VARIANCE),
-        noise=max(fit.rss / max(rows - freedom, 0.1 * rows), _LEAST_NOISE),
+        noise=redundancy * max(fit.rss / max(rows - freedom, 0.1 * rows), _LEAST_NOISE),
         freedom=freedom,
         searched=True,
     )
 
 
 def _descend(rows: Rows, fit: Fit, matrix: Floats, steps: int) -> Fit:
-    parameters, penalties = fit.parameters, fit.penalties()
-    factor = cholesky(matrix, penalties + fit.damping * fit.noise * len(rows.y))
+    parameters, penalties, factor = fit.parameters, fit.penalties, np.empty(matrix.shape)
+    cholesky(matrix, penalties + fit.damping * fit.noise * len(rows.y), factor)
     value, first = descend(rows, parameters, penalties, factor, steps, _GAIN)
-    return replace(
-        fit.with_parameters(parameters),
-        rss=max(2 * value - float(penalties @ parameters**2), 0.0),
-        damping=float(np.clip(fit.damping * (1 / 3 if first == 1 else 3), 1e-6, 1e3)),
-    )
+    rss = max(2 * value - float(penalties @ parameters**2), 0.0)
+    damping = min(max(fit.damping * (1 / 3 if first == 1 else 3), 1e-6), 1e3)
+    return fit.stepped(parameters, rss, damping)

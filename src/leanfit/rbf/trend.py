@@ -34,7 +34,7 @@ def trend(rows: Rows) -> Fit | None:
     scales = np.sign(slopes) * shifts * total * np.exp(0.5) / height
     fit = Fit(np.zeros(1), np.r_[height, scales, shifts][None], scales**2, freedom=freedom)
     bias = np.average(fit.residuals(rows), weights=rows.weights)
-    fit = fit.with_parameters(np.r_[bias, fit.units[0]]).measured(rows)
+    fit = replace(fit, linear=np.array([bias])).measured(rows)
     return replace(fit, noise=fit.rss / len(rows.y) + 1e-12, searched=False)
 
 

@@ -1,0 +1,32 @@
+"""Better start values for the training runs of a slow, noisy output.
+
+A run takes its first slope from its start values. Where the output moves little in a step, their
+noise throws it far off, and a fit would bend the model to damp that one transient.
+"""
+
+import numpy as np
+
+from leanfit.arrays import Floats, Ints
+
+_REACHES = (2, 3, 4, 6, 9, 13, 19)  # samples on each side of the middle of a window
+_NARROWEST = 4  # where the best window reaches less far, the output is too lively to smooth
+_NOISIEST = 0.1  # the largest share of the output's variance that may be taken for noise
+
+
+def smoothed(y: Floats, ages: Ints) -> Floats:
+    """Return `y` smoothed by local parabolas, as widely as best predicts a sample left out.
+
+    No window crosses a join between recordings.
+    """
+    smooth, least, best = y, _NOISIEST * y.var(), y
+    for reach in _REACHES:
+        middles = np.flatnonzero(ages >= 2 * reach) - reach
+        if len(middles) < len(y) / 2:
+            break
+        weights = 3 * reach * (reach + 1) - 1 - 5 * np.arange(-reach, reach + 1) ** 2.0
+        weights /= weights.sum()  # Savitzky and Golay's
+        smooth = smooth.copy()
+        smooth[middles] = np.convolve(y, weights, "same")[middles]
+        if (error := np.mean((y - smooth)[middles] ** 2) / (1 - weights[reach]) ** 2) < least:
+            least, best = error, smooth if reach >= _NARROWEST else y
+    return best
