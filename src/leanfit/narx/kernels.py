@@ -1,6 +1,6 @@
 """The free run and its sensitivities, compiled. Parameters are as in `leanfit.rbf.kernels`."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -121,9 +121,10 @@ def differentiate(plant: Plant, samples: Samples, run: Run, out: Linearised) -> 
     direct, slopes = np.empty((count, _BLOCK), np.float32), np.zeros((plant.order, _BLOCK))
     live, ring = np.zeros(_BLOCK), np.zeros((1 + depth(plant), count))
     rows = Rows(x, linear, live, live)
+    first: Any = np.intp(0)  # for a literal 0, numba would compile `jacobian` again
     for start in range(samples.edges[0], len(samples.free), _BLOCK):
         _gather(plant, samples.free, run.signals, start, rows)
-        jacobian(rows, np.intp(0), run.parameters, direct)  # a literal 0 would compile it again
+        jacobian(rows, first, run.parameters, direct)
         _feedback(plant, run.parameters, direct, slopes)
         _propagate(terms, samples, run.errors, _Block(start, live, direct, slopes), ring, out)
 
