@@ -3,8 +3,8 @@ from .freedom import degrees_of_freedom as degrees_of_freedom
 from .front import Front as Front
 from .narx.estimator import NARX as NARX
 from .narx.model import DynamicModel as DynamicModel
+from .rbf.centers import grid as grid
 from .rbf.estimator import RBFRegressor as RBFRegressor
-from .rbf.given import grid as grid
 from .rbf.model import Network as Network
 from .reports import report as report
 from .search.gas import GAS as GAS

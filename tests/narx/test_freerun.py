@@ -13,7 +13,7 @@ from leanfit.narx.loss import correlation_time, extrapolate
 from leanfit.narx.record import Record
 from leanfit.narx.refine import Candidate, held_out_error, refine
 from leanfit.narx.smoothing import smoothed
-from leanfit.rbf.refine import Fit
+from leanfit.rbf.fit import Fit
 
 
 def record_of(signals, ages, *fields):

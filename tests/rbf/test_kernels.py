@@ -3,8 +3,11 @@ import pytest
 from scipy.optimize import approx_fprime, least_squares
 
 from leanfit.rbf import kernels, moves
+from leanfit.rbf.algebra import cholesky
 from leanfit.rbf.descent import descend
-from leanfit.rbf.refine import Fit, cholesky, gauss_newton, linear_fit, reestimate
+from leanfit.rbf.evidence import reestimate
+from leanfit.rbf.fit import Fit, linear_fit
+from leanfit.rbf.refine import gauss_newton
 
 
 @pytest.fixture

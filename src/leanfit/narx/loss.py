@@ -13,8 +13,8 @@ from leanfit.jit import kernel
 from leanfit.narx.freerun import FreeRun
 from leanfit.narx.kernels import Linearised
 from leanfit.rbf import algebra
+from leanfit.rbf.fit import Fit
 from leanfit.rbf.kernels import copy, dot
-from leanfit.rbf.refine import Fit
 
 EXACT = 1e-9
 """A mean squared error this small, in standard units, matches the data."""

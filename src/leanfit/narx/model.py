@@ -10,6 +10,7 @@ from leanfit import validation
 from leanfit.arrays import Floats, Ints
 from leanfit.narx import recordings
 from leanfit.narx.lags import Lags, parse
+from leanfit.rbf.inputs import check_names, one_name_each
 from leanfit.rbf.model import IGNORED, Network
 
 
@@ -67,10 +68,7 @@ class DynamicModel:
             raise ValueError("linear and the network must each have one entry per lag.")
         if not self.limits[0] < self.limits[1]:
             raise ValueError("floor must be below ceiling.")
-        if self.u_names is not None:
-            object.__setattr__(self, "u_names", tuple(self.u_names))
-            if [isinstance(name, str) for name in self.u_names] != [True] * self.inputs:
-                raise ValueError("u_names must hold one name per input.")
+        object.__setattr__(self, "u_names", one_name_each("u_names", self.u_names, self.inputs))
 
     @property
     def size(self) -> int:
@@ -191,7 +189,7 @@ class DynamicModel:
         return seen, np.concatenate([[network.bias], self.linear, units.ravel()])
 
     def _check_inputs(self, u: Any, columns: int) -> None:
-        recordings.check_names(u, self.u_names)
+        check_names(u, self.u_names, "u")
         if columns != self.inputs:
             raise ValueError(
                 f"u must have shape (samples, {self.inputs}), a column per input of the model, "

@@ -11,9 +11,9 @@ from leanfit.narx.record import Record
 from leanfit.narx.refine import Candidate
 from leanfit.rbf import moves
 from leanfit.rbf.algebra import solve
+from leanfit.rbf.fit import Fit, linear_fit
 from leanfit.rbf.kernels import Rows
 from leanfit.rbf.population import develop
-from leanfit.rbf.refine import Fit, linear_fit
 
 _ONE_STEP_ROWS = 2000
 _FAINT = 0.03  # the scale of a term that has just woken: at zero it would have no gradient

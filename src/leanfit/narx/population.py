@@ -12,6 +12,7 @@ from leanfit.narx.lags import Lags
 from leanfit.narx.record import Record
 from leanfit.narx.refine import Candidate, glance, refine
 from leanfit.narx.structure import Structure
+from leanfit.rbf.population import THREADED, as_tasks
 from leanfit.rbf.refine import Map
 from leanfit.search.runner import Runner
 
@@ -27,7 +28,6 @@ _SHOOTING = 0.4  # the share of children that are first refined on short runs
 # Work is budgeted in rough counts of operations, so that results repeat on any machine.
 _BUDGET = 2.5e9  # for breeding at effort 1, with a thousand samples
 _CLIMB_WORK = 5e8  # for the changes of lags that one child tries
-_THREADED = 4e7  # the work in a step under which threads would mostly wait for the GIL
 
 _LOSS = attrgetter("loss")
 
@@ -50,7 +50,7 @@ class Systems:
         for size in range(len(self.elites), reach + 1):
             self.runner.report("growing the front", size, reach + 1)
             founders = self._founders(size, rng)
-            threads: Map = self.runner.map if self._work(founders[0]) > _THREADED else map
+            threads: Map = self.runner.map if self._work(founders[0]) > THREADED else map
             child = self._best(founders, _STEPS // 3, _STEPS, np.inf, threads)
             self.elites.append(self._improved(child, rng, threads))
 
@@ -59,10 +59,9 @@ class Systems:
             return []
         contested = sizes >= np.argmin(self.losses) - 2
         bred = sizes[contested | (rng.random(len(sizes)) < 0.25)][::-1]
-        works = np.array([self._work(self.elites[size]) for size in bred])
-        self._budget -= works.sum()
-        light = bred[works <= _THREADED]
-        return [*bred[works > _THREADED, None], *[light][: len(light)]]
+        works = {size: self._work(self.elites[size]) for size in bred}
+        self._budget -= sum(works.values())
+        return as_tasks(works)
 
     def breed(self, sizes: Ints, rng: np.random.Generator) -> list[Candidate]:
         return [self._child(int(size), rng) for size in sizes]

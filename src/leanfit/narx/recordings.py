@@ -27,7 +27,7 @@ def read(u: Any, y: Any) -> list[Floats]:
                 f"u[{i}] has {len(recording) - 1} inputs, but u[0] has {len(recordings[0]) - 1}. "
                 "Every recording needs the same ones."
             )
-        check_names(u[i], inputs.names_of(u[0]), f"u[{i}]")
+        inputs.check_names(u[i], inputs.names_of(u[0]), f"u[{i}]")
     return recordings
 
 
@@ -58,20 +58,4 @@ def names(u: Any, y: Any) -> tuple[tuple[str, ...] | None, str | None]:
     """Return the names that data frames or series give to the inputs and to the output."""
     if several(y):
         u, y = u[0], y[0]
-    output = _column_names(y)
-    return _column_names(u), output[0] if output else None
-
-
-def check_names(u: Any, expected: tuple[str, ...] | None, name: str = "u") -> None:
-    """Refuse a data frame whose columns are not the `expected` ones, in their order."""
-    found = inputs.names_of(u)
-    if found and expected and found != expected:
-        raise ValueError(
-            f"{name} has the columns {list(found)}, but the inputs are {list(expected)}. Pass "
-            "those columns, in that order."
-        )
-
-
-def _column_names(values: Any) -> tuple[str, ...] | None:
-    name = None if hasattr(values, "columns") else getattr(values, "name", None)
-    return (name,) if name and isinstance(name, str) else inputs.names_of(values)
+    return inputs.column_names(u), inputs.output_name(y)

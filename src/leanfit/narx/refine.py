@@ -10,7 +10,8 @@ from leanfit.narx.kernels import Plant
 from leanfit.narx.lags import Lags
 from leanfit.narx.loss import EXACT, charged, correlation_time, expected_error, least_error
 from leanfit.narx.record import STRETCHES, Record
-from leanfit.rbf.refine import Fit, reestimate
+from leanfit.rbf.evidence import reestimate
+from leanfit.rbf.fit import Fit
 
 _UNIT_PRICE, _TERM_PRICE = 1.02, 1.01  # the factor by which each must lower the squared error
 _ROUND = 3  # steps between estimates of the prior

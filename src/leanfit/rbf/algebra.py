@@ -4,12 +4,14 @@ import numpy as np
 from scipy.linalg.lapack import dposv
 
 from leanfit.arrays import Floats
-from leanfit.jit import helper
+from leanfit.jit import helper, kernel
 from leanfit.rbf import lapack
 from leanfit.rbf.lapack import LEFT, PLAIN, TRANSPOSED, UPPER
 
 ROUND_OFF = 1e-13
 """Of a Gram matrix in double precision, relative to its diagonal."""
+
+_SINGLE_ROUND_OFF = 1e-6  # of one in single precision
 
 
 def solve(matrix: Floats, ridge: Floats | float, right: Floats) -> Floats:
@@ -18,6 +20,17 @@ def solve(matrix: Floats, ridge: Floats | float, right: Floats) -> Floats:
     shifted.flat[:: len(matrix) + 1] += ridge + ROUND_OFF * matrix.diagonal()
     _, answer, failed = dposv(shifted.T, right, overwrite_a=True)
     return np.zeros_like(right) if failed else answer
+
+
+@kernel
+def cholesky(matrix: Floats, ridge: Floats, out: Floats) -> None:
+    """Set `out` to the factor of `matrix` plus a diagonal, with the slack that round-off needs."""
+    slack = _SINGLE_ROUND_OFF
+    for _ in range(8):
+        shift(matrix, ridge, slack, out)
+        if factorise(out):
+            break
+        slack *= 10
 
 
 @helper

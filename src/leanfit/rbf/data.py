@@ -44,8 +44,7 @@ class Data:
             message = "A column-vector y was passed when a 1d array was expected. Pass y.ravel()."
             warnings.warn(message, DataConversionWarning, stacklevel=3)
         weights = validation.weights(sample_weight, len(table))
-        name = getattr(y, "name", None) or (inputs.names_of(y) or [None])[0]
-        data = cls(table, values, weights, inputs.names_of(X), name if type(name) is str else None)
+        data = cls(table, values, weights, inputs.names_of(X), inputs.output_name(y))
         data = data.take(weights > 0)._without_copies()
         _check_magnitudes(data, X)
         return data

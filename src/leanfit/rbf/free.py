@@ -7,12 +7,13 @@ import numpy as np
 
 from leanfit.arrays import Ints
 from leanfit.rbf.data import Data
+from leanfit.rbf.fit import Fit, linear_fit
 from leanfit.rbf.goal import DEFAULT_CAP, Found, Goal
 from leanfit.rbf.kernels import Rows
 from leanfit.rbf.model import Network
 from leanfit.rbf.moves import SURE_INPUTS
 from leanfit.rbf.population import FreeUnits, better, grow, record
-from leanfit.rbf.refine import Fit, linear_fit, refine
+from leanfit.rbf.refine import refine
 from leanfit.rbf.scaling import Scaling
 from leanfit.rbf.trend import trend
 from leanfit.search.memetic import Memetic
@@ -25,6 +26,7 @@ _PARAMETERS = (600, 1200)  # the range of the default cap, which is 0.6 per row
 _MOST_UNITS, _MOST_PARAMETERS = 500, 6000
 _MENDED = 30  # past this size a gap in the front matters little, and is dear to close
 _FINISHING_STEPS = 12
+_NEARING_STEPS, _LAST_STEPS = 16, 3  # in their place: on an eighth of the rows, then on all
 
 
 @dataclass(frozen=True)
@@ -43,7 +45,7 @@ class FreeCenters:
             )
         order = rng.permutation(len(data))
         rows, sample = _shuffled(scaling, order)
-        population, capped = FreeUnits(sample, runner, self.search.effort), False
+        population, capped = FreeUnits(sample, runner, self.search.effort, goal.min_size), False
 
         def max_error(size: int) -> float:
             return deviation * float(np.abs(population.elites[size].residuals(rows)).max())
@@ -56,6 +58,7 @@ class FreeCenters:
                 population.absorb([line])
             population.mend(rng, max(goal.least, _MENDED))
         fits = [fit for fit in population.elites if not fit.refused]
+        fits = [fit for fit in fits if fit.size >= goal.min_size] or fits[-1:]
         if rows is not sample:
             fits = runner.map_long("finishing on all rows", partial(_finish, rows), fits)
         back = np.argsort(order)
@@ -87,6 +90,11 @@ def _shuffled(scaling: Scaling, order: Ints) -> tuple[Rows, Rows]:
 
 
 def _finish(rows: Rows, fit: Fit) -> Fit:
+    """Refine on all the rows. If they are very many, most steps are taken on a share of them."""
     if not fit.size:
         return linear_fit(rows)
-    return refine(rows, fit.measured(rows), rounds=1, steps=_FINISHING_STEPS)
+    steps, share = _FINISHING_STEPS, len(rows.y) // 8
+    if share > 2 * SAMPLE:
+        some = Rows(*(array[..., :share].copy() for array in rows))
+        fit, steps = refine(some, fit.measured(some), 1, _NEARING_STEPS), _LAST_STEPS
+    return refine(rows, fit.measured(rows), 1, steps)

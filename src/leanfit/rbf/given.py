@@ -11,6 +11,7 @@ from leanfit import validation
 from leanfit.arrays import Bools, Floats
 from leanfit.rbf import inputs
 from leanfit.rbf.between import Probes, bounds
+from leanfit.rbf.centers import check_count
 from leanfit.rbf.data import Data
 from leanfit.rbf.goal import DEFAULT_CAP, Found, Goal
 from leanfit.rbf.model import Network
@@ -21,7 +22,6 @@ from leanfit.search.memetic import Memetic
 from leanfit.search.moga import MOGA
 from leanfit.search.runner import Runner
 
-MAX_CENTERS = 5000
 MAX_SIZE = 500
 
 _UNIT_SEARCH = 1.25  # what picking a unit costs, in parameters, on top of its weight
@@ -32,37 +32,6 @@ _NOTHING = (
     "MOGA found no usable network, so the model is a constant. Raise max_size or the generations, "
     "or use the default search."
 )
-
-
-def grid(bounds: Any, counts: Any) -> Floats:
-    """Return candidate centres on a regular grid: the middles of its cells, as Hatanaka has them.
-
-    Parameters
-    ----------
-    bounds : array of shape (inputs, 2), or (2,) for one input
-        The low and high end of each input.
-    counts : int or sequence of int
-        The number of cells along every input, or along each.
-
-    Examples
-    --------
-    >>> grid([(0, 2), (0, 1)], [2, 1])
-    array([[0.5, 0.5],
-           [1.5, 0.5]])
-    """
-    ends = np.atleast_2d(validation.numbers("bounds", bounds))
-    if ends.shape[1:] != (2,) or not np.isfinite(ends).all() or (np.diff(ends) < 0).any():
-        raise ValueError("bounds must hold a pair (low, high) of finite numbers for each input.")
-    cells = [validation.whole_number("counts", n, 1) for n in np.atleast_1d(counts).tolist()]
-    cells *= len(ends) if len(cells) == 1 else 1
-    if len(cells) != len(ends):
-        raise ValueError(f"Give one count of grid cells, or one for each of {len(ends)} inputs.")
-    _check_count(np.prod(cells, dtype=object))
-    axes = [
-        low + (high - low) * (np.arange(n) + 0.5) / n
-        for (low, high), n in zip(ends, cells, strict=True)
-    ]
-    return np.stack(np.meshgrid(*axes, indexing="ij"), axis=-1).reshape(-1, len(ends))
 
 
 @dataclass(frozen=True)
@@ -88,7 +57,7 @@ class GivenCenters:
                 f"centers must have shape (candidates, {columns}), a column for each of X's, but "
                 f"has shape {np.shape(centers)}."
             )
-        _check_count(len(places))
+        check_count(len(places))
         widths = [validation.positive("width", value) for value in np.ravel(width).tolist()]
         if len(widths) not in (1, columns):
             raise ValueError(f"width must be one number, or one for each of {columns} inputs.")
@@ -185,11 +154,3 @@ def _designs(data: Data, units: Network) -> Iterator[Floats]:
 
 def _record(size: int, mse: float) -> Record:
     return Record(size, mse, 1 + size, _UNIT_SEARCH * size)
-
-
-def _check_count(count: int) -> None:
-    if count > MAX_CENTERS:
-        raise ValueError(
-            f"There are {count:,} candidate centres, and the limit is {MAX_CENTERS:,}. Use a "
-            "coarser grid, or give no centers and let them be fitted."
-        )

@@ -29,6 +29,8 @@ class Goal:
     size: int | None = None
     max_size: int | None = None
     tolerance: float | None = None
+    min_size: int = 0
+    """Smaller networks are of no interest, except as steps on the way."""
 
     @property
     def least(self) -> int:

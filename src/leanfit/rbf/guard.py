@@ -5,8 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from leanfit.rbf.between import Probes, bounds
+from leanfit.rbf.fit import Fit
 from leanfit.rbf.kernels import Rows
-from leanfit.rbf.refine import Fit, refine
+from leanfit.rbf.refine import refine
 
 _PROBES = 2048
 _REPAIRS = 3

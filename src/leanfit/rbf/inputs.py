@@ -1,5 +1,6 @@
 """Users' tables as arrays, with errors that name the column at fault."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,27 @@ def names_of(X: Any) -> tuple[str, ...] | None:
     """Return a data frame's column names, if all of them are text."""
     names = tuple(getattr(X, "columns", ()))
     return names if names and all(isinstance(name, str) for name in names) else None
+
+
+def column_names(values: Any) -> tuple[str, ...] | None:
+    """Return those, or a series' own name."""
+    name = None if hasattr(values, "columns") else getattr(values, "name", None)
+    return (name,) if name and isinstance(name, str) else names_of(values)
+
+
+def output_name(y: Any) -> str | None:
+    """Return the name of a series, or of a data frame's one column."""
+    return (column_names(y) or [None])[0]
+
+
+def one_name_each(field: str, names: Iterable[str] | None, count: int) -> tuple[str, ...] | None:
+    """Return a model's names for its `count` inputs, if it has any."""
+    if names is None:
+        return None
+    names = tuple(names)
+    if [isinstance(name, str) for name in names] != [True] * count:
+        raise ValueError(f"{field} must hold one name per input.")
+    return names
 
 
 def table(X: Any, name: str = "X") -> Floats:
@@ -53,7 +75,7 @@ def check_names(X: Any, expected: tuple[str, ...] | None, name: str = "X") -> No
     names = names_of(X)
     if names is not None and expected is not None and names != expected:
         raise ValueError(
-            f"{name} has the columns {list(names)}, but the network's are {list(expected)}. "
+            f"{name} has the columns {list(names)}, but the inputs are {list(expected)}. "
             "Pass those columns, in that order."
         )
 

@@ -77,10 +77,8 @@ class Network:
                 raise ValueError(f"{name} must have a row per weight and a column per input.")
         if (self.widths <= 0).any():
             raise ValueError("widths must be positive.")
-        if self.x_names is not None:
-            object.__setattr__(self, "x_names", tuple(self.x_names))
-            if [isinstance(name, str) for name in self.x_names] != [True] * self.inputs:
-                raise ValueError("x_names must hold one name per input.")
+        names = inputs.one_name_each("x_names", self.x_names, self.inputs)
+        object.__setattr__(self, "x_names", names)
         if self.uncertainty and self.uncertainty.noise.inputs != self.inputs:
             raise ValueError("uncertainty must have the network's inputs.")
 

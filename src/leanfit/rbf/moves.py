@@ -6,8 +6,8 @@ import numpy as np
 
 from leanfit.arrays import Floats, Ints
 from leanfit.rbf import kernels
+from leanfit.rbf.fit import Fit
 from leanfit.rbf.kernels import Rows
-from leanfit.rbf.refine import Fit
 
 SURE_INPUTS = 20
 """A network of any size may use this many inputs; a small one may use more."""

@@ -6,9 +6,10 @@ import numpy as np
 
 from leanfit.arrays import Floats, Ints
 from leanfit.rbf import moves
+from leanfit.rbf.fit import Fit, linear_fit
 from leanfit.rbf.guard import Guard
 from leanfit.rbf.kernels import Rows
-from leanfit.rbf.refine import Fit, Map, linear_fit, refine
+from leanfit.rbf.refine import Map, refine
 from leanfit.rbf.scores import Record, scores
 from leanfit.search.runner import Runner
 
@@ -21,8 +22,12 @@ _SCARCE = 140  # on few rows, a search finds more in the noise per parameter
 _ROUNDS, _CHILD_WORK = 4, 3e8  # the most that one child gets
 _CHILDREN, _SIZE_WORK = 6, 2e9  # the most that one size gets, at effort 1
 _FEW_UNITS = 8
+_HELPING = 3  # how many sizes below the smallest of interest are bred, to help it
 _STRIDE = 1.3
 _FAINT = 0.01  # a share of the squared slope
+
+THREADED = 3e7
+"""The work between returns to Python under which threads would mostly wait for the GIL."""
 
 
 class FreeUnits:
@@ -33,8 +38,9 @@ class FreeUnits:
 
     patience = 2
 
-    def __init__(self, rows: Rows, runner: Runner, effort: float = 1.0) -> None:
+    def __init__(self, rows: Rows, runner: Runner, effort: float, min_size: int) -> None:
         self.rows, self.runner, self.effort = rows, runner, effort
+        self._first_bred = max(min_size - _HELPING, 1)
         self.elites = [linear_fit(rows)]
         self._children = [0]
 
@@ -53,7 +59,8 @@ class FreeUnits:
             self._children.append(0)
 
     def tasks(self, sizes: Ints, rng: np.random.Generator) -> list[Ints]:
-        return [np.array([size]) for size in sizes[::-1] if size and self._affordable(size)]
+        bred = [size for size in sizes[::-1] if size >= self._first_bred and self._affordable(size)]
+        return as_tasks({size: _work(self.rows, self.elites[size]) for size in bred})
 
     def breed(self, sizes: Ints, rng: np.random.Generator) -> list[Fit]:
         return [self._child(self._parent(size, rng), size, rng, map) for size in sizes]
@@ -99,6 +106,13 @@ class FreeUnits:
         # Among many units, no single one's place matters much, and breeding repays less.
         budget = _SIZE_WORK * min(_FEW_UNITS / size, 1.0)
         return self._children[size] + 1 <= self.effort * min(budget / work, _CHILDREN)
+
+
+def as_tasks(works: dict[int, float]) -> list[Ints]:
+    """Give each heavy size a task of its own, and all the light ones a single task."""
+    heavy = [[size] for size, work in works.items() if work > THREADED]
+    light = [size for size, work in works.items() if work <= THREADED]
+    return [np.array(sizes) for sizes in (*heavy, light) if sizes]
 
 
 def develop(rows: Rows, parent: Fit, size: int, rng: np.random.Generator, map: Map = map) -> Fit:

@@ -59,7 +59,8 @@ class Resampling:
         if network.size not in self._averages:
             networks = [network]
             for extra, rng in enumerate(self._streams(_RIVALS), 1):
-                goal = Goal(max_size=max(network.size, min(network.size + extra, DEFAULT_CAP)))
+                most = max(network.size, min(network.size + extra, DEFAULT_CAP))
+                goal = Goal(max_size=most, min_size=network.size)
                 found = self.finder.front(self.data, goal, rng, runner)
                 if not found.notice:
                     networks.append(_largest_plausible(found, network.size, len(self.data)))

@@ -4,9 +4,9 @@ import numpy as np
 
 from leanfit.arrays import Floats, Ints
 from leanfit.rbf.data import Data, moments
+from leanfit.rbf.fit import Fit
 from leanfit.rbf.kernels import Rows
 from leanfit.rbf.model import IGNORED, Network
-from leanfit.rbf.refine import Fit
 
 _FLAT = 1e-9  # a scale under which a unit is constant along an input
 

@@ -10,8 +10,8 @@ import numpy as np
 
 from leanfit import criteria
 from leanfit.arrays import Floats
+from leanfit.rbf.fit import Fit
 from leanfit.rbf.kernels import Rows
-from leanfit.rbf.refine import Fit
 
 _HEIGHTS = (10.0, 80.0)  # in standard deviations of y
 _RIDGES = np.logspace(-8, 2, 61)  # per row
