@@ -15,6 +15,7 @@ from leanfit.arrays import Floats
 
 SKIPPED = 50  # samples at the start of a test part, which may serve as start values
 NOISES = (0.02, 0.05, 0.1)
+SETTINGS = list(itertools.product((3, 4, 5), (1, 2, 3)))  # SysIdentPy's lags and degree
 
 
 class Split(NamedTuple):
@@ -83,10 +84,8 @@ def frols_run(peer: Any, split: Split) -> Floats:
 def best_peer(split: Split) -> float:
     """Return SysIdentPy's least test error over lags and degrees."""
     with warnings.catch_warnings(action="ignore"):
-        return min(
-            rmse(frols_run(frols(split, lags, degree), split), split.test_y)
-            for lags, degree in itertools.product((3, 4, 5), (1, 2, 3))
-        )
+        runs = (frols_run(frols(split, *setting), split) for setting in SETTINGS)
+        return min(rmse(run, split.test_y) for run in runs)
 
 
 def measured(data: Path) -> None:
@@ -151,13 +150,16 @@ def speed(data: Path) -> None:
     def row(name: str, split: Split) -> list[Any]:
         elapsed, fit = timed(lambda: NARX().fit(split.u, split.y))
         peer_elapsed, peer = timed(lambda: frols(split, 5, 2))
+        grid_elapsed, _ = timed(lambda: [frols(split, *setting) for setting in SETTINGS])
         ours = seconds(lambda: free_run(fit, split.test_u, split.test_y))
         theirs, scale = seconds(lambda: frols_run(peer, split)), 1e6 / len(split.test_y)
-        return [name, elapsed, peer_elapsed, scale * ours, scale * theirs, theirs / ours]
+        fits = elapsed, peer_elapsed, grid_elapsed
+        return [name, *fits, scale * ours, scale * theirs, theirs / ours]
 
     systems = splits(data)
     NARX(max_size=1).fit(*systems["gas furnace"][:2])
-    headings = ["system", "fit", "one SysIdentPy fit", "simulate", "SysIdentPy", "times faster"]
+    headings = ["system", "fit", "one SysIdentPy fit", "its nine settings"]
+    headings += ["simulate", "SysIdentPy", "times faster"]
     with warnings.catch_warnings(action="ignore"):
         print_table(headings, itertools.starmap(row, systems.items()))
 

@@ -67,6 +67,13 @@ def test_a_lag_that_acts_only_in_a_product_is_found():
     assert "u2[t-8]" in model.terms
 
 
+def test_inputs_that_act_only_together_are_found_among_idle_ones():
+    u = np.random.default_rng(11).uniform(-1, 1, (500, 6))
+    y = lfilter([0, 1], [1, -0.6], u[:, 0] + u[:, 1] * np.roll(u[:, 2], 5))
+    model = quick().fit(u, noisy(y, 0.05)).model_
+    assert model.input_lags == ((1,), (1,), (6,), (), (), ())
+
+
 def test_the_front_reports_what_its_models_do():
     u, y = lagging(3, 300, delay=2)
     y = noisy(y, 0.05)

@@ -30,6 +30,7 @@ class Samples(NamedTuple):
     """All of a record but its inputs."""
 
     measured: Floats
+    """The output, with its start values as a run should take them."""
     free: Bools
     """Which outputs a model computes."""
     edges: Ints
@@ -67,8 +68,11 @@ class _Block(NamedTuple):
 
     start: int
     live: Floats
+    """1 where the output depends on the parameters, and else 0."""
     direct: NDArray[np.float32]
+    """D, by parameter."""
     slopes: Floats
+    """a, by lag of the output."""
 
 
 @kernel

@@ -49,6 +49,12 @@ class Lags:
         """Return these lags with those of one signal replaced."""
         return Lags.of([*self.by_signal[:signal], lags, *self.by_signal[signal + 1 :]])
 
+    def with_terms(self, terms: Iterable[tuple[int, int]]) -> "Lags":
+        """Return lags for the same signals that hold just these terms."""
+        kept = set(terms)
+        signals = range(len(self.by_signal))
+        return Lags.of([lag for own, lag in kept if own == signal] for signal in signals)
+
     def design(self, signals: Floats, start: int, stop: int) -> Floats:
         """Return ones and the lagged values at samples `start` to `stop`, as (1 + terms, rows)."""
         design = np.empty((1 + len(self.terms), stop - start))

@@ -8,6 +8,7 @@ import numpy as np
 
 from leanfit.arrays import Floats, Ints
 from leanfit.narx import moves
+from leanfit.narx.hints import additions, removals
 from leanfit.narx.lags import Lags
 from leanfit.narx.record import Record
 from leanfit.narx.refine import Candidate, glance, refine
@@ -76,7 +77,7 @@ class Systems:
         record, founders, guesses = self.record, [], self.structure.seeds()
         if size:
             parent = self.elites[-1]
-            hints = self.structure.hints(record, parent)
+            hints = additions(record, self.structure, parent, pairs=size == 1)
             founders += moves.grown(record, parent, 2, rng)
             for other in moves.relagged(record, parent, hints[-1:]):
                 founders += moves.grown(record, other, 1, rng)
@@ -115,7 +116,7 @@ class Systems:
         if child.size and (quiet := moves.silenced(self.record, child)):
             quiet = self._refined(quiet, _STEPS // 4, 1.01 * child.loss)
             child = quiet if quiet.loss < 1.01 * child.loss else child
-        tried = {child.lags}
+        tried, first = {child.lags}, _GLANCE if child.size else 3 * _GLANCE
         allowed = int(np.clip(_CLIMB_WORK / self._work(child), 2, 20 * _RIVALS))
         for _ in range(3 if child.size else 20):
             room = min(_RIVALS, allowed + 1 - len(tried))
@@ -124,9 +125,7 @@ class Systems:
                 break
             tried.update(others)
             rivals = moves.relagged(self.record, child, others)
-            rival = self._best(
-                rivals, _GLANCE * (1 if child.size else 3), _STEPS // 2, child.loss, map
-            )
+            rival = self._best(rivals, first, _STEPS // 2, child.loss, map)
             if rival.loss >= child.loss:
                 break
             child = rival
@@ -136,7 +135,9 @@ class Systems:
         """Return the lags that a candidate's errors hint at, then its neighbours, shuffled."""
         near = self.structure.neighbours(candidate.lags)
         shuffled = [near[i] for i in rng.permutation(len(near))]
-        return list(dict.fromkeys(self.structure.hints(self.record, candidate) + shuffled))
+        hints = removals(self.record, self.structure, candidate)
+        hints += additions(self.record, self.structure, candidate)
+        return list(dict.fromkeys(hints + shuffled))
 
     def _best(
         self, rivals: list[Candidate], first: int, steps: int, bar: float, map: Map

@@ -70,9 +70,8 @@ class Record:
     def samples(self) -> Samples:
         """What the kernels need to know."""
         signs = np.random.default_rng(0).choice([-1.0, 1.0], len(self.free))
-        return Samples(
-            np.where(self.free, self.signals[0], self.smooth), self.free, self.edges, signs
-        )
+        measured = np.where(self.free, self.signals[0], self.smooth)
+        return Samples(measured, self.free, self.edges, signs)
 
     @cached_property
     def probe(self) -> "Record":

@@ -1,5 +1,7 @@
 """A Levenberg–Marquardt step on the free-run error that keeps the linear part stable, compiled."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from leanfit.arrays import Floats
@@ -9,6 +11,17 @@ from leanfit.rbf import algebra
 from leanfit.rbf.kernels import add, copy, dot
 
 _TRIES = 8
+
+
+class _Quadratic(NamedTuple):
+    """The quadratic that stands for the penalised error near `start`."""
+
+    start: Floats
+    matrix: Floats
+    pull: Floats
+    penalties: Floats
+    scales: Floats
+    """What the damping multiplies."""
 
 
 @kernel
@@ -41,41 +54,49 @@ def step(
     the gain, and the damping for the next step.
     """
     parameters, count = run.parameters, len(run.parameters)
-    vectors, factor = np.empty((5, count)), np.empty((count, count))
-    start, pull, scales, ridge, move = vectors[0], vectors[1], vectors[2], vectors[3], vectors[4]
-    before = _objective(samples, run, penalties, held)
+    start, pull, move = np.empty(count), np.empty(count), np.empty(count)
+    before, scales = _objective(samples, run, penalties, held), _marquardt(plant, matrix)
     for p in range(count):
         start[p], pull[p] = parameters[p], -penalties[p] * parameters[p]
     for stretch in range(len(pulls)):
         add(pull, 1.0 * (stretch != held), pulls[stretch])
-    _marquardt(matrix, 0, 1 + len(plant.terms), scales)
-    _marquardt(matrix, 1 + len(plant.terms), count, scales)
     for _ in range(_TRIES):
-        for stiffness in (0.0, 1e6):  # the second holds the poles, so that the rest can still move
-            for p in range(count):
-                ridge[p] = penalties[p] + (damping + stiffness * (0 < p <= plant.order)) * scales[p]
-            copy(move, pull)
-            algebra.shift(matrix, ridge, algebra.ROUND_OFF, factor)
-            if not algebra.factorise(factor):
-                break
-            algebra.whiten(factor, move)
-            algebra.unwhiten(factor, move)
+        if _stable_move(plant, _Quadratic(start, matrix, pull, penalties, scales), damping, move):
             promise = dot(move, pull)
             for p in range(count):
                 parameters[p] = start[p] + move[p]
                 promise += damping * scales[p] * move[p] * move[p]
-            if _is_stable(plant, parameters):
-                rerun(plant, samples, run)
-                gain = before - _objective(samples, run, penalties, held)
-                if gain > 0:
-                    # Nielsen's rule: the better the promise was kept, the less damping.
-                    kept = 2 * min(gain / promise, 1.0) - 1
-                    return gain, max(damping * max(0.2, 1 - kept * kept * kept), 1e-12)
-                break
+            rerun(plant, samples, run)
+            gain = before - _objective(samples, run, penalties, held)
+            if gain > 0:
+                # Nielsen's rule: the better the promise was kept, the less damping.
+                kept = 2 * min(gain / promise, 1.0) - 1
+                return gain, max(damping * max(0.2, 1 - kept * kept * kept), 1e-12)
         damping *= 5
     copy(parameters, start)
     rerun(plant, samples, run)
     return 0.0, min(damping, 1e3)
+
+
+@allocating
+def _stable_move(plant: Plant, local: _Quadratic, damping: float, move: Floats) -> bool:
+    """Set `move` to the quadratic's damped minimum. Return whether the plant is stable there."""
+    start, matrix, pull, penalties, scales = local
+    ridge, end, factor = np.empty(len(move)), np.empty(len(move)), np.empty(matrix.shape)
+    for stiffness in (0.0, 1e6):  # the second holds the poles, so that the rest can still move
+        for p in range(len(move)):
+            ridge[p] = penalties[p] + (damping + stiffness * (0 < p <= plant.order)) * scales[p]
+        algebra.shift(matrix, ridge, algebra.ROUND_OFF, factor)
+        if not algebra.factorise(factor):
+            return False
+        copy(move, pull)
+        algebra.whiten(factor, move)
+        algebra.unwhiten(factor, move)
+        copy(end, start)
+        add(end, 1.0, move)
+        if _is_stable(plant, end):
+            return True
+    return False
 
 
 @allocating
@@ -106,11 +127,14 @@ def _objective(samples: Samples, run: Run, penalties: Floats, held: int) -> floa
     return total
 
 
-@helper
-def _marquardt(matrix: Floats, start: int, stop: int, out: Floats) -> None:
-    """Copy part of the diagonal, raised a little for parameters that have no effect yet."""
-    total = 0.0
-    for p in range(start, stop):
-        total += matrix[p, p]
-    for p in range(start, stop):
-        out[p] = matrix[p, p] + 1e-3 * total / (stop - start)
+@allocating
+def _marquardt(plant: Plant, matrix: Floats) -> Floats:
+    """Return the diagonal, raised a little for parameters that have no effect yet."""
+    scales, linear = np.empty(len(matrix)), 1 + len(plant.terms)
+    for start, stop in ((0, linear), (linear, len(matrix))):
+        total = 0.0
+        for p in range(start, stop):
+            total += matrix[p, p]
+        for p in range(start, stop):
+            scales[p] = matrix[p, p] + 1e-3 * total / (stop - start)
+    return scales

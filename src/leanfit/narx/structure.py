@@ -6,18 +6,16 @@ from itertools import product
 
 import numpy as np
 
-from leanfit.arrays import Floats
 from leanfit.narx.lags import MAX_TERMS, Lags
 from leanfit.narx.record import Record
-from leanfit.narx.refine import Candidate
-from leanfit.rbf.algebra import solve
+from leanfit.rbf.algebra import unexplained
 
 MAX_DELAY = 100
 
 _SPAN = 12  # how far the lags may run past the longest delay
 _WIDEST, _CLEAR = 24, 50.0  # the most spacing, and the variances of the noise that it should span
 _ORDERS = (1, 2, 3)  # of the first guesses
-_SIGNIFICANT = 12.0  # variances of the noise that a further lag, or a longer delay, must explain
+_SIGNIFICANT = 12.0  # variances of the noise by which a longer delay must beat a shorter one
 
 
 @dataclass(frozen=True)
@@ -71,7 +69,14 @@ class Structure:
             own = lags.by_signal[signal]
             changes = _changes(own, signal > 0) if own else [(self.delays[signal],)]
             found += [lags.with_signal(signal, changed) for changed in changes]
-        return [other for other in dict.fromkeys(found) if other != lags and self._allows(other)]
+        return [other for other in dict.fromkeys(found) if other != lags and self.allows(other)]
+
+    def spare(self, lags: Lags) -> Lags:
+        """Return every lag that could be added to these."""
+        return Lags.of(
+            () if fixed is not None else set(range(signal == 0, self.reach + 1)) - set(own)
+            for signal, (own, fixed) in enumerate(zip(lags.by_signal, self.fixed, strict=True))
+        )
 
     def _guess(self, windows: Sequence[Sequence[int]]) -> Lags:
         return Lags.of(
@@ -79,35 +84,10 @@ class Structure:
             for window, fixed in zip(windows, self.fixed, strict=True)
         )
 
-    def _allows(self, lags: Lags) -> bool:
+    def allows(self, lags: Lags) -> bool:
+        """Say whether a model may have these lags."""
         causal = all(int(signal == 0) <= lag <= self.reach for signal, lag in lags.terms)
         return causal and any(lags.by_signal[1:]) and len(lags.terms) <= MAX_TERMS
-
-    def hints(self, record: Record, candidate: Candidate) -> list[Lags]:
-        """Return the candidate's lags with one more, however far off, that its errors call for.
-
-        There are up to two: the lag that explains most by itself, and most in a product.
-        """
-        lags, run = candidate.lags, candidate.run(record)
-        spare = Lags.of(
-            () if fixed is not None else set(range(signal == 0, self.reach + 1)) - set(own)
-            for signal, (own, fixed) in enumerate(zip(lags.by_signal, self.fixed, strict=True))
-        )
-        if not 0 < len(spare.terms) <= 5 * MAX_TERMS:
-            return []
-        # Undoing the feedback turns the run's errors into those of single steps.
-        past = Lags((lags.by_signal[0],))
-        errors = record.regression(past, run.errors[None])
-        misses = errors.y - run.parameters[1 : 1 + len(past.terms)] @ errors.x
-        known, offered = (record.regression(some, run.signals) for some in (lags, spare))
-        fresh = _unexplained(offered.x, known.linear)
-        spreads = known.linear**2 @ fresh.T**2 + 1e-9 * record.rows
-        gains = (known.linear * misses @ fresh.T) ** 2 / spreads
-        kinds = gains[0], gains[1:].max(axis=0)
-        clear = (each for each in kinds if each.max() > _SIGNIFICANT * misses.var())
-        best = dict.fromkeys(spare.terms[np.argmax(each)] for each in clear)
-        found = (lags.with_signal(signal, [*lags.by_signal[signal], lag]) for signal, lag in best)
-        return list(filter(self._allows, found))
 
 
 def _changes(lags: tuple[int, ...], is_input: bool) -> Iterator[Sequence[int]]:
@@ -139,14 +119,9 @@ def _delay(record: Record, delays: Sequence[int], signal: int) -> int:
     rows = record.regression(Lags.of([(1, 2, 3), *others[1:]]))
     if len(rows.y) <= 2 * len(rows.linear):
         return 0
-    misses, times, rss = _unexplained(rows.y[None], rows.linear)[0], np.flatnonzero(record.free), []
+    misses, times, rss = unexplained(rows.y[None], rows.linear)[0], np.flatnonzero(record.free), []
     for lag in range(record.reach - 2):
         u = record.signals[signal, times - lag]
-        shapes = _unexplained(np.array([u, u * u, np.tanh(2 * u), u * rows.x[0]]), rows.linear)
-        rss.append(np.sum(_unexplained(misses[None], shapes) ** 2))
+        shapes = unexplained(np.array([u, u * u, np.tanh(2 * u), u * rows.x[0]]), rows.linear)
+        rss.append(np.sum(unexplained(misses[None], shapes) ** 2))
     return int(np.argmax(rss <= (min(rss) + 1e-9) * (1 + _SIGNIFICANT / len(misses))))
-
-
-def _unexplained(series: Floats, known: Floats) -> Floats:
-    """Return what is left of each row of `series` after regression on the rows of `known`."""
-    return series - solve(known @ known.T, 1e-9, known @ series.T).T @ known

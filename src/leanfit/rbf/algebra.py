@@ -22,6 +22,11 @@ def solve(matrix: Floats, ridge: Floats | float, right: Floats) -> Floats:
     return np.zeros_like(right) if failed else answer
 
 
+def unexplained(series: Floats, known: Floats) -> Floats:
+    """Return what is left of each row of `series` after regression on the rows of `known`."""
+    return series - solve(known @ known.T, 1e-9, known @ series.T).T @ known
+
+
 @kernel
 def cholesky(matrix: Floats, ridge: Floats, out: Floats) -> None:
     """Set `out` to the factor of `matrix` plus a diagonal, with the slack that round-off needs."""
