@@ -34,3 +34,10 @@ def test_the_noise_bound_is_a_bound(degree):
     bounds = np.array([noise_bound(Envelope(X, y, y), degree, size) for size in front.sizes])
     assert (bounds > 0).all()
     assert (bounds <= front.max_error).all()
+
+
+def test_a_tolerance_finer_than_the_tuned_search_resolves_is_met():
+    x = np.linspace(0, 1, 500)
+    model = SplineRegressor(tolerance=1e-10).fit(x, np.exp(x / 2)).model_
+    assert np.abs(model(x) - np.exp(x / 2)).max() <= 1e-10
+    assert model.size <= 34  # what even knots need, since a cubic errs by h⁴·f⁗ / 720

@@ -23,11 +23,22 @@ def fit_front(
     if request.tolerance is not None:
         _refuse_hopeless(problem, request, request.tolerance, rng, runner)
     if problem.loss != "huber":
-        return problem, Search.run(problem, request, rng, runner).front(runner)
+        return problem, _front(problem, request, rng, runner)
     search = _reweighted(problem, replace(request, tolerance=None), rng, runner)
-    if request.tolerance is not None:
-        search = Search.run(search.problem, request, rng, runner)
-    return search.problem, search.front(runner)
+    if request.tolerance is None:
+        return search.problem, search.front(runner)
+    return search.problem, _front(search.problem, request, rng, runner)
+
+
+def _front(
+    problem: Problem, request: Request, rng: np.random.Generator, runner: Runner
+) -> Front[Spline]:
+    """Search, and search more finely if round-off hid the way to the tolerance."""
+    search = Search.run(problem, request, rng, runner)
+    front, matched = search.front(runner), search.elites.losses.min() <= search.horizon.floor
+    if problem.plain and matched and front.max_error.min() > (request.tolerance or np.inf):
+        return _front(replace(problem, fine=True), request, rng, runner)
+    return front
 
 
 def _reweighted(

@@ -36,6 +36,8 @@ class Problem:
         The rows in brief, with the constraints' points among them. They span the curve's range.
     observed : Rows or None
         The user's rows, where `rows` has been reweighted for Huber's loss.
+    fine : bool
+        Whether errors below `floor` matter. The tuned search cannot tell those apart.
     """
 
     rows: Rows
@@ -46,6 +48,7 @@ class Problem:
     constraints: Constraints = FREE
     loss: str = "squared"
     observed: Rows | None = None
+    fine: bool = False
 
     @classmethod
     def of(
@@ -89,8 +92,8 @@ class Problem:
 
     @property
     def plain(self) -> bool:
-        """Whether this is weighted least squares with no constraint, at a tuned degree."""
-        free = not (self.constraints.on_curve or self.constraints.on_knots)
+        """Whether the tuned search applies: least squares with no constraint, at a low degree."""
+        free = not (self.constraints.on_curve or self.constraints.on_knots or self.fine)
         return free and self.loss != "max" and self.degree <= MAX_TUNED_DEGREE
 
     @property
