@@ -62,7 +62,7 @@ class Request:
             )
 
     def scores(self, criterion: str, problem: Problem, knots: list[Floats], rss: Floats) -> Floats:
-        """Score splines by any criterion but "cv"."""
+        """Score splines by any criterion but "cv", from their knots and RSS alone."""
         if isinstance(self.search, GAS):
             criterion = "gcv" if criterion == "auto" else criterion
             return scoring.scores(criterion, problem, knots, rss, self.search.d)
@@ -70,10 +70,6 @@ class Request:
 
     def score_front(self, criterion: str, problem: Problem, front: Front[Spline]) -> Floats:
         """Score a front's members by any criterion but "cv"."""
-        knots = list(map(problem.knots_of, front))
-        rss = np.array([member.loss for member in front.members]) if problem.observed else front.rss
-        scores = self.scores(criterion, problem, knots, rss)
-        calibrated = criterion == "auto" and isinstance(self.search, Memetic)
-        if calibrated and problem.constraints.shapes and problem.loss != "max":
-            return scoring.under_shape(problem, knots, rss, scores)
-        return scores
+        if criterion == "auto" and isinstance(self.search, Memetic):
+            return scoring.automatic(problem, front)
+        return self.scores(criterion, problem, *scoring.knots_and_rss(problem, front))

@@ -6,6 +6,9 @@ import numpy as np
 
 from leanfit import criteria
 from leanfit.arrays import Floats, Ints
+from leanfit.front import Front
+from leanfit.spline import opinion
+from leanfit.spline.model import Spline
 from leanfit.spline.problem import Problem
 
 # The fall in n·log(RSS) that the jth searched knot must bring, among m sites, is
@@ -38,7 +41,26 @@ def scores(
     return getattr(criteria, criterion)(rss, rows, base + searched + places)
 
 
-def under_shape(problem: Problem, knots: list[Floats], rss: Floats, scores: Floats) -> Floats:
+def automatic(problem: Problem, front: Front[Spline]) -> Floats:
+    """Return a front's "auto" scores, with the adjustments that need the fitted curves."""
+    knots, rss = knots_and_rss(problem, front)
+    priced = scores("auto", problem, knots, rss)
+    if problem.loss == "max":
+        return priced
+    if problem.constraints.shapes:
+        return _under_shape(problem, knots, rss, priced)
+    if problem.degree < 2:  # the aim there is to count the breaks
+        return priced
+    return priced + opinion.surcharges(problem, list(front), front.members[priced.argmin()].model)
+
+
+def knots_and_rss(problem: Problem, front: Front[Spline]) -> tuple[list[Floats], Floats]:
+    """Return what a front's members are scored by. Under Huber's loss the RSS is reweighted."""
+    rss = np.array([member.loss for member in front.members]) if problem.observed else front.rss
+    return list(map(problem.knots_of, front)), rss
+
+
+def _under_shape(problem: Problem, knots: list[Floats], rss: Floats, scores: Floats) -> Floats:
     """Adjust the "auto" scores where models press against their shape.
 
     If the truth has the shape, a fit that would rather break it has too few knots, and the

@@ -82,11 +82,7 @@ class Inference:
         """The model that "auto" chooses, whatever the user chose."""
         if self.problem.loss == "max":
             raise ValueError('Intervals assume noise, and loss="max" assumes none. Drop that loss.')
-        losses = np.array([member.loss for member in self.front.members])
-        scores = scoring.scores(
-            "auto", self.problem, list(map(self.problem.knots_of, self.front)), losses
-        )
-        return self.front.members[scores.argmin()].model
+        return self.front.members[scoring.automatic(self.problem, self.front).argmin()].model
 
     @property
     def _matched(self) -> bool:
