@@ -11,7 +11,7 @@ import leanfit
 from leanfit import GAS, SplineRegressor
 from leanfit.cli import main
 
-pytestmark = pytest.mark.filterwarnings("ignore:The search stopped")
+pytestmark = pytest.mark.filterwarnings("ignore::leanfit.estimator.SearchWarning")
 
 DESIGNS = [
     lambda u: np.linspace(0, 1, len(u)),
@@ -183,3 +183,17 @@ def test_a_group_too_small_for_intervals_fails_alone(ramp, tmp_path, capsys):
     (fit,), (failure,) = result["fits"], result["failures"]
     assert fit["knots_low"][0] < 4 < fit["knots_high"][0]
     assert failure["key"] == "b"
+
+
+def test_a_high_degree_does_not_fly_off_where_huber_sets_the_last_rows_aside():
+    x, y, w, _, grid = odd_case(1058)
+    fit = SplineRegressor(degree=10, loss="huber", max_size=0).fit(x, y, w)
+    assert abs(fit.predict(grid) - np.median(y)).max() < np.ptp(y)
+
+
+def test_a_nearly_exact_polynomial_does_not_swing_across_a_gap():
+    u = np.random.default_rng(0).random(100)
+    for seed in range(12):
+        x = 0.2 * np.roll(u, seed)[: 100 - seed] + 0.8 * (np.arange(100 - seed) % 2)
+        fit = SplineRegressor(degree=16, max_size=0).fit(x, np.sqrt(x))
+        assert abs(fit.predict(np.linspace(x.min(), x.max(), 200)) - 0.5).max() < 1

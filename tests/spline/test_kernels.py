@@ -55,6 +55,8 @@ def test_rotations_give_the_least_squares_fit(seed, degree):
     curve, rss = problem.solve(knots, (x, y, w))
     assert rss == pytest.approx(slow_rss(x, y, w, knots, degree), rel=1e-8)
     assert rss == pytest.approx(w @ (curve(x) - y) ** 2, rel=1e-8)
+    assert_allclose(problem.rows.fitted(curve), curve(x), atol=1e-8)
+    assert problem.rows.errors(curve) == pytest.approx((rss, abs(curve(x) - y).max()), rel=1e-7)
 
 
 def test_short_spans_after_long_ones_lose_no_digits():

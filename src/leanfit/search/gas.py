@@ -74,9 +74,7 @@ class GAS:
         for rate in np.geomspace(_FIRST_MUTATION_RATE, 1 / length, self.generations):
             elite, least = strings[losses.argmin()], losses.min()
             crossed = self.cross(strings[self.select(losses, rng)], rng)
-            strings = np.sort(
-                np.clip(mutate(crossed, rate, alphabet, rng), 0, alphabet - 1), axis=1
-            )
+            strings = np.sort(mutate(crossed, rate, alphabet, rng).clip(0, alphabet - 1), axis=1)
             losses = losses_of(strings)
             if least < losses.min():
                 worst = losses.argmax()
@@ -86,12 +84,12 @@ class GAS:
     def select(self, losses: Floats, rng: np.random.Generator) -> Ints:
         """Draw parents with chances that fall linearly with rank, from twice the mean to none."""
         count = len(losses)
-        shares = np.cumsum(np.linspace(2, 0, count)) / count
+        shares = np.cumsum(np.arange(count - 1, 0, -1)) * (2 / (count * (count - 1)))
         if self.sampling == "universal":
             pointers = (rng.permutation(count) + rng.random()) / count
         else:
             pointers = rng.random(count)
-        return np.argsort(losses, kind="stable")[np.searchsorted(shares[:-1], pointers)]
+        return np.argsort(losses, kind="stable")[np.searchsorted(shares, pointers)]
 
     def cross(self, parents: Ints, rng: np.random.Generator) -> Ints:
         """Return two children for each consecutive pair of parents."""

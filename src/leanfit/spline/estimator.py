@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -10,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from leanfit import validation
 from leanfit.arrays import Floats
-from leanfit.estimator import FrontEstimator, check_choice, generator
+from leanfit.estimator import FrontEstimator, SearchWarning, check_choice, generator
 from leanfit.search.gas import GAS
 from leanfit.search.memetic import Memetic
 from leanfit.search.runner import Runner
@@ -195,7 +196,16 @@ class SplineRegressor(IntervalsMixin, RegressorMixin, FrontEstimator[Spline]):
             )
 
     def _chosen_model(self) -> Spline:
-        return self._inference.average if self.average else super()._chosen_model()
+        if not self.average:
+            return super()._chosen_model()
+        if self._inference.average_failed:
+            warnings.warn(
+                "No spline follows the average of plausible curves well here, so the model that "
+                '"auto" chooses stands in for it.',
+                SearchWarning,
+                stacklevel=5,
+            )
+        return self._inference.average
 
     def _checked_problem(self, rows: Rows) -> Problem:
         constraints = Constraints.of(

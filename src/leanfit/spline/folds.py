@@ -29,5 +29,5 @@ def cross_validate(
             raise ValueError(f'criterion="cv" leaves too few rows in a fold: {error}') from None
         front, test = Search.run(part, request, rng, runner).front(runner), rows.where(fold == held)
         models = [front[max(size, front.sizes[0])] for size in sizes]
-        errors += [test.w @ (model.at(test.x * rows.unit) - test.y) ** 2 for model in models]
+        errors += [test.errors(problem.curve_of(model))[0] for model in models]
     return errors / (rows.w[fold >= 0].sum() or 1.0)

@@ -144,12 +144,17 @@ class Problem:
         return self.solve(np.empty(0), self.points())[0]
 
     @cached_property
-    def floor(self) -> float:
+    def round_off(self) -> float:
         """The loss on `points` that round-off leaves of an exact fit."""
         x, y, w = self.points()
         stored = (8 * np.finfo(float).eps * np.abs(y).max()) ** 2 * w.sum()
         searched = 5e-14 * (self.degree + 1) * (w @ (y - self.trend(x)) ** 2)
-        return float(stored + searched + self.anchors.slack)
+        return float(stored + searched)
+
+    @property
+    def floor(self) -> float:
+        """The loss on `points` at which a fit is exact, allowing for the anchors."""
+        return self.round_off + float(self.anchors.slack)
 
     @cached_property
     def base_loss(self) -> float:
@@ -167,6 +172,11 @@ class Problem:
         coefficients = np.empty(len(band))
         exact.back_substitute(band, coefficients)
         return BSpline.construct_fast(padded, coefficients + level, self.degree), rss * heaviest
+
+    def curve_of(self, model: Spline) -> BSpline:
+        """Return a model on the rows' scale."""
+        knots = np.pad(model.breaks / self.rows.unit, model.degree, mode="edge")
+        return BSpline.construct_fast(knots, model.coefficients.copy(), model.degree)
 
     def knots_of(self, model: Spline) -> Floats:
         """Return a model's interior knots on the rows' scale."""

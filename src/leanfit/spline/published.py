@@ -41,6 +41,8 @@ class PublishedPopulation:
             return fixed, np.inf
 
         def decode(strings: Ints) -> Floats:
+            if not len(fixed):
+                return inner[strings]
             kept = np.broadcast_to(fixed, (*strings.shape[:-1], len(fixed)))
             return np.sort(np.concatenate([inner[strings], kept], axis=-1))
 

@@ -9,7 +9,6 @@ from scipy.interpolate import BSpline
 from leanfit.arrays import Floats
 from leanfit.front import Member
 from leanfit.spline.general.solver import constrained_fit
-from leanfit.spline.kernels import exact
 from leanfit.spline.model import Spline
 from leanfit.spline.problem import Points, Problem
 
@@ -33,11 +32,10 @@ def member(problem: Problem, curve: BSpline) -> Member[Spline]:
     """Turn a curve on the rows' scale into the user's model, with its errors."""
     rows, degree = problem.observed or problem.rows, curve.k
     breaks = curve.t[degree : len(curve.t) - degree]
-    rss, worst = exact.measure(rows.x, rows.y, rows.w, curve.t, curve.c)
+    rss, worst = rows.errors(curve)
     loss = worst if problem.loss == "max" else rss
     if problem.observed:
-        fitted = problem.rows
-        loss = exact.measure(fitted.x, fitted.y, fitted.w, curve.t, curve.c)[0]
+        loss = problem.rows.errors(curve)[0]
     labels = rows.axis, rows.x_name, rows.y_name
     period = problem.constraints.period * rows.unit or None
     model = Spline(degree, breaks * rows.unit, curve.c, problem.extrapolate, *labels, period)
@@ -52,15 +50,18 @@ def _calm_fit(problem: Problem, solve: Callable[[Points], tuple[BSpline, float]]
     held = solve(problem.points())[0]
     middle, half = problem.calm_range
 
-    def within_range(curve: BSpline) -> bool:
-        return bool(np.abs(curve(anchors.probes) - middle).max() <= half)
+    def reach(curve: BSpline) -> float:
+        return np.abs(curve(anchors.probes) - middle).max()
 
-    matched = rss <= problem.floor and 2 * len(plain.c) <= len(sites)
+    # The anchors pull searched knots a little, which keeps even an exact fit from round-off.
+    pulled = len(plain.c) > problem.degree + 1 + len(problem.fixed)
+    exact = rss <= (problem.floor if pulled else problem.round_off)
+    matched = exact and 2 * len(plain.c) <= len(sites)
     settled = (np.abs(plain(anchors.x) - held(anchors.x)) <= anchors.stray).all()
-    if settled and (matched or within_range(plain)):
+    if settled and (matched or reach(plain) <= half):
         return plain
     for strength in 3.0 ** np.arange(1, 40):
-        if within_range(held):
+        if reach(held) <= half:
             break
-        held = solve(problem.points(strength))[0]
+        held = min(held, solve(problem.points(strength))[0], key=reach)
     return held

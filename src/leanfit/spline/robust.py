@@ -5,6 +5,7 @@ always pay. Rows that leap beyond `GROSS` scales are therefore set aside altoget
 """
 
 from dataclasses import replace
+from typing import Self
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -23,7 +24,7 @@ GROSS = 4.5
 _MAD = 0.6745  # the median of |z| for a standard normal z
 _NEIGHBOURHOOD = 25  # rows over which a local scale is taken
 _ABRUPT = 0.25  # the share of its height that a spike gains in one row
-_FAINT = 1e-20
+_FAINT = 1e-3  # the weight of a stand-in for a row set aside, which keeps the curve from swinging
 _ITERATIONS = 4
 
 
@@ -42,8 +43,9 @@ class Weighting:
         rows, self._original, self._fitted = original.rows, original, fitted
         self.gross = gross = gross & _witnessed(rows.x, gross, original.sites.after_holes)
         w = rows.w * np.where(gross, _FAINT, HUBER / np.maximum(distance, HUBER))
-        weighted = replace(rows, y=np.where(self.gross, fitted, rows.y), w=w)
-        kept = ~self.gross
+        stand_ins = fitted.clip(rows.y.min(), rows.y.max())
+        weighted = replace(rows, y=np.where(gross, stand_ins, rows.y), w=w)
+        kept = ~gross
         kept[[0, -1]] = True  # the range stays whole
         try:
             self.problem = original.on(weighted.where(kept), observed=rows)
@@ -51,7 +53,7 @@ class Weighting:
             self.problem = original.on(weighted, observed=rows)
 
     @classmethod
-    def first(cls, problem: Problem) -> "Weighting":
+    def first(cls, problem: Problem) -> Self:
         """Judge the rows by a running median, which keeps jumps and cannot follow a spike."""
         rows = problem.rows
         window = max(2 * int(np.log2(len(rows)) / 2) + 1, 3)
@@ -74,7 +76,7 @@ class Weighting:
         spare = max(1 - (2 * len(knots) + self.problem.degree + 1) / len(rows), 0.25)
         for _ in range(_ITERATIONS):
             try:
-                fitted = best_curve(weighting.problem, knots)(rows.x)
+                fitted = rows.fitted(best_curve(weighting.problem, knots))
             except UnmetError:
                 break
             residuals = rows.y - fitted
@@ -121,9 +123,8 @@ def _scale(errors: Floats, fitted: Floats, rows: Rows) -> Floats:
     stride = min(1 + len(sizes) // 2000, width)
     common = max(np.median(sizes[::stride]), least * np.sqrt(rows.w.max()), 1e-150)
     local = _medians(sliding_window_view(sizes, width)[::stride])
-    scale = np.repeat(np.maximum(common, local / 1.3), stride)
-    before = (width - stride) // 2
-    return np.pad(scale, (before, width), mode="edge")[: len(sizes)]
+    starts = np.arange(1, len(local)) * stride + (width - stride) // 2
+    return np.repeat(np.maximum(common, local / 1.3), np.diff(starts, prepend=0, append=len(sizes)))
 
 
 def _medians(windows: Floats) -> Floats:

@@ -5,10 +5,12 @@ from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
+from scipy.interpolate import BSpline
 
 from leanfit import validation
 from leanfit.arrays import Bools, Floats
 from leanfit.axis import Axis
+from leanfit.spline.kernels import exact
 
 MAX_ROWS = 100_000_000
 _LARGEST = 1e140  # squares of y, summed, must neither overflow nor vanish
@@ -72,6 +74,16 @@ class Rows:
         """Return other rows, given in any order, on the same scale."""
         x, y, w = _sorted(x, y, w)
         return replace(self, x=x, y=y, w=w)
+
+    def errors(self, curve: BSpline) -> tuple[float, float]:
+        """Return the RSS and the largest absolute error of a curve on the rows' scale."""
+        return exact.measure(self.x, self.y, self.w, curve.t, curve.c, np.empty(0))
+
+    def fitted(self, curve: BSpline) -> Floats:
+        """Return a curve's values at the rows, over ten times as fast as by calling it."""
+        values = np.empty(len(self))
+        exact.measure(self.x, self.y, self.w, curve.t, curve.c, values)
+        return values
 
     def places(self, name: str, x: Any) -> Floats:
         """Return the user's x values on the scale of `x`."""

@@ -68,9 +68,9 @@ def back_substitute(band: Floats, coefficients: Floats) -> None:
 
 @kernel
 def measure(
-    x: Floats, y: Floats, w: Floats, knots: Floats, coefficients: Floats
+    x: Floats, y: Floats, w: Floats, knots: Floats, coefficients: Floats, out: Floats
 ) -> tuple[float, float]:
-    """Return a spline's RSS and its largest absolute error on ascending rows."""
+    """Return a spline's RSS and largest error on ascending rows. Its values fill `out`, if any."""
     order = len(knots) - len(coefficients)
     piece, local, values = np.empty(order), np.empty(order), np.empty(order)
     rss, worst, fitted, start = 0.0, np.zeros(_BLOCK), np.empty(_BLOCK), 0
@@ -85,6 +85,8 @@ def measure(
             last = min(first + _BLOCK, stop)
             _horner(piece, centre, x[first:last], fitted)
             rss += _tally(y[first:last], w[first:last], fitted, worst)
+            if len(out):
+                copy(out[first:], fitted[: last - first])
         start = stop
     largest = 0.0
     for error in worst:

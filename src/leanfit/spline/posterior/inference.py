@@ -44,13 +44,14 @@ class Inference:
             member = refit.member(self.problem, as_spline(self._weighted, self._curves))
         except UnmetError:  # knots within a pile of x can be too close for the solver
             return self._start
-        if member.loss > 10 * self.front.member(self._start.size).loss:
-            return self._start  # with next to no noise, a corner is sharper than the nodes show
-        model = member.model
-        y, places = self.problem.sites.y, self._curves.x[1:-1] * self.problem.rows.unit
-        middle, places = y.min() + np.ptp(y) / 2, np.append(places, model.breaks)
-        ours, theirs = (np.abs(each.at(places) - middle).max() for each in (model, self._start))
-        return model if ours <= theirs + np.ptp(y) else self._start
+        # With next to no noise, a corner is sharper than the nodes show.
+        blurred = member.loss > 10 * self.front.member(self._start.size).loss
+        return self._start if blurred or self._swings(member.model) else member.model
+
+    @property
+    def average_failed(self) -> bool:
+        """Whether the chosen model stands in for the average, though the data leave doubt."""
+        return self.average is self._start and not self._matched
 
     def bands(self, model: Spline) -> Bands:
         """Return the bands around a model of these data."""
@@ -92,7 +93,8 @@ class Inference:
     def _profile(self) -> tuple[Floats, Floats]:
         """Places, and the noise's variance there as a multiple of its mean."""
         rows = self.problem.rows
-        ratios = noise.profile(rows.w * (rows.y - self._start.at(rows.x * rows.unit)) ** 2)
+        residuals = rows.y - rows.fitted(self.problem.curve_of(self._start))
+        ratios = noise.profile(rows.w * residuals**2)
         kept = np.linspace(0, len(rows) - 1, _PROFILE_PLACES).astype(np.int64)
         kept = kept[np.unique(rows.x[kept], return_index=True)[1]]
         return rows.x[kept], np.ones(len(kept)) if self._matched else ratios[kept].clip(1e-4)
@@ -117,6 +119,13 @@ class Inference:
         with Runner(self.n_jobs, self.progress) as runner:
             curves = sample(problem, models, np.random.default_rng(self.seed), runner)
         return blended(problem, curves)
+
+    def _swings(self, model: Spline) -> bool:
+        """Return whether a model strays a whole range of y further than the chosen one does."""
+        places = np.append(self._curves.x[1:-1] * self.problem.rows.unit, model.breaks)
+        middle = self.problem.calm_range[0]
+        ours, theirs = (np.abs(each.at(places) - middle).max() for each in (model, self._start))
+        return not ours <= theirs + np.ptp(self.problem.sites.y)
 
     def _check_spare_rows(self) -> None:
         coefficients = self.problem.degree + 1 + len(self.problem.fixed)
