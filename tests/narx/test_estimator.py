@@ -74,6 +74,13 @@ def test_inputs_that_act_only_together_are_found_among_idle_ones():
     assert model.input_lags == ((1,), (1,), (6,), (), (), ())
 
 
+def test_a_quick_ripple_on_a_slow_output_is_not_taken_for_noise():
+    rng = np.random.default_rng(12)
+    u = np.c_[np.repeat(rng.uniform(-1, 1, 15), 40), rng.uniform(-1, 1, 600)]
+    y = lfilter([0, 0.05], [1, -0.95], u[:, 0]) + lfilter([0, 0.05], [1], u[:, 1])
+    assert quick(2, 1, max_size=0).fit(u, y).front_.rmse[0] < 1e-6
+
+
 def test_the_front_reports_what_its_models_do():
     u, y = lagging(3, 300, delay=2)
     y = noisy(y, 0.05)

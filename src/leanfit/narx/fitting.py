@@ -7,7 +7,7 @@ import numpy as np
 
 from leanfit.arrays import Floats
 from leanfit.front import Front, Member
-from leanfit.narx import saturation
+from leanfit.narx import saturation, smoothing
 from leanfit.narx.diagnostics import errors, rms
 from leanfit.narx.loss import EXACT, tempered
 from leanfit.narx.model import DynamicModel
@@ -63,6 +63,7 @@ def find_front(
     structure = Structure.of(scaling.record.sample(), plan.lags)
     record = replace(scaling.record, reach=structure.reach)
     _check_length(record, len(structure.seeds()[0].terms))
+    record = replace(record, smooth=smoothing.start_values(record, structure))
     record = replace(record, limits=saturation.limits(record, structure, rng))
     sample, horizon = record.sample(), plan.horizon(record.rows)
     systems = Systems(sample, structure, runner, plan.search.effort)

@@ -8,7 +8,6 @@ from leanfit.arrays import Floats
 from leanfit.narx.model import DynamicModel
 from leanfit.narx.record import Record
 from leanfit.narx.refine import Candidate
-from leanfit.narx.smoothing import smoothed
 from leanfit.rbf.data import moments
 from leanfit.rbf.model import Network
 from leanfit.rbf.scaling import geometry
@@ -20,7 +19,7 @@ class Scaling:
     Attributes
     ----------
     record : Record
-        The recordings in standard units, as yet with no start values and no limits.
+        The recordings in standard units, as yet with no start values, smoothing or limits.
     """
 
     def __init__(
@@ -34,7 +33,7 @@ class Scaling:
         self._names = u_names, y_name
         ages = np.concatenate([np.arange(recording.shape[1]) for recording in recordings])
         signals = (signals - self.means[:, None]) / self.deviations[:, None]
-        self.record = Record(signals, smoothed(signals[0], ages), ages, 0)
+        self.record = Record(signals, signals[0], ages, 0)
 
     def model(self, candidate: Candidate, limits: tuple[float, float]) -> DynamicModel:
         """Return the candidate in the user's units. A finite limit is the output's extreme."""

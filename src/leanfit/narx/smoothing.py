@@ -7,10 +7,29 @@ noise throws it far off, and a fit would bend the model to damp that one transie
 import numpy as np
 
 from leanfit.arrays import Floats, Ints
+from leanfit.narx.record import Record
+from leanfit.narx.structure import Structure
+from leanfit.rbf.fit import linear_fit
 
 _REACHES = (2, 3, 4, 6, 9, 13, 19)  # samples on each side of the middle of a window
 _NARROWEST = 4  # where the best window reaches less far, the output is too lively to smooth
 _NOISIEST = 0.1  # the largest share of the output's variance that may be taken for noise
+_PREDICTED = 0.7  # a one-step error under this share of what is removed is clearly smaller
+
+
+def start_values(record: Record, structure: Structure) -> Floats:
+    """Return the output smoothed, unless that would remove more than noise.
+
+    No model can predict noise. So if one misses by less than smoothing removes, some is signal.
+    """
+    y = record.signals[0]
+    if (smooth := smoothed(y, record.ages)) is y:
+        return y
+    seeds, sample = structure.seeds(), record.sample()
+    terms = ((signal, lag + k) for lags in seeds for signal, lag in lags.terms for k in range(4))
+    lags = seeds[0].with_terms(term for term in terms if term[1] <= record.reach)
+    fit = linear_fit(sample.regression(lags))
+    return y if fit.rss < _PREDICTED * np.var(y - smooth) * (sample.rows - fit.freedom) else smooth
 
 
 def smoothed(y: Floats, ages: Ints) -> Floats:
