@@ -76,7 +76,10 @@ def find_front(
         # A refit starts from what the whole record taught, so alone it flatters large models.
         refitted = tempered(error * record.rows, elite.fit) / record.rows
         score = scale * np.sqrt(max(max(refitted, EXACT) * elite.price, elite.loss))
-        return _measure(model, recordings, scale * np.sqrt(error)), score
+        member = _measure(model, recordings, scale * np.sqrt(error))
+        if record.is_smoothed:  # the luck of one noisy start must not push a model off the front
+            member = replace(member, loss=elite.fit.rss * scale**2)
+        return member, score
 
     finished = runner.map_long("holding out stretches", finish, systems.elites)
     reach, notice = len(finished) - 1, None

@@ -1,6 +1,7 @@
 """The population of the search over sizes and lags."""
 
 import math
+from dataclasses import replace
 from functools import partial
 from operator import attrgetter
 
@@ -84,6 +85,9 @@ class Systems:
             guesses += hints
         if size <= _RESEEDED:
             founders += [moves.one_step(record, lags, size, rng) for lags in guesses]
+            if record.is_smoothed:  # noise in the lagged outputs hides a slow plant's order
+                calm = replace(record, signals=np.vstack([record.smooth, record.signals[1:]]))
+                founders += [moves.one_step(calm, lags, size, rng) for lags in guesses]
         return founders
 
     def _child(self, size: int, rng: np.random.Generator) -> Candidate:

@@ -51,6 +51,11 @@ class Record:
         return int(self.free.sum())
 
     @cached_property
+    def is_smoothed(self) -> bool:
+        """Whether runs start from other values than the measured ones."""
+        return not np.array_equal(self.smooth, self.signals[0])
+
+    @cached_property
     def pace(self) -> float:
         """The output's typical change in one step, and so the typical weight of a unit."""
         return float(np.clip(np.diff(self.signals[0])[self.ages[1:] > 0].std(), 1e-6, 1.0))
