@@ -1,6 +1,7 @@
 """The x at which a monotone spline takes given values."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -73,11 +74,29 @@ class Rising:
         x = np.where(targets <= starts[piece], edges[piece], edges[piece + 1])
         within = (starts[piece] < targets) & (targets < ends[piece])
         left, right = edges[piece[within]], np.nextafter(edges[piece[within] + 1], -np.inf)
-        x[within] = np.nan_to_num(self._root(left, right, targets[within]), nan=np.inf)
+        x[within] = np.nan_to_num(self._newton(left, right, targets[within]), nan=np.inf)
         x = np.minimum(x, edges[piece + 1])
         first = np.searchsorted(starts, targets - self.slack)  # the pieces that are flat at it
         stop = np.searchsorted(ends, targets + self.slack, side="right")
         return np.where(first < stop, (edges[first] + edges[stop]) / 2, x)
+
+    def _newton(self, left: Floats, right: Floats, targets: Floats) -> Floats:
+        """Take two steps from a fine table. Bracketing, at four times the cost, finds the rest."""
+        x = np.interp(targets, *self._table).clip(left, right)
+        with np.errstate(all="ignore"):  # where the curve is level
+            for _ in range(2):
+                step = (self.sign * targets - self.curve(x)) / self.curve(x, 1)
+                x = (x + step).clip(left, right)
+        rest = ~(np.abs(step) < 1e-9 * (right - left))
+        x[rest] = self._root(left[rest], right[rest], targets[rest])
+        return x
+
+    @cached_property
+    def _table(self) -> tuple[Floats, Floats]:
+        """Ascending values, and the offsets at which the curve takes them."""
+        parts = max(8192 // len(self.starts), 16)
+        x = np.linspace(self.edges[:-1], self.edges[1:], parts, axis=1).ravel()
+        return np.maximum.accumulate(self.sign * self.curve(x)), x
 
     def _beyond(self, targets: Floats, side: int, extrapolate: str) -> Floats:
         """Invert the extrapolation past one end; NaN where it never gets to the target."""
