@@ -42,7 +42,7 @@ class Runner:
 
     def __enter__(self) -> Self:
         self._exit = contextlib.ExitStack()
-        self._exit.enter_context(_BLAS.single_thread())
+        self._exit.enter_context(BLAS.single_thread())
         self._pool = ThreadPoolExecutor(self.threads)
         self._exit.callback(self._pool.shutdown, cancel_futures=True)
         return self
@@ -123,4 +123,4 @@ class _Blas:
                     self._limit.restore_original_limits()
 
 
-_BLAS = _Blas()
+BLAS = _Blas()

@@ -12,6 +12,7 @@ from scipy.linalg import eigh
 from scipy.ndimage import gaussian_filter1d
 
 from leanfit.arrays import Floats
+from leanfit.search.runner import BLAS
 from leanfit.spline.model import Spline
 from leanfit.spline.problem import Problem
 
@@ -34,7 +35,8 @@ def surcharges(problem: Problem, models: Sequence[Spline], leader: Spline) -> Fl
     if rss <= problem.floor or len(sites) < 2 * used + 4:
         return nothing
     noise = (rss + sites.scatter) / (len(problem.rows) - used)
-    smooth, freedom = penalised(_warped(sites.x, knots), sites.y, sites.w)
+    with BLAS.single_thread():  # on a busy machine its threads would cost more than the search
+        smooth, freedom = penalised(_warped(sites.x, knots), sites.y, sites.w)
     excess = (sites.w @ (sites.y - smooth) ** 2 - rss) / noise + 2 * (freedom - used)
     if not excess < _DOUBT:
         return nothing
