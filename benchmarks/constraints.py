@@ -11,6 +11,7 @@ from scipy.interpolate import make_lsq_spline, splev, splrep
 from scipy.optimize import isotonic_regression, minimize_scalar
 
 from benchmarks.common import geometric_mean, print_table, run, seconds
+from benchmarks.jobs import douglas_peucker
 from benchmarks.signals import SIGNALS
 from leanfit import SplineRegressor
 from leanfit.arrays import Floats
@@ -44,7 +45,7 @@ def tables(data: Path) -> None:
         for name, y in FUNCTIONS.items():
             tolerance = share * np.ptp(y)
             fit = SplineRegressor(degree=degree, loss="max", tolerance=tolerance).fit(SAMPLES, y)
-            lines = [f(y, tolerance) if degree == 1 else None for f in (_bound, _douglas_peucker)]
+            lines = [f(y, tolerance) if degree == 1 else None for f in (_bound, douglas_peucker)]
             peers = [_fitpack(y, degree, tolerance), _even(y, degree, tolerance)]
             rows.append([name, degree, fit.model_.size, *lines, *peers])
     savings = [
@@ -157,14 +158,6 @@ def _bound(y: Floats, tolerance: float) -> int:
         start += 2 + bisect_left(stops, True, key=lambda stop, start=start: too_long(start, stop))
         cuts += 1
     return cuts
-
-
-def _douglas_peucker(y: Floats, tolerance: float) -> int:
-    errors = np.abs(y - np.linspace(y[0], y[-1], len(y)))
-    worst = errors.argmax()
-    if errors[worst] <= tolerance:
-        return 0
-    return 1 + sum(_douglas_peucker(part, tolerance) for part in (y[: worst + 1], y[worst:]))
 
 
 def _fitpack(y: Floats, degree: int, tolerance: float) -> int:

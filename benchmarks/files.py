@@ -9,7 +9,7 @@ import pandas as pd
 
 import leanfit
 from benchmarks import common
-from benchmarks.common import measure, print_table, seconds
+from benchmarks.common import print_table, seconds
 
 ROWS = 1_000_000
 
@@ -63,27 +63,6 @@ def reading(_: Path) -> None:
         print_table(headings, (row(name, *case) for name, case in files.items()))
 
 
-def command(data: Path) -> None:
-    """The whole command, in a fresh process."""
-    with tempfile.TemporaryDirectory() as folder:
-        model, page, large = (Path(folder, name) for name in ("m.json", "fit.html", "large.csv"))
-        _curve().to_csv(large, index=False)
-        small = data / "curves" / "mcycle.csv"
-        measure("-m", "leanfit", "spline", small)  # compiles, if need be
-        jobs = {
-            "--help": ["--help"],
-            "spline --help": ["spline", "--help"],
-            "spline, 133 rows": ["spline", small, "--save", model],
-            "predict, 133 rows": ["predict", model, small],
-            "export --to c": ["export", model, "--to", "c"],
-            "spline --report, a million rows": ["spline", large, "--save", model, "--report", page],
-            "predict, a million rows": ["predict", model, large, "--output", Path(folder, "p.csv")],
-        }
-        rows = ([name, *measure("-m", "leanfit", *line)[:2]] for name, line in jobs.items())
-        print_table(["leanfit", "seconds", "peak MB"], rows)
-        print(f"The million-row report is {page.stat().st_size / 1000:.0f} kB.\n")
-
-
 def _curve() -> pd.DataFrame:
     rng = np.random.default_rng(0)
     x = rng.uniform(0, 10, ROWS)
@@ -91,4 +70,4 @@ def _curve() -> pd.DataFrame:
 
 
 if __name__ == "__main__":
-    common.run(__doc__, raw, reading, command)
+    common.run(__doc__, raw, reading)

@@ -5,9 +5,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from scipy.interpolate import splrep
+from scipy.optimize import isotonic_regression
 from scipy.signal import lfilter
 
 import leanfit
+from leanfit.arrays import Floats
 
 Recipe = Callable[[int, np.random.Generator], pd.DataFrame]
 
@@ -60,6 +63,33 @@ def valve(rows: int, rng: np.random.Generator) -> pd.DataFrame:
     return pd.DataFrame({"u": u, "y": flow + rng.normal(0, 0.005, rows)})
 
 
+class Peer(NamedTuple):
+    """The quickest tool that a user might reach for instead, though it does less."""
+
+    name: str
+    fit: Callable[[pd.DataFrame], Any]
+
+
+def fitpack(degree: int, sigma: float) -> Peer:
+    """Greedy knots, down to the RSS that the true noise gives."""
+    return Peer("FITPACK", lambda t: splrep(t.x, t.y, k=degree, s=len(t) * sigma**2))
+
+
+def _boosting(table: pd.DataFrame) -> Any:
+    from sklearn.ensemble import HistGradientBoostingRegressor
+
+    return HistGradientBoostingRegressor().fit(table.drop(columns="y"), table.y)
+
+
+def douglas_peucker(y: Floats, tolerance: float) -> int:
+    """Return the corners that Douglas and Peucker's method keeps among evenly spaced samples."""
+    errors = np.abs(y - np.linspace(y[0], y[-1], len(y)))
+    worst = errors.argmax()
+    if errors[worst] <= tolerance:
+        return 0
+    return 1 + sum(douglas_peucker(part, tolerance) for part in (y[: worst + 1], y[worst:]))
+
+
 class Job(NamedTuple):
     """A fit, in a form that both the library and the command can be given."""
 
@@ -69,6 +99,7 @@ class Job(NamedTuple):
     large: int
     settings: dict[str, Any] = {}  # noqa: RUF012
     intervals: bool = False
+    peer: Peer | None = None
 
     def table(self, rows: int) -> pd.DataFrame:
         """Return the job's input."""
@@ -80,10 +111,12 @@ class Job(NamedTuple):
         settings = dict(self.settings)
         if "search" in settings:
             settings["search"] = getattr(leanfit, settings["search"].upper())()
-        inputs = table.drop(columns="y").to_numpy()
-        fit = getattr(leanfit, name)(**settings).fit(inputs, table.y.to_numpy())
+        inputs = table.drop(columns="y")
+        fit = getattr(leanfit, name)(**settings).fit(inputs, table.y)
         if self.intervals:
             fit.predict_interval(inputs[:100])
+        if self.intervals and self.command == "spline":
+            fit.knot_intervals(), fit.size_probabilities()
         return fit
 
     def flags(self) -> list[str]:
@@ -96,32 +129,40 @@ class Job(NamedTuple):
         return flags + ["--intervals"] * self.intervals
 
 
-def _curve(recipe: Recipe, large: int = 1_000_000, **settings: Any) -> Job:
-    return Job("spline", recipe, 300, large, settings)
+def _curve(
+    recipe: Recipe, large: int = 1_000_000, peer: Peer | None = None, **settings: Any
+) -> Job:
+    return Job("spline", recipe, 300, large, settings, peer=peer)
+
+
+_ISOTONIC = Peer("isotonic", lambda table: isotonic_regression(table.y))
+_CORNERS = Peer("Douglas-Peucker", lambda table: douglas_peucker(table.y.to_numpy(), 2e-4))
 
 
 JOBS = {
-    "spline": _curve(doses),
+    "spline": _curve(doses, peer=fitpack(3, 0.03)),
     "degree 0": _curve(doses, degree=0),
-    "degree 1": _curve(doses, degree=1),
+    "degree 1": _curve(doses, degree=1, peer=fitpack(1, 0.03)),
     "degree 5": _curve(doses, degree=5),
     "degree 7": _curve(doses, degree=7),
     "fixed knots": _curve(doses, fixed_knots=[1, 11, 23]),
     "cross-validation": _curve(doses, criterion="cv"),
     "GAS": _curve(doses, search="gas"),
     "average": _curve(doses, average=True),
-    "intervals": _curve(doses)._replace(intervals=True),
+    "intervals": Job("spline", doses, 300, 1_000_000, intervals=True),
     "Huber": _curve(spiky_doses, loss="huber"),
-    "shape": _curve(growth, shape="increasing"),
+    "shape": _curve(growth, shape="increasing", peer=_ISOTONIC),
     "shape, average": _curve(growth, shape="increasing", average=True),
     "through": _curve(growth, through=[(0, 0)]),
     "periodic": _curve(tide, periodic=12),
     "minimax, noisy": _curve(growth, loss="max"),
     "minimax, exact": _curve(gamma, 65_536, loss="max", degree=1),
-    "look-up table": _curve(gamma, 65_536, loss="max", degree=1, tolerance=2e-4, knot_step=1),
+    "look-up table": _curve(
+        gamma, 65_536, _CORNERS, loss="max", degree=1, tolerance=2e-4, knot_step=1
+    ),
     "tolerance": _curve(gamma, 65_536, tolerance=1e-6),
     "no noise": _curve(gamma, 65_536),
-    "network": Job("rbf", piston, 300, 100_000),
+    "network": Job("rbf", piston, 300, 100_000, peer=Peer("gradient boosting", _boosting)),
     "network, average": Job("rbf", piston, 300, 100_000, {"average": True}),
     "network, intervals": Job("rbf", piston, 300, 100_000, intervals=True),
     "NARX": Job("narx", valve, 500, 20_000),

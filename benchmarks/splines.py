@@ -1,7 +1,5 @@
 """Free-knot splines beside their peers: optimality, accuracy and speed."""
 
-import os
-import tempfile
 import warnings
 from functools import partial
 from pathlib import Path
@@ -176,23 +174,6 @@ def _gas_on_scipy(x: Floats, y: Floats) -> None:
         GAS().run(lambda strings: np.array(list(map(rss, strings))), size, len(x) - 2, rng)
 
 
-def command(data: Path) -> None:
-    """The command on mcycle, from start to exit, in seconds."""
-    with tempfile.TemporaryDirectory() as folder:
-        os.environ["NUMBA_CACHE_DIR"] = folder
-        fit = ["spline", data / "curves" / "mcycle.csv"]
-        jobs = {
-            "first run ever": fit,
-            "later runs": fit,
-            "with --plot": [*fit, "--plot", Path(folder) / "fit.png"],
-            "--help": ["--help"],
-            "spline --help": ["spline", "--help"],
-        }
-        rows = ([job, *common.measure("-m", "leanfit", *words)[:2]] for job, words in jobs.items())
-        print_table(["job", "seconds", "peak MB"], rows)
-        del os.environ["NUMBA_CACHE_DIR"]
-
-
 def long_curves(data: Path) -> None:
     """Example 1 with many rows."""
     signal, rows = SIGNALS["ex1"], []
@@ -217,4 +198,4 @@ def long_curves(data: Path) -> None:
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
     sections = titanium, broken_lines, steps, fitpack, effort, accuracy, held_out
-    common.run(__doc__, *sections, speed, command, long_curves)
+    common.run(__doc__, *sections, speed, long_curves)
