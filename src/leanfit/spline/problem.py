@@ -164,8 +164,7 @@ class Problem:
     def solve(self, knots: Floats, points: Points) -> tuple[BSpline, float]:
         """Return the least-squares spline with these interior knots, and its RSS on `points`."""
         x, y, w = points
-        ends = np.ones(self.degree + 1)
-        padded = np.concatenate([ends * x[0], knots, ends * x[-1]])
+        padded = clamped(knots, x, self.degree)
         level, heaviest = y[len(y) // 2], w.max()  # so that constant y comes out exactly
         band = np.zeros((len(knots) + self.degree + 1, self.degree + 2))
         rss = exact.triangulate(x, y - level, w / heaviest, padded, band)
@@ -208,6 +207,12 @@ class Problem:
                     f"fixed_knots leave too few rows near {self.rows.axis.values(near)} to settle "
                     "the curve there. Remove a knot, or move them apart."
                 )
+
+
+def clamped(knots: Floats, x: Floats, degree: int) -> Floats:
+    """Return interior knots between degree + 1 copies of each end of `x`, as SciPy takes them."""
+    ends = np.ones(degree + 1)
+    return np.concatenate([ends * x[0], knots, ends * x[-1]])
 
 
 def depths(knots: Floats) -> Ints:

@@ -11,12 +11,10 @@ from leanfit.spline import envelope
 from leanfit.spline.envelope import Envelope
 from leanfit.spline.evaluator import swing_limits
 from leanfit.spline.general import rules
-from leanfit.spline.general.kernels.conditions import state
 from leanfit.spline.general.kernels.interior import ROUND_OFF
-from leanfit.spline.general.kernels.pieces import expand, lay_out
-from leanfit.spline.general.kernels.solve import Task, pad, solve
+from leanfit.spline.general.kernels.solve import Task, conditions_on, solve
 from leanfit.spline.general.kernels.squares import Sample
-from leanfit.spline.problem import Points, Problem
+from leanfit.spline.problem import Points, Problem, clamped
 
 _STILL = np.empty(0)
 _FINAL_PRECISION = 1e-12
@@ -88,26 +86,23 @@ class Solver:
 
     def curve(self, fit: Fit) -> BSpline:
         """Return a fit in y's units."""
-        padded = pad(fit.knots, self.task.points.x, self.task.degree + 1)
+        padded = clamped(fit.knots, self.task.points.x, self.task.degree)
         coefficients = self.level + self.scale * fit.coefficients
         return BSpline.construct_fast(padded, coefficients, self.task.degree)
 
     def made_exact(self, fit: Fit) -> Fit:
         """Return the nearest coefficients that meet the constraints to round-off."""
-        order = self.task.degree + 1
-        padded = pad(fit.knots, self.task.points.x, order)
-        layout = lay_out(padded, self.task.degree, _STILL)
-        stated = state(self.task.rules, layout, expand(padded, fit.coefficients, layout), 0)
-        rows = int(stated.used[0])
+        stated = conditions_on(self.task, fit.knots, fit.coefficients)
+        rows, unknowns = int(stated.used[0]), len(fit.coefficients)
         lower = np.concatenate([stated.to, stated.bound[:rows] - ROUND_OFF / 2])
         upper = np.concatenate([stated.to, np.full(rows, np.inf)])
         violation = max(lower.max(initial=0.0), -upper.min(initial=0.0))
         if violation <= ROUND_OFF / 2:
             return fit
-        matrix = np.zeros((rows, layout.unknowns + stated.width))
+        matrix = np.zeros((rows, unknowns + stated.width))
         columns = stated.first[:rows, None] + np.arange(stated.width)
         np.put_along_axis(matrix, columns, stated.values.reshape(-1, stated.width)[:rows], axis=1)
-        matrix = np.vstack([stated.equal, matrix[:, : layout.unknowns]])
+        matrix = np.vstack([stated.equal, matrix[:, :unknowns]])
         change = _shortest(matrix, lower / violation, upper / violation, ROUND_OFF / violation)
         return fit._replace(coefficients=fit.coefficients + violation * change)
 
@@ -134,7 +129,7 @@ def constrained_fit(
         fit = solver.fit(knots, _FINAL_PRECISION, fit.coefficients)
     if fit.loss == np.inf:
         raise UnmetError(f"No spline with these {len(knots)} knots meets the constraints.")
-    curve = solver.curve(solver.made_exact(fit))
+    curve = solver.curve(solver.made_exact(fit) if problem.constraints.on_curve else fit)
     for x, y in problem.constraints.pins:
         curve.c[[0, -1]] = np.where(curve.t[[0, -1]] == x, y, curve.c[[0, -1]])
     return curve, fit.rss

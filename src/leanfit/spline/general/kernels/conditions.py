@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from leanfit.arrays import Floats, Ints
-from leanfit.jit import helper, kernel
+from leanfit.jit import allocating, helper
 from leanfit.spline.general.kernels.band import add, dot
 from leanfit.spline.general.kernels.pieces import Layout, Pieces, chebyshev, room
 from leanfit.spline.kernels.lists import count_below
@@ -46,7 +46,7 @@ class Conditions(NamedTuple):
     to: Floats
 
 
-@kernel
+@allocating
 def state(rules: Rules, layout: Layout, pieces: Pieces, spare: int) -> Conditions:
     """Return the conditions, with room for `spare` more."""
     spans, order, width = pieces.still.shape

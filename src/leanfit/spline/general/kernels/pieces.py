@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from leanfit.arrays import Floats, Ints
-from leanfit.jit import helper, kernel
+from leanfit.jit import allocating, helper
 
 _NUDGE = 1e-6  # the share of its room by which a knot is moved to take a derivative
 
@@ -42,7 +42,7 @@ class Pieces(NamedTuple):
     """The derivative at fixed u, as a condition on the whole span sees it."""
 
 
-@kernel
+@allocating
 def lay_out(padded: Floats, degree: int, stiffness: Floats) -> Layout:
     """Number the unknowns. An interior knot moves if its `stiffness` is finite."""
     size = len(padded) - degree - 1
@@ -85,7 +85,7 @@ def room(edges: Floats, edge: int) -> float:
     return np.sqrt((edges[edge] - edges[edge - 1]) * (edges[edge + 1] - edges[edge]))
 
 
-@kernel
+@allocating
 def expand(padded: Floats, coefficients: Floats, layout: Layout) -> Pieces:
     """Return the pieces of the spline with these knots and coefficients."""
     order, spans, width = len(padded) - len(coefficients), len(layout.first), 0

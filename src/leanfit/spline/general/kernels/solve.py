@@ -62,7 +62,7 @@ def solve(
     stay, the RSS and what `find_swing` says.
     """
     order, minimax, moving = task.degree + 1, len(task.envelope.x) > 0, len(stiffness) > 0
-    padded = pad(knots, task.points.x, order)
+    padded = _pad(knots, task.points.x, order)
     layout = lay_out(padded, task.degree, stiffness)
     pieces, spans = expand(padded, coefficients, layout), len(layout.first)
     conditions = state(task.rules, layout, pieces, 6 * spans * cells(order) if minimax else 0)
@@ -88,7 +88,15 @@ def solve(
 
 
 @kernel
-def pad(knots: Floats, x: Floats, order: int) -> Floats:
+def conditions_on(task: Task, knots: Floats, coefficients: Floats) -> Conditions:
+    """Return the conditions that a change to these coefficients must meet."""
+    padded = _pad(knots, task.points.x, task.degree + 1)
+    layout = lay_out(padded, task.degree, knots[:0])
+    return state(task.rules, layout, expand(padded, coefficients, layout), 0)
+
+
+@allocating
+def _pad(knots: Floats, x: Floats, order: int) -> Floats:
     """Return the knots between `order` copies of each end of `x`."""
     padded = np.empty(len(knots) + 2 * order)
     for i in range(order):
