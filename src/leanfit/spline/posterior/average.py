@@ -37,7 +37,7 @@ def sample(problem: Problem, models: Models, rng: np.random.Generator, runner: R
     evaluator = models.evaluator
     nodes = _nodes(evaluator.table.x, evaluator.rules.limits)
     chains = [Chain(models, child) for child in rng.spawn(CHAINS)]
-    burn_in, batches = (2, 7) if len(problem.sites) < 500 else (10, 18)
+    burn_in, batches = (3, 7) if len(problem.sites) < 500 else (10, 18)
     sums, noise = np.zeros_like(nodes), []
     for batch in range(burn_in + batches):
         runner.report("sampling plausible curves", batch, burn_in + batches)

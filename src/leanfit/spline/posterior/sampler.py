@@ -112,10 +112,11 @@ class Chain:
     def __init__(self, models: Models, rng: np.random.Generator) -> None:
         table = models.evaluator.table
         # Were a fine grid to start stiff, it might never find a cycle that it could follow.
-        supple = 0.3 + 0.6 * np.clip((len(models.start) - 64) / len(table.x), 0, 1) ** 2
+        supple = 0.5 + 0.4 * np.clip((len(models.start) - 64) / len(table.x), 0, 1) ** 2
         smoothness = np.full(chain.SMOOTHNESS_SHAPE, 0.25)
         smoothness[chain.GRID_ROW], smoothness[chain.FIRST_ROW] = -0.2, 0.7
         smoothness[chain.GRID_ROW, rng.integers(min(table.degree, 2), table.degree + 1)] = supple
+        smoothness[chain.RELIEF_ROW, 0] = 0.7  # level as yet, but quick to vary along the curve
         self._state = chain.State.starting(table, models.prior, models.start, smoothness)
         self._arguments = table, models.prior, models.likelihood, self._state
         self._stream = new_stream(rng)
