@@ -20,11 +20,11 @@ def write(path: PathLike, content: str | bytes) -> None:
     draft = target.with_name(f".leanfit-{secrets.token_hex(8)}.tmp")
     try:
         with draft.open("xb") as file:
+            if target.exists():  # first, so that a private file's content is never open to others
+                shutil.copymode(target, draft)
             file.write(data)
             file.flush()
             os.fsync(file.fileno())
-        if target.exists():
-            shutil.copymode(target, draft)
         draft.replace(target)
     finally:
         draft.unlink(missing_ok=True)

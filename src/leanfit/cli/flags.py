@@ -20,12 +20,12 @@ File = Annotated[
 ]
 
 
-def _flags(title: str, place: int) -> Parameter:
+def panel(title: str, place: float) -> Parameter:
     """Return the decorator that turns a dataclass's fields into one panel of flags."""
     return Parameter(name="*", group=Group(title, sort_key=place), show_default=False)
 
 
-@_flags("Columns, by name or by number from 1", 1)
+@panel("Columns, by name or by number from 1", 1)
 @dataclass(frozen=True, kw_only=True)
 class Columns:
     """Which columns to fit."""
@@ -40,7 +40,7 @@ class Columns:
     """Standard errors of y. The fit is weighted by them and reports chi-squared."""
 
 
-@_flags("Choosing a model", 2)
+@panel("Choosing a model", 2)
 @dataclass(frozen=True, kw_only=True)
 class Choice:
     """How one model is chosen from the front."""
@@ -55,7 +55,7 @@ class Choice:
     """Choose the smallest model whose largest error is within this."""
 
 
-@_flags("Searching", 3)
+@panel("Searching", 3)
 @dataclass(frozen=True, kw_only=True)
 class Search:
     """How the search runs."""
@@ -79,7 +79,7 @@ class Search:
         return given
 
 
-@_flags("Reading the file", 4)
+@panel("Reading the file", 4)
 @dataclass(frozen=True, kw_only=True)
 class Reading:
     """The options of `leanfit.read_table`."""
@@ -100,7 +100,7 @@ class Reading:
         return leanfit.read_table(file, **asdict(self))
 
 
-@_flags("Results", 5)
+@panel("Results", 5)
 @dataclass(frozen=True, kw_only=True)
 class Output:
     """Where a fit's results go."""
@@ -115,7 +115,7 @@ class Output:
     """Write an HTML page for exploring every size on the front."""
 
 
-@_flags("Many fits", 6)
+@panel("Many fits", 6)
 @dataclass(frozen=True, kw_only=True)
 class Batch:
     """How a file is split into many fits, and where they run."""

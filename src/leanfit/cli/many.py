@@ -90,9 +90,8 @@ def _datasets(selection: Selection) -> tuple[list[str], dict[str, Dataset], dict
 
 def _outputs(output: Output, keys: Iterable[str]) -> dict[str, Output]:
     """Name each fit's files: fit.png becomes fit-KEY.png, and a folder of models gets KEY.json."""
-    folder = (
-        output.save if output.save and (output.save.is_dir() or not output.save.suffix) else None
-    )
+    save = output.save
+    folder = save if save and (save.is_dir() or not save.suffix) else None
     if folder:
         folder.mkdir(exist_ok=True)
 
@@ -102,7 +101,7 @@ def _outputs(output: Output, keys: Iterable[str]) -> dict[str, Output]:
     return {
         key: replace(
             output,
-            save=folder / f"{stem}.json" if folder else named(output.save, stem),
+            save=folder / f"{stem}.json" if folder else named(save, stem),
             plot=named(output.plot, stem),
             report=named(output.report, stem),
         )

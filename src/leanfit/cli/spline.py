@@ -7,18 +7,18 @@ from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from cyclopts import Group, Parameter
+from cyclopts import Parameter
 
 import leanfit
 from leanfit.cli.family import Family
 from leanfit.cli.fitting import fit_file
-from leanfit.cli.flags import NO_FLAGS, File, FitFlags
+from leanfit.cli.flags import NO_FLAGS, File, FitFlags, panel
 
 if TYPE_CHECKING:
     from leanfit import SplineRegressor
 
 
-@Parameter(name="*", group=Group("Constraints", sort_key=1.5), show_default=False)
+@panel("Constraints", 1.5)
 @dataclass(frozen=True, kw_only=True)
 class Constraints:
     """What the curve and its knots must obey."""
