@@ -32,7 +32,7 @@ def run(argument):
 def test_an_upgrade_never_runs_or_trips_on_stale_code(tmp_path):
     family = tmp_path / "leanfit" / "family"
     family.mkdir(parents=True)
-    for name in ("jit.py", "linking.py"):
+    for name in ("arrays.py", "jit.py", "linking.py", "vectors.py"):
         shutil.copy(Path(leanfit.__file__).with_name(name), family.parent)
     (family.parent / "__init__.py").touch()
     (family / "kernel.py").write_text(KERNEL)

@@ -11,7 +11,7 @@ import leanfit
 from leanfit import GAS, SplineRegressor
 from leanfit.cli import main
 
-pytestmark = pytest.mark.filterwarnings("ignore::leanfit.estimator.SearchWarning")
+pytestmark = pytest.mark.filterwarnings("ignore::leanfit.SearchWarning")
 
 DESIGNS = [
     lambda u: np.linspace(0, 1, len(u)),

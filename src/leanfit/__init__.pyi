@@ -1,6 +1,9 @@
+from .estimator import SearchWarning as SearchWarning
 from .exporters import export as export
 from .freedom import degrees_of_freedom as degrees_of_freedom
 from .front import Front as Front
+from .many.fits import Fits as Fits
+from .many.fits import fit_many as fit_many
 from .narx.estimator import NARX as NARX
 from .narx.model import DynamicModel as DynamicModel
 from .rbf.centers import grid as grid
@@ -17,5 +20,3 @@ from .storage import save as save
 from .tables.reader import read_table as read_table
 
 __version__: str
-from .many.fits import Fits as Fits
-from .many.fits import fit_many as fit_many

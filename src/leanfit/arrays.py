@@ -1,4 +1,4 @@
-"""Names for the array types used throughout."""
+"""Names for the array types used throughout, and the way that models hold arrays."""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -6,3 +6,10 @@ from numpy.typing import NDArray
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 Bools = NDArray[np.bool_]
+
+
+def keep(model: object, name: str, values: Floats) -> None:
+    """Set a field of a frozen dataclass to a read-only copy of `values`."""
+    array = np.array(values)
+    array.flags.writeable = False
+    object.__setattr__(model, name, array)

@@ -97,7 +97,7 @@ def _stamp(family: str) -> str:
     here = Path(__file__)
     families = {family, "rbf"} if family == "narx" else {family}
     paths = sorted(path for name in families for path in (here.parent / name).rglob("*.py"))
-    paths += [here, Path(linking.__file__)]
+    paths += map(here.with_name, ("jit.py", "linking.py", "vectors.py"))
     return hashlib.sha256(b"".join(map(Path.read_bytes, paths))).hexdigest()
 
 

@@ -24,6 +24,12 @@ def column(name: str, values: Any) -> NDArray[Any]:
     return array
 
 
+def name_of(values: Any) -> str | None:
+    """Return the name of a pandas or polars series, or of a data frame's one column."""
+    name = values.columns[0] if hasattr(values, "columns") else getattr(values, "name", None)
+    return name if isinstance(name, str) and name else None
+
+
 def numbers(name: str, values: Any) -> Floats:
     """Return `values` as floats of any shape. Masked entries become NaN."""
     try:

@@ -7,7 +7,8 @@ from numpy.typing import NDArray
 
 from leanfit.arrays import Bools, Floats, Ints
 from leanfit.jit import helper, inlined, kernel, reduction
-from leanfit.rbf.kernels import Rows, add, bell, copy, jacobian
+from leanfit.rbf.kernels import Rows, bell, jacobian
+from leanfit.vectors import add, copy
 
 _BLOCK = 112  # samples held at once; at a power of two their columns would collide in the cache
 _STEEPEST = 1e20  # on a chaotic run, sensitivities would grow until they overflowed

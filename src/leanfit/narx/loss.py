@@ -14,7 +14,7 @@ from leanfit.narx.freerun import FreeRun
 from leanfit.narx.kernels import Linearised
 from leanfit.rbf import algebra
 from leanfit.rbf.fit import Fit
-from leanfit.rbf.kernels import copy, dot
+from leanfit.vectors import copy, dot
 
 EXACT = 1e-9
 """A mean squared error this small, in standard units, matches the data."""

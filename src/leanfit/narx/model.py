@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from leanfit import validation
-from leanfit.arrays import Floats, Ints
+from leanfit.arrays import Floats, Ints, keep
 from leanfit.narx import recordings
 from leanfit.narx.lags import Lags, parse
 from leanfit.rbf.inputs import check_names, one_name_each
@@ -58,13 +58,11 @@ class DynamicModel:
     y_name: str | None = None
 
     def __post_init__(self) -> None:
-        linear = validation.finite_column("linear", self.linear).copy()
-        linear.flags.writeable = False
-        object.__setattr__(self, "linear", linear)
+        keep(self, "linear", validation.finite_column("linear", self.linear))
         object.__setattr__(self, "output_lags", _ascending("output_lags", self.output_lags, 1))
         by_input = tuple(_ascending("input_lags", lags, 0) for lags in self.input_lags)
         object.__setattr__(self, "input_lags", by_input)
-        if not (by_input and len(self.lags.terms) == len(linear) == self.network.inputs):
+        if not (by_input and len(self.lags.terms) == len(self.linear) == self.network.inputs):
             raise ValueError("linear and the network must each have one entry per lag.")
         if not self.limits[0] < self.limits[1]:
             raise ValueError("floor must be below ceiling.")

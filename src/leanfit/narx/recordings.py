@@ -58,4 +58,4 @@ def names(u: Any, y: Any) -> tuple[tuple[str, ...] | None, str | None]:
     """Return the names that data frames or series give to the inputs and to the output."""
     if several(y):
         u, y = u[0], y[0]
-    return inputs.column_names(u), inputs.output_name(y)
+    return inputs.column_names(u), validation.name_of(y)

@@ -8,7 +8,7 @@ from leanfit.arrays import Floats
 from leanfit.jit import allocating, helper, kernel
 from leanfit.narx.kernels import Plant, Run, Samples, depth, simulate
 from leanfit.rbf import algebra
-from leanfit.rbf.kernels import add, copy, dot
+from leanfit.vectors import add, copy, dot
 
 _TRIES = 8
 

@@ -44,7 +44,7 @@ class Data:
             message = "A column-vector y was passed when a 1d array was expected. Pass y.ravel()."
             warnings.warn(message, DataConversionWarning, stacklevel=3)
         weights = validation.weights(sample_weight, len(table))
-        data = cls(table, values, weights, inputs.names_of(X), inputs.output_name(y))
+        data = cls(table, values, weights, inputs.names_of(X), validation.name_of(y))
         data = data.take(weights > 0)._without_copies()
         _check_magnitudes(data, X)
         return data

@@ -17,13 +17,8 @@ def names_of(X: Any) -> tuple[str, ...] | None:
 
 def column_names(values: Any) -> tuple[str, ...] | None:
     """Return those, or a series' own name."""
-    name = None if hasattr(values, "columns") else getattr(values, "name", None)
-    return (name,) if name and isinstance(name, str) else names_of(values)
-
-
-def output_name(y: Any) -> str | None:
-    """Return the name of a series, or of a data frame's one column."""
-    return (column_names(y) or [None])[0]
+    name = None if hasattr(values, "columns") else validation.name_of(values)
+    return (name,) if name else names_of(values)
 
 
 def one_name_each(field: str, names: Iterable[str] | None, count: int) -> tuple[str, ...] | None:

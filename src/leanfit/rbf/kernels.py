@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from leanfit.arrays import Floats
 from leanfit.jit import helper, inlined, kernel, reduction
+from leanfit.vectors import add, dot
 
 BLOCK = 256
 
@@ -103,29 +104,6 @@ def misfit(rows: Rows, parameters: Floats, gradient: Floats, scratch: Floats) ->
             at = terms + j * stride
             _pull(rows.x, start, parameters[at:], errors, scratch[j], gradient[at:])
     return total / 2
-
-
-@reduction
-def dot(a: Floats, b: Floats) -> float:
-    """Return the dot product of `a` with as much of `b`."""
-    total = 0.0
-    for i in range(len(a)):
-        total += a[i] * b[i]
-    return total
-
-
-@helper
-def add(a: Floats, factor: float, b: Floats) -> None:
-    """Add `factor` times as much of `b` to `a`."""
-    for i in range(len(a)):
-        a[i] += factor * b[i]
-
-
-@helper
-def copy(a: Floats, b: Floats) -> None:
-    """Set `a` to as much of `b`. Assigning to a slice takes seconds to compile."""
-    for i in range(len(a)):
-        a[i] = b[i]
 
 
 @helper

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from leanfit import validation
-from leanfit.arrays import Floats
+from leanfit.arrays import Floats, keep
 from leanfit.rbf import inputs
 
 IGNORED = 1e100
@@ -63,7 +63,7 @@ class Network:
             array = np.array(validation.numbers(name, getattr(self, name)), order="C")
             if not np.isfinite(array).all():
                 raise ValueError(f"{name} must hold only finite numbers.")
-            self._keep(name, array)
+            keep(self, name, array)
         if np.ndim(self.bias) or self.weights.ndim != 1:
             raise ValueError("bias must be one number, and weights a list of numbers.")
         object.__setattr__(self, "bias", float(self.bias))
@@ -72,7 +72,7 @@ class Network:
         shape = (self.size, self.inputs)
         for name in ("centers", "widths"):
             if not self.size and not getattr(self, name).size:
-                self._keep(name, np.empty(shape))
+                keep(self, name, np.empty(shape))
             if getattr(self, name).shape != shape:
                 raise ValueError(f"{name} must have a row per weight and a column per input.")
         if (self.widths <= 0).any():
@@ -138,10 +138,6 @@ class Network:
     def __repr__(self) -> str:
         return f"<Network of {self.size} units on {self.inputs} inputs>"
 
-    def _keep(self, name: str, array: Floats) -> None:
-        array.flags.writeable = False
-        object.__setattr__(self, name, array)
-
     def _points(self, X: Any) -> Floats:
         inputs.check_names(X, self.x_names)
         points = inputs.table(X)
@@ -204,11 +200,10 @@ class Ensemble:
             raise ValueError("least_noise must be a number of zero or more.")
         if {network.inputs for network in self.networks} != {self.noise.inputs}:
             raise ValueError("networks must hold networks with the same inputs as noise.")
-        ratios = np.array(validation.finite_column("ratios", self.ratios))
+        ratios = validation.finite_column("ratios", self.ratios)
         if not len(ratios) or (np.diff(ratios, prepend=0) < 0).any():
             raise ValueError("ratios must ascend from zero or more.")
-        ratios.flags.writeable = False
-        object.__setattr__(self, "ratios", ratios)
+        keep(self, "ratios", ratios)
 
     def standard_error(self, points: Floats, values: Floats) -> Floats:
         """Return the standard error of the `values` that a network takes at `points`."""

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import special
 
 from leanfit import validation
-from leanfit.arrays import Floats
+from leanfit.arrays import Floats, keep
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,11 +45,8 @@ class Bands:
         if not 0.5 <= self.tails <= 100:
             raise ValueError(f"tails must lie from 0.5 to 100, not {self.tails!r}.")
         for name in ("places", "error", "bias", "noise"):
-            array = np.array(
-                validation.finite_column(name, getattr(self, name), np.size(self.places))
-            )
-            array.flags.writeable = False
-            object.__setattr__(self, name, array)
+            table = validation.finite_column(name, getattr(self, name), np.size(self.places))
+            keep(self, name, table)
         if len(self.places) < 2 or not (self.places[1:] > self.places[:-1]).all():
             raise ValueError("places must ascend, and be at least two.")
 

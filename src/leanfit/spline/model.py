@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from scipy.interpolate import BSpline
 
 from leanfit import validation
-from leanfit.arrays import Floats
+from leanfit.arrays import Floats, keep
 from leanfit.axis import MOST_SECONDS, Axis
 from leanfit.spline.bands import Bands
 from leanfit.spline.inverse import Rising
@@ -76,11 +76,10 @@ class Spline:
         validation.whole_number("degree", self.degree, 0, MAX_DEGREE)
         validation.one_of("extrapolate", self.extrapolate, EXTRAPOLATIONS)
         for name in ("breaks", "coefficients"):
-            array = np.array(getattr(self, name), dtype=float)
+            array = np.asarray(getattr(self, name), dtype=float)
             if array.ndim != 1 or not np.isfinite(array).all():
                 raise ValueError(f"{name} must be a list of finite numbers.")
-            array.flags.writeable = False
-            object.__setattr__(self, name, array)
+            keep(self, name, array)
         self._check_range()
         steps = np.diff(self.breaks)
         if steps.min() < 0 or min(steps[0], steps[-1]) == 0:

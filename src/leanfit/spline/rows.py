@@ -56,7 +56,7 @@ class Rows:
         _check_scale(values, w)
         unit = float(np.ldexp(1.0, np.frexp(sites[-1] / 2 - sites[0] / 2)[1]))
         sites /= unit
-        return cls(sites, values, w, unit, axis, _name(x), _name(y))
+        return cls(sites, values, w, unit, axis, validation.name_of(x), validation.name_of(y))
 
     def __len__(self) -> int:
         return len(self.x)
@@ -110,9 +110,3 @@ def _check_scale(y: Floats, w: Floats) -> None:
                 f"y, or y times the root of its weight, reaches {size:.3g}, whose square a float "
                 f"cannot hold. Change units so that it lies between {1 / _LARGEST} and {_LARGEST}."
             )
-
-
-def _name(column: Any) -> str | None:
-    """Return the name of a pandas or polars series, or of a data frame's one column."""
-    name = column.columns[0] if hasattr(column, "columns") else getattr(column, "name", None)
-    return name if isinstance(name, str) and name else None

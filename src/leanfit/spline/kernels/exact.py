@@ -4,7 +4,8 @@ import numpy as np
 
 from leanfit.arrays import Floats
 from leanfit.jit import helper, kernel, reduction
-from leanfit.spline.kernels.lists import copy, count_below
+from leanfit.spline.kernels.lists import count_below
+from leanfit.vectors import copy
 
 _BLOCK = 512
 

@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 
 from leanfit.arrays import Floats
 from leanfit.jit import helper
+from leanfit.vectors import copy
 
 Stream = NDArray[np.uint64]
 
@@ -32,13 +33,6 @@ def integer(stream: Stream, low: int, high: int) -> int:
 
 
 @helper
-def copy(target: Floats, source: Floats) -> None:
-    """Copy `source` to the start of `target`. This compiles much faster than a slice assignment."""
-    for i in range(len(source)):
-        target[i] = source[i]
-
-
-@helper
 def append(target: Floats, length: int, source: Floats) -> int:
     """Copy `source` to follow the first `length` entries of `target`. Return the new length."""
     copy(target[length:], source)
@@ -52,8 +46,8 @@ def insert(target: Floats, length: int, value: float, copies: int) -> int:
     while i > 0 and target[i - 1] > value:
         i -= 1
         target[i + copies] = target[i]
-    for copy in range(copies):
-        target[i + copy] = value
+    for j in range(copies):
+        target[i + j] = value
     return length + copies
 
 

@@ -19,7 +19,7 @@ from leanfit.spline.general.kernels.band import (
     subtract_product,
 )
 from leanfit.spline.general.kernels.conditions import Conditions
-from leanfit.spline.kernels.lists import copy
+from leanfit.vectors import copy
 
 ROUND_OFF = 1e-14
 _ITERATIONS = 50

@@ -20,7 +20,7 @@ from leanfit.spline.general.kernels.conditions import Conditions, Rules, begin, 
 from leanfit.spline.general.kernels.extremes import cells, find_errors, state_worst
 from leanfit.spline.general.kernels.interior import ROUND_OFF, Programme, excess, minimise
 from leanfit.spline.general.kernels.pieces import Layout, Pieces, expand, lay_out, room
-from leanfit.spline.kernels.lists import copy
+from leanfit.vectors import copy
 
 _TIE_BREAK = 1e-3  # the RSS's weight beside the worst error: it settles what that leaves open
 _EXCHANGES = 20
