@@ -42,7 +42,9 @@ class Column:
         """Return the values, with NaN or NaT where there is none."""
         if self.known.all():
             return self.values
-        return np.where(self.known, self.values, np.datetime64("NaT") if self.has_dates else np.nan)
+        return np.where(
+            self.known, self.values, np.datetime64("NaT", "s") if self.has_dates else np.nan
+        )
 
     def numeric(self) -> Self:
         """Return this column, unless it holds dates."""
