@@ -105,8 +105,8 @@ class NARX(FrontEstimator[DynamicModel]):
         _check_inputs(np.concatenate(data, axis=1)[1:], u_names)
         given = lags.given(self.input_lags, self.output_lags, len(data[0]) - 1)
         plan = Plan(given, self.size, self.max_size, self.search or Memetic())
-        scaling, rng = Scaling(data, u_names, y_name), generator(self.random_state)
         with Runner(self.n_jobs, self.progress) as runner:
+            scaling, rng = Scaling(data, u_names, y_name), generator(self.random_state)
             front, self._automatic = find_front(data, scaling, plan, rng, runner)
         self._lengths = np.array([recording.shape[1] for recording in data])
         return self._adopt(front, "auto", self.size, None)
