@@ -49,3 +49,11 @@ def test_it_is_silent_at_a_jump():
     for seed in range(5):
         ours, plain = chosen_with_and_without(x, np.exp(x) + (x > 0.6) + noise(seed, 0.1, 250))
         assert ours is plain
+
+
+def test_it_seldom_adds_knots_to_a_true_polynomial():
+    x = np.linspace(0, 1, 300)
+    fits = (
+        SplineRegressor().fit(x, 20 * (x - 0.4) ** 3 + noise(seed, 0.3, 300)) for seed in range(60)
+    )
+    assert sum(fit.model_.size > 0 for fit in fits) <= 3

@@ -16,8 +16,9 @@ from leanfit.search.runner import BLAS
 from leanfit.spline.model import Spline
 from leanfit.spline.problem import Problem
 
-_WEIGHT = 4.0  # of the squared distance from the penalised spline, in units of the noise's variance
-_DOUBT = 6.0  # the excess in Mallows's Cp at which that spline counts for nothing
+# Set by simulation. Larger values gain little, and add idle knots where the truth is a spline.
+_WEIGHT = 1.25  # of the squared distance from the penalised spline, over the noise's variance
+_DOUBT = 3.0  # the excess in Mallows's Cp at which that spline counts for nothing
 _SPANS, _DIFFERENCES = 40, 3
 _PENALTIES = np.geomspace(1e-3, 1e9, 49)
 _GRID = 400
