@@ -137,3 +137,11 @@ def test_periodic_steps_that_fall_on_rows_report_true_errors():
     y = np.sin(2 * np.pi * x / 2.1) + rng.normal(0, 0.05, 80)
     front = SplineRegressor(degree=0, periodic=2.1, knot_step=0.1, size=4).fit(x, y).front_
     assert front.rss == pytest.approx([np.sum((model(x) - y) ** 2) for model in front])
+
+
+def test_a_shape_that_holds_anyway_leaves_a_jump_square():
+    x = np.linspace(0, 1, 300)
+    for seed in range(4):
+        y = 5 + np.exp(x) + 2 * (x > 0.6) + np.random.default_rng(seed).normal(0, 0.1, 300)
+        plain, shaped = (SplineRegressor(size=4, shape=s).fit(x, y) for s in (None, "nonnegative"))
+        assert shaped.model_.knots == pytest.approx(plain.model_.knots)

@@ -11,8 +11,10 @@ from leanfit.spline.problem import Problem
 _PLAIN_JUMP = 10.0  # in standard deviations of the noise
 
 
-def square_jumps(problem: Problem, evaluator: Evaluator, knots: Floats, loss: float) -> Floats:
-    """Return the knots with each near-jump made one repeated knot, midway between two sites.
+def square_jumps(
+    problem: Problem, evaluator: Evaluator, knots: Floats, loss: float
+) -> tuple[Floats, float]:
+    """Make each near-jump one repeated knot, midway between two sites. Return knots and loss.
 
     Least squares likes to tilt a jump until it passes through the noise of a row beside it.
     That gain is given up where chance explains it and it is under 1% of the RSS.
@@ -32,9 +34,9 @@ def square_jumps(problem: Problem, evaluator: Evaluator, knots: Floats, loss: fl
             candidates[:, group] = forms
             losses = evaluator.losses(candidates)
             if losses.min(initial=np.inf) <= allowed:
-                knots = candidates[losses.argmin()]
+                knots, loss = candidates[losses.argmin()], losses.min()
                 break
-    return knots
+    return knots, loss
 
 
 def _forms(problem: Problem, sites: range, noise: float) -> Iterator[Floats]:

@@ -88,7 +88,8 @@ class KnotPopulation:
         for size, loss in enumerate(self.losses):
             if loss < np.inf:
                 knots = self.knots(size)
-                knots[:] = square_jumps(self.problem, self.evaluator, knots, loss)
+                knots[:], squared = square_jumps(self.problem, self.evaluator, knots, loss)
+                self._elites.losses[size] = squared / self.evaluator.unit
 
     def _run(self, sizes: Ints, mutations: Ints, rng: np.random.Generator) -> Elites:
         table, rules = self.evaluator.table, self.evaluator.rules
