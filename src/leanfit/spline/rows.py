@@ -13,6 +13,7 @@ from leanfit.axis import Axis
 from leanfit.spline.kernels import exact
 
 MAX_ROWS = 100_000_000
+_HORNER_DEGREE = 8  # above this, the kernel's powers of x lose digits that the model keeps
 _LARGEST = 1e140  # squares of y, summed, must neither overflow nor vanish
 
 
@@ -77,7 +78,10 @@ class Rows:
 
     def errors(self, curve: BSpline) -> tuple[float, float]:
         """Return the RSS and the largest absolute error of a curve on the rows' scale."""
-        return exact.measure(self.x, self.y, self.w, curve.t, curve.c, np.empty(0))
+        if curve.k <= _HORNER_DEGREE:
+            return exact.measure(self.x, self.y, self.w, curve.t, curve.c, np.empty(0))
+        errors = np.abs(self.y - curve(self.x))
+        return float(self.w @ errors**2), float(errors.max())
 
     def fitted(self, curve: BSpline) -> Floats:
         """Return a curve's values at the rows, over ten times as fast as by calling it."""

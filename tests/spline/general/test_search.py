@@ -87,3 +87,10 @@ def test_minimax_sees_every_row_of_a_long_table_and_of_ties():
 def test_threads_do_not_change_the_result():
     fits = [SplineRegressor(shape="increasing", size=14, n_jobs=n).fit(X, WAVE) for n in (1, 2)]
     assert fits[0].front_.rss.tolist() == fits[1].front_.rss.tolist()
+
+
+def test_errors_are_true_to_round_off_at_the_highest_degree():
+    rng = np.random.default_rng(0)
+    x, y = np.sort(rng.random(100)), rng.normal(size=100)
+    (member,) = SplineRegressor(degree=18, max_size=0).fit(x, y).front_.members
+    assert member.max_error == pytest.approx(abs(member.model(x) - y).max(), rel=1e-13)
