@@ -174,7 +174,7 @@ class Problem:
 
     def curve_of(self, model: Spline) -> BSpline:
         """Return a model on the rows' scale."""
-        knots = np.pad(model.breaks / self.rows.unit, model.degree, mode="edge")
+        knots = clamped(self.knots_of(model), model.breaks / self.rows.unit, model.degree)
         return BSpline.construct_fast(knots, model.coefficients.copy(), model.degree)
 
     def knots_of(self, model: Spline) -> Floats:
