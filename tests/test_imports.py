@@ -8,7 +8,7 @@ import leanfit
 
 ROOT = Path(leanfit.__file__).parent
 LAYERS = [
-    "arrays validation axis criteria front estimator linking jit vectors files",
+    "arrays validation axis criteria front estimator compiled files",
     "search",
     "spline rbf",
     "narx",

@@ -7,7 +7,7 @@ import leanfit
 
 HELPER = """
 from typing import NamedTuple
-from leanfit.jit import helper
+from leanfit.compiled.jit import helper
 
 class {name}(NamedTuple):
     value: float
@@ -20,7 +20,7 @@ def scaled(argument):
 """
 
 KERNEL = """
-from leanfit.jit import kernel
+from leanfit.compiled.jit import kernel
 from leanfit.family.helper import Argument, scaled
 
 @kernel
@@ -32,8 +32,7 @@ def run(argument):
 def test_an_upgrade_never_runs_or_trips_on_stale_code(tmp_path):
     family = tmp_path / "leanfit" / "family"
     family.mkdir(parents=True)
-    for name in ("arrays.py", "jit.py", "linking.py", "vectors.py"):
-        shutil.copy(Path(leanfit.__file__).with_name(name), family.parent)
+    shutil.copytree(Path(leanfit.__file__).with_name("compiled"), family.with_name("compiled"))
     (family.parent / "__init__.py").touch()
     (family / "kernel.py").write_text(KERNEL)
 

@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from leanfit.arrays import Bools, Floats, Ints
-from leanfit.jit import helper, inlined, kernel, reduction
+from leanfit.compiled.jit import helper, inlined, kernel, reduction
+from leanfit.compiled.vectors import add, copy
 from leanfit.rbf.kernels import Rows, bell, jacobian
-from leanfit.vectors import add, copy
 
 _BLOCK = 112  # samples held at once; at a power of two their columns would collide in the cache
 _STEEPEST = 1e20  # on a chaotic run, sensitivities would grow until they overflowed

@@ -9,12 +9,12 @@ import math
 import numpy as np
 
 from leanfit.arrays import Floats
-from leanfit.jit import kernel
+from leanfit.compiled.jit import kernel
+from leanfit.compiled.vectors import copy, dot
 from leanfit.narx.freerun import FreeRun
 from leanfit.narx.kernels import Linearised
 from leanfit.rbf import algebra
 from leanfit.rbf.fit import Fit
-from leanfit.vectors import copy, dot
 
 EXACT = 1e-9
 """A mean squared error this small, in standard units, matches the data."""

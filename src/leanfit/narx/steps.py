@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from leanfit.arrays import Floats
-from leanfit.jit import allocating, helper, kernel
+from leanfit.compiled.jit import allocating, helper, kernel
+from leanfit.compiled.vectors import add, copy, dot
 from leanfit.narx.kernels import Plant, Run, Samples, depth, simulate
 from leanfit.rbf import algebra
-from leanfit.vectors import add, copy, dot
 
 _TRIES = 8
 

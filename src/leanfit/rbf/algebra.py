@@ -4,9 +4,9 @@ import numpy as np
 from scipy.linalg.lapack import dposv
 
 from leanfit.arrays import Floats
-from leanfit.jit import helper, kernel
-from leanfit.rbf import lapack
-from leanfit.rbf.lapack import LEFT, PLAIN, TRANSPOSED, UPPER
+from leanfit.compiled import lapack
+from leanfit.compiled.jit import helper, kernel
+from leanfit.compiled.lapack import LEFT, PLAIN, TRANSPOSED, UPPER
 
 ROUND_OFF = 1e-13
 """Of a Gram matrix in double precision, relative to its diagonal."""

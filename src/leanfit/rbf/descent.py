@@ -7,10 +7,10 @@ many steps, and the L-BFGS pairs learn the curvature that it lacks.
 import numpy as np
 
 from leanfit.arrays import Floats
-from leanfit.jit import helper, kernel
+from leanfit.compiled.jit import helper, kernel
+from leanfit.compiled.vectors import add, copy, dot
 from leanfit.rbf.algebra import unwhiten, whiten
 from leanfit.rbf.kernels import BLOCK, Rows, misfit
-from leanfit.vectors import add, copy, dot
 
 _HALVINGS = 12
 _SUFFICIENT = 1e-4  # the share of the promised fall that a step must deliver

@@ -9,7 +9,7 @@ from dataclasses import replace
 import numpy as np
 
 from leanfit.arrays import Floats
-from leanfit.jit import kernel
+from leanfit.compiled.jit import kernel
 from leanfit.rbf import algebra
 from leanfit.rbf.fit import LEAST_NOISE, Fit
 

@@ -14,8 +14,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from leanfit.arrays import Floats
-from leanfit.jit import helper, inlined, kernel, reduction
-from leanfit.vectors import add, dot
+from leanfit.compiled.jit import helper, inlined, kernel, reduction
+from leanfit.compiled.vectors import add, dot
 
 BLOCK = 256
 

@@ -5,13 +5,13 @@ from typing import NamedTuple
 import numpy as np
 
 from leanfit.arrays import Floats, Ints
-from leanfit.jit import helper, kernel
+from leanfit.compiled.jit import helper, kernel
+from leanfit.compiled.vectors import copy
 from leanfit.spline.kernels.edits import Edits, graft, growth, mutate
 from leanfit.spline.kernels.lists import Stream, append, integer, uniform
 from leanfit.spline.kernels.polish import Goal, Scratch, polish
 from leanfit.spline.kernels.table import Table
 from leanfit.spline.kernels.window import Rules, Window, between, exchange
-from leanfit.vectors import copy
 
 _STRAY = 8  # the most by which a child's size differs from its parent's
 _DONORS = 3

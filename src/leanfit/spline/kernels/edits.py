@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from leanfit.arrays import Floats, Ints
-from leanfit.jit import helper
+from leanfit.compiled.jit import helper
 from leanfit.spline.kernels.lists import Stream, append, count_below, count_equal, integer, uniform
 from leanfit.spline.kernels.polish import Scratch
 from leanfit.spline.kernels.sowing import Seed, sow

@@ -3,9 +3,9 @@
 import numpy as np
 
 from leanfit.arrays import Floats
-from leanfit.jit import helper, kernel, reduction
+from leanfit.compiled.jit import helper, kernel, reduction
+from leanfit.compiled.vectors import copy
 from leanfit.spline.kernels.lists import count_below
-from leanfit.vectors import copy
 
 _BLOCK = 512
 

@@ -4,8 +4,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from leanfit.arrays import Floats
-from leanfit.jit import helper
-from leanfit.vectors import copy
+from leanfit.compiled.jit import helper
+from leanfit.compiled.vectors import copy
 
 Stream = NDArray[np.uint64]
 

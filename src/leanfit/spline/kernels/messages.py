@@ -17,7 +17,7 @@ follows a long one, and the search would find and exploit the error.
 from math import isqrt, prod
 from typing import Any, NamedTuple
 
-from leanfit.spline.kernels.unroll import reciprocal, unrolled
+from leanfit.compiled.unroll import reciprocal, unrolled
 
 Message = tuple[float, ...]
 Polynomial = tuple[float, ...]

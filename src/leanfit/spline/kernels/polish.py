@@ -10,12 +10,12 @@ from typing import NamedTuple
 import numpy as np
 
 from leanfit.arrays import Floats
-from leanfit.jit import helper
+from leanfit.compiled.jit import helper
+from leanfit.compiled.vectors import copy
 from leanfit.spline.kernels.lists import count_equal
 from leanfit.spline.kernels.messages import meet, release, restore, solve, store, translate
 from leanfit.spline.kernels.table import Table, cross, locate
 from leanfit.spline.kernels.window import CALM, Rules, Window, find_swing, well_formed
-from leanfit.vectors import copy
 
 # Rows of `Scratch.by_knot`. A repeated knot uses the entry of its last copy.
 _START, _TRIAL, _LEVER, _TRIAL_LEVER, _STIFFNESS, _DAMPING, _STEP, _POWER = range(8)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from leanfit.arrays import Floats
-from leanfit.jit import helper
+from leanfit.compiled.jit import helper
 from leanfit.spline.kernels.lists import Stream, count_below, insert, integer, uniform
 from leanfit.spline.kernels.messages import meet, release, solve, translate
 from leanfit.spline.kernels.table import Table, cross, locate

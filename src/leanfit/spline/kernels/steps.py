@@ -3,7 +3,7 @@
 import numpy as np
 
 from leanfit.arrays import Floats, Ints
-from leanfit.jit import kernel
+from leanfit.compiled.jit import kernel
 
 
 @kernel

@@ -2,12 +2,9 @@
 
 from typing import NamedTuple
 
-import numpy as np
-from numba.cpython.unsafe.numbers import leading_zeros
-from numba.extending import overload
-
 from leanfit.arrays import Floats, Ints
-from leanfit.jit import helper, inlined, kernel
+from leanfit.compiled.bits import bit_length
+from leanfit.compiled.jit import helper, inlined, kernel
 from leanfit.spline.kernels.lists import bisect
 from leanfit.spline.kernels.messages import Message, absorb
 
@@ -73,19 +70,10 @@ def cross(
     """Carry a message from `start` to `end`, either way, given what `locate` says of each."""
     first, last = min(start_site, end_site), max(start_site, end_site) - 1
     if first < last:
-        level = _bit_length(first ^ last)
+        level = bit_length(first ^ last)
         middle = last >> (level - 1) << (level - 1)
     else:
         level, middle, zeros = 0, max(last, 0), len(table.x)
         first, last = (first if first == last else zeros), zeros
     head, tail = table.moments[level, first], table.moments[level, last]
     return absorb(message, end - start, head, tail, table.x[middle] - end)
-
-
-def _bit_length(value: int) -> int:
-    return int(value).bit_length()
-
-
-@overload(_bit_length)
-def _compiled_bit_length(value):  # type: ignore[no-untyped-def]
-    return lambda value: 64 - leading_zeros(np.int64(value))  # type: ignore[call-arg]

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from leanfit.arrays import Floats
-from leanfit.jit import helper, inlined, kernel
+from leanfit.compiled.jit import helper, inlined, kernel
 from leanfit.spline.kernels.messages import (
     Message,
     load,

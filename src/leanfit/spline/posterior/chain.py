@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from leanfit.arrays import Floats, Ints
-from leanfit.jit import helper, kernel
+from leanfit.compiled.jit import helper, kernel
 from leanfit.spline.kernels.lists import Stream, integer, uniform
 from leanfit.spline.kernels.messages import Message, load, meet, store
 from leanfit.spline.kernels.table import Table

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from leanfit.arrays import Floats, Ints
-from leanfit.jit import helper
+from leanfit.compiled.jit import helper
 from leanfit.spline.kernels.lists import Stream, count_below, integer, uniform
 from leanfit.spline.kernels.table import Table
 from leanfit.spline.posterior.evidence import KIND, PLACE, POSITION, STIFFNESS, STRENGTH, WIDTH

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from leanfit.arrays import Floats
-from leanfit.jit import helper, inlined
+from leanfit.compiled.jit import helper, inlined
 from leanfit.spline.kernels.messages import (
     Message,
     determinant,

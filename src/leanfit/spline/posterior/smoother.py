@@ -9,7 +9,7 @@ import numpy as np
 from scipy.interpolate import CubicSpline
 
 from leanfit.arrays import Floats
-from leanfit.jit import helper, kernel
+from leanfit.compiled.jit import helper, kernel
 from leanfit.spline.general.kernels.band import bordered, dot, factorise, invert, substitute
 
 

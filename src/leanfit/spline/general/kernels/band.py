@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from leanfit.arrays import Floats, Ints
-from leanfit.jit import allocating, helper, reduction
+from leanfit.compiled.jit import allocating, helper, reduction
 
 _SINGULAR = 1e-15
 

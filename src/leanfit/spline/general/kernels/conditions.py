@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from leanfit.arrays import Floats, Ints
-from leanfit.jit import allocating, helper
+from leanfit.compiled.jit import allocating, helper
 from leanfit.spline.general.kernels.band import add, dot
 from leanfit.spline.general.kernels.pieces import Layout, Pieces, chebyshev, room
 from leanfit.spline.kernels.lists import count_below

@@ -3,7 +3,7 @@
 import numpy as np
 
 from leanfit.arrays import Floats
-from leanfit.jit import helper
+from leanfit.compiled.jit import helper
 from leanfit.spline.envelope import Envelope
 from leanfit.spline.general.kernels.conditions import Conditions, begin, include
 from leanfit.spline.general.kernels.pieces import Layout, Pieces, chebyshev, room

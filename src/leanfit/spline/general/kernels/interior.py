@@ -9,7 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from leanfit.arrays import Floats
-from leanfit.jit import allocating, helper
+from leanfit.compiled.jit import allocating, helper
+from leanfit.compiled.vectors import copy
 from leanfit.spline.general.kernels.band import (
     Band,
     add,
@@ -19,7 +20,6 @@ from leanfit.spline.general.kernels.band import (
     subtract_product,
 )
 from leanfit.spline.general.kernels.conditions import Conditions
-from leanfit.vectors import copy
 
 ROUND_OFF = 1e-14
 _ITERATIONS = 50

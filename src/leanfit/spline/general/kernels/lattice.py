@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from leanfit.arrays import Floats, Ints
-from leanfit.jit import helper, kernel
+from leanfit.compiled.jit import helper, kernel
 from leanfit.spline.envelope import Envelope
 from leanfit.spline.kernels.lists import count_below, count_equal
 

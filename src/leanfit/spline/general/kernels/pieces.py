@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from leanfit.arrays import Floats, Ints
-from leanfit.jit import allocating, helper
+from leanfit.compiled.jit import allocating, helper
 
 _NUDGE = 1e-6  # the share of its room by which a knot is moved to take a derivative
 

@@ -5,7 +5,8 @@ from typing import NamedTuple
 import numpy as np
 
 from leanfit.arrays import Floats
-from leanfit.jit import allocating, helper, kernel
+from leanfit.compiled.jit import allocating, helper, kernel
+from leanfit.compiled.vectors import copy
 from leanfit.spline.envelope import Envelope
 from leanfit.spline.general.kernels import squares
 from leanfit.spline.general.kernels.band import (
@@ -20,7 +21,6 @@ from leanfit.spline.general.kernels.conditions import Conditions, Rules, begin, 
 from leanfit.spline.general.kernels.extremes import cells, find_errors, state_worst
 from leanfit.spline.general.kernels.interior import ROUND_OFF, Programme, excess, minimise
 from leanfit.spline.general.kernels.pieces import Layout, Pieces, expand, lay_out, room
-from leanfit.vectors import copy
 
 _TIE_BREAK = 1e-3  # the RSS's weight beside the worst error: it settles what that leaves open
 _EXCHANGES = 20

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from leanfit.arrays import Floats
-from leanfit.jit import helper, reduction
+from leanfit.compiled.jit import helper, reduction
 from leanfit.spline.general.kernels.band import add, dot
 from leanfit.spline.general.kernels.interior import Programme
 from leanfit.spline.general.kernels.pieces import Layout, Pieces, chebyshev

@@ -4,7 +4,7 @@ NumPy's own forms, even assigning to a slice, take numba far longer to compile.
 """
 
 from leanfit.arrays import Floats
-from leanfit.jit import helper, reduction
+from leanfit.compiled.jit import helper, reduction
 
 
 @helper

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 import numba
 from numba.core import caching
 
-from leanfit import linking
+from leanfit.compiled import linking
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -96,8 +96,8 @@ def _stamp(family: str) -> str:
     """Hash every source file whose functions or constants this family's kernels could use."""
     here = Path(__file__)
     families = {family, "rbf"} if family == "narx" else {family}
-    paths = sorted(path for name in families for path in (here.parent / name).rglob("*.py"))
-    paths += map(here.with_name, ("jit.py", "linking.py", "vectors.py"))
+    folders = [here.parent, *(here.parent.with_name(name) for name in families)]
+    paths = sorted(path for folder in folders for path in folder.rglob("*.py"))
     return hashlib.sha256(b"".join(map(Path.read_bytes, paths))).hexdigest()
 
 

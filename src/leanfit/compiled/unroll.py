@@ -16,7 +16,7 @@ from numba.core import cgutils
 from numba.core.typing.templates import AbstractTemplate, infer_global, signature
 from numba.extending import lower_builtin
 
-from leanfit.jit import Function
+from leanfit.compiled.jit import Function
 
 _DOUBLE = ir.DoubleType()
 _MOST_CASES = 6

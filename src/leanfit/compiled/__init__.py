@@ -1,0 +1,1 @@
+"""All that touches numba: its options, its cache, and what kernels call but cannot write."""
