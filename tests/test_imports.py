@@ -8,8 +8,8 @@ import leanfit
 
 ROOT = Path(leanfit.__file__).parent
 LAYERS = [
-    "arrays validation axis criteria front estimator compiled files",
-    "search",
+    "arrays validation axis criteria front estimator files",
+    "compiled search",
     "spline rbf",
     "narx",
     "models tables",

@@ -1,9 +1,12 @@
 """Writing files so that a failure never leaves half of one."""
 
+import contextlib
 import os
 import secrets
 import shutil
+from collections.abc import Iterator
 from pathlib import Path
+from typing import BinaryIO
 
 PathLike = str | os.PathLike[str]
 
@@ -17,12 +20,19 @@ def write(path: PathLike, content: str | bytes) -> None:
         return
     check_writable(target)
     target = target.resolve()
+    with replacing(target) as draft:
+        if target.exists():  # first, so that a private file's content is never open to others
+            shutil.copymode(target, draft.name)
+        draft.write(data)
+
+
+@contextlib.contextmanager
+def replacing(target: Path) -> Iterator[BinaryIO]:
+    """Open a draft that takes the place of `target` if all goes well, and else vanishes."""
     draft = target.with_name(f".leanfit-{secrets.token_hex(8)}.tmp")
     try:
         with draft.open("xb") as file:
-            if target.exists():  # first, so that a private file's content is never open to others
-                shutil.copymode(target, draft)
-            file.write(data)
+            yield file
             file.flush()
             os.fsync(file.fileno())
         draft.replace(target)

@@ -1,17 +1,12 @@
-"""The one place that sets numba's options and decides where compiled code is cached."""
+"""The one place that sets numba's options."""
 
-import contextlib
-import functools
-import hashlib
-import sys
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
-from numba.core import caching
 
 from leanfit.compiled import linking
+from leanfit.compiled.cache import Cache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -28,8 +23,7 @@ _OPTIONS: dict[str, Any] = {
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls. It releases the GIL and is cached on disk."""
     compiled: Any = numba.njit(function, **_OPTIONS)
-    with contextlib.suppress(RuntimeError):  # no writable folder: compile in every process
-        compiled._cache = _Cache(function)
+    compiled._cache = Cache(compiled)
     return compiled
 
 
@@ -67,43 +61,3 @@ def _helper(function: Function, **options: Any) -> Any:
             tuple(map(numba.types.unliteral, kinds)), names
         )
     return compiled
-
-
-class _Cache(caching.FunctionCache):
-    """A cache that notices changes to a kernel's callees and explains the wait for a miss.
-
-    numba watches only the kernel's own file, so this stamps the entry with the whole family.
-    """
-
-    def __init__(self, function: Callable[..., Any]) -> None:
-        super().__init__(function)
-        # numba compares its version before it unpickles an index, which may name classes now gone.
-        self._cache_file._version += _stamp(_family(function))
-
-    def load_overload(self, sig: Any, target_context: Any) -> Any:
-        compiled = super().load_overload(sig, target_context)
-        if compiled is None:
-            _announce_compilation()
-        return compiled
-
-
-def _family(function: Callable[..., Any]) -> str:
-    return function.__module__.split(".")[1]
-
-
-@functools.cache
-def _stamp(family: str) -> str:
-    """Hash every source file whose functions or constants this family's kernels could use."""
-    here = Path(__file__)
-    families = {family, "rbf"} if family == "narx" else {family}
-    folders = [here.parent, *(here.parent.with_name(name) for name in families)]
-    paths = sorted(path for folder in folders for path in folder.rglob("*.py"))
-    return hashlib.sha256(b"".join(map(Path.read_bytes, paths))).hexdigest()
-
-
-@functools.cache
-def _announce_compilation() -> None:
-    print(
-        "leanfit: compiling for this machine, which takes some seconds. Later runs reuse it.",
-        file=sys.stderr,
-    )

@@ -4,6 +4,7 @@ Left to itself, numba optimises every function with all that it calls, and makes
 the result. A helper five calls deep is thus compiled six times, and only the last is ever run.
 """
 
+import secrets
 from collections.abc import Callable
 from typing import Any
 
@@ -37,6 +38,12 @@ class Compiler(compiler.Compiler):
         state.library = library(state.targetctx.codegen(), function.__qualname__)
         state.library.enable_object_caching()
         return super().compile_extra(function)
+
+    def _compile_bytecode(self) -> Any:
+        # numba tells like-named symbols apart by a count, which starts anew in each process. Two
+        # cached kernels could then share a symbol, and one that calls both would get only one.
+        self.state.func_id.unique_id = secrets.randbits(63)
+        return super()._compile_bytecode()
 
 
 def _relink(module: Any, old: Linkage, new: Linkage) -> None:
