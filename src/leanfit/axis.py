@@ -1,6 +1,7 @@
 """Dates and very large integers as x: the way to plain floats and back."""
 
 from dataclasses import dataclass
+from datetime import date
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -12,6 +13,7 @@ from leanfit.arrays import Floats
 MOST_SECONDS = 9e12
 """The seconds from 1970 that datetime64 can hold, in microseconds."""
 
+_DATES = (date, np.datetime64)
 _SECOND = np.timedelta64(1, "s")
 _EXACT = 2**53  # floats hold every integer below this
 _NANOSECOND_RANGE = 9e9  # seconds from 1970 that datetime64[ns] can hold
@@ -49,12 +51,14 @@ class Axis:
     def offsets(self, x: Any, name: str = "x") -> Floats:
         """Return `x` as float offsets of the same shape."""
         if self.kind == "datetime":
-            return np.asarray((_datetimes(x, name) - np.datetime64(self.origin, "s")) / _SECOND)
+            # Nanoseconds overflow in a difference of 292 years, so whole seconds go apart.
+            moments = _datetimes(x, name)
+            whole = moments.astype("datetime64[s]")
+            elapsed = (whole - np.datetime64(self.origin, "s")) / _SECOND
+            return np.asarray(elapsed + (moments - whole) / _SECOND)
         values = _array(x)
         if values.dtype.kind == "M":
             raise ValueError(f"{name} holds dates, but the model's x is a number.")
-        if values.dtype.kind == "m":
-            return np.asarray(values / _SECOND)
         if self.origin and values.dtype.kind in "iu":
             # Subtracting the high and low halves apart is exact and cannot overflow.
             high, low = np.divmod(values.astype(f"{values.dtype.kind}8"), 2**32)
@@ -93,7 +97,9 @@ class Axis:
 def _array(x: Any) -> NDArray[Any]:
     """Return `x` as an array, with date objects of any library as datetime64."""
     values = np.asanyarray(x)
-    if values.dtype == object and any(hasattr(value, "year") for value in values.flat):
+    if values.dtype.kind == "M":
+        return np.ma.filled(values, np.datetime64("NaT", "s"))
+    if values.dtype == object and any(isinstance(cell, _DATES) for cell in values.flat):
         import pandas as pd
 
         utc = pd.to_datetime(values.ravel(), utc=True)

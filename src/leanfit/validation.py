@@ -1,6 +1,7 @@
 """Checks on what users pass in. Each error names the argument and, for data, the rows."""
 
 from collections.abc import Collection
+from datetime import date, timedelta
 from numbers import Integral, Real
 from typing import Any
 
@@ -31,14 +32,27 @@ def name_of(values: Any) -> str | None:
 
 
 def numbers(name: str, values: Any) -> Floats:
-    """Return `values` as floats of any shape. Masked entries become NaN."""
+    """Return `values` as floats of any shape. Durations become seconds, and gaps NaN."""
     try:
         array = np.asanyarray(values) if np.ma.isMaskedArray(values) else np.asarray(values)
+        kinds = set(map(type, array.flat)) if array.dtype == object else {array.dtype.type}
         if array.dtype.kind == "c":
             raise ValueError("Complex data not supported")
+        # Cast to float, NumPy's dates and durations would be their ticks, and NaT -9.2e18.
+        if any(issubclass(kind, date | np.datetime64) for kind in kinds):
+            raise ValueError("it holds dates. Give a number, such as days since the start")
+        if any(issubclass(kind, timedelta | np.timedelta64) for kind in kinds):
+            array = _seconds(array)
         return np.ma.filled(array.astype(float, copy=False), np.nan)
     except (TypeError, ValueError) as error:
         raise NotNumbersError(f"{name} must hold only numbers: {error}.") from None
+
+
+def _seconds(durations: NDArray[Any]) -> Floats:
+    second = np.timedelta64(1, "s")
+    if durations.dtype == object:
+        return np.reshape([cell / second for cell in durations.flat], durations.shape)
+    return np.asanyarray(durations / second)
 
 
 def finite_column(name: str, values: Any, rows: int | None = None) -> Floats:
