@@ -84,3 +84,47 @@ def test_finished_results_survive_ctrl_c(command):
     assert process.returncode == 130
     assert 3 <= len(keys) < 900
     assert {path.stem for path in Path("models").glob("*.json")} <= set(keys)
+
+
+def write_specimen(path, corner):
+    Path(path).parent.mkdir(exist_ok=True)
+    pd.DataFrame({"x": X, "y": abs(X - corner)}).to_csv(path, index=False)
+
+
+def test_several_files_are_fitted_one_by_one(command):
+    write_specimen("a.csv", 5)
+    write_specimen("lab/b.txt", 9)
+    Path("notes.txt").write_text("Nothing broke.")
+    status, out, _ = command("spline a.csv notes.txt lab/b.txt gone.csv --degree 1 --save models")
+    rows = table(out).set_index("key")
+    assert (status, rows.index.tolist()) == (1, ["a", "notes", "b", "gone"])
+    assert "no rows of numbers" in rows.failure["notes"]
+    assert "No such file" in rows.failure["gone"]
+    assert {path.stem: round(load(path).knots[0]) for path in Path("models").iterdir()} == {
+        "a": 5,
+        "b": 9,
+    }
+
+
+def test_files_combine_with_groups_and_keep_distinct_keys(command):
+    write({"p": 5, "q": 6})
+    Path("old").mkdir()
+    Path("old/data.csv").write_text(Path("data.csv").read_text())
+    result = json.loads(command("spline data.csv old/data.csv --by id --degree 1 --json").out)
+    keys = [f"{file}/{group}" for file in ("data.csv", "old/data.csv") for group in "pq"]
+    assert ([fit["key"] for fit in result["fits"]], result["rows_used"]) == (keys, 80)
+
+
+@pytest.mark.parametrize(
+    ("rest", "message"),
+    [
+        ("a.csv", "a.csv is given twice"),
+        ("b.csv --output b.csv", "would overwrite"),
+        ("b.csv --y z", "No file can be fitted. a.csv has no column 'z'"),
+    ],
+)
+def test_several_files_are_checked_first(rest, message, command):
+    write_specimen("a.csv", 5)
+    write_specimen("b.csv", 9)
+    status, _, err = command(f"spline a.csv {rest}")
+    assert (status, message in err) == (2, True), err

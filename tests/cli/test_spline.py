@@ -37,7 +37,20 @@ def test_durations_lists_and_negative_points(command):
     assert load("line.json")([-1, 8]) == pytest.approx([-1, 60])
 
 
-@pytest.mark.parametrize("flag", ["--through 0", "--periodic often"])
+@pytest.mark.parametrize(
+    "flag",
+    [
+        "--through 0",
+        "--periodic often",
+        "--periodic 1,5h",
+        "--periodic P1M",
+        "--periodic 1M",
+        "--knot-step 1.5.2h",
+        "--min-spacing '1 5h'",
+        "--degree 1.4",
+        "--max-size 2.5",
+    ],
+)
 def test_a_malformed_flag_is_named(command, flag):
     status, _, err = command(f"spline {EXAMPLES / 'thermistor.csv'} {flag}")
     assert (status, flag.split()[0] in err) == (2, True)

@@ -16,6 +16,7 @@ from cyclopts import App, CycloptsError, Parameter
 
 import leanfit
 from leanfit.cli.console import notice
+from leanfit.cli.values import refuse_fractions
 
 BAD_INPUT = 2
 INTERRUPTED = 130
@@ -27,6 +28,7 @@ app = App(
     help_format="plaintext",
     version=leanfit.__version__,
     default_parameter=Parameter(negative=()),
+    config=refuse_fractions,
     result_action="return_value",
     suppress_keyboard_interrupt=False,
 )

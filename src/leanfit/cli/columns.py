@@ -7,6 +7,7 @@ from typing import TypeVar
 
 import numpy as np
 
+from leanfit.cli.rows import NUMBERED, ROW, numbered
 from leanfit.models import IN_DAYS
 from leanfit.tables import Column, Table
 
@@ -23,8 +24,8 @@ def find(table: Table, keys: Sequence[str], get: Callable[[str], T]) -> list[T]:
 
 def infer(
     table: Table, inputs: list[Column], outputs: list[Column], others: list[Column], one_input: bool
-) -> tuple[list[Column], list[Column]]:
-    """Fill in x and y from the columns not yet taken, where only one reading is possible."""
+) -> tuple[list[int], list[int]]:
+    """Return keys for x and y from the columns not yet taken, if only one reading is possible."""
     free = table.value_keys(besides=inputs + outputs + others)
     called = {name: table.place(name) + 1 for name in "xy" if one_input and name in table}
     x = [called["x"]] if not inputs and called.get("x") in free else []
@@ -32,14 +33,20 @@ def infer(
     rest = [key for key in free if key not in x + y]
     open_roles = (not (inputs or x)) + (not (outputs or y))
     if len(rest) < open_roles or (one_input and len(rest) > open_roles > 0):
+        hint = f", or take the row number as x with --x {ROW}" if len(free) == 1 else ""
         raise ValueError(
-            f"Cannot tell which columns of {table.source} to fit. Name them with --x and --y. "
-            f"{table.listing()}"
+            f"Cannot tell which columns of {table.source} to fit. Name them with --x and --y"
+            f"{hint}. {table.listing()}"
         )
     if not (outputs or y):
+        if not one_input and table.is_empty(len(table.names)):
+            raise ValueError(
+                f"The last column of {table.source}, {table.names[-1]}, would be y but is empty. "
+                f"Name another with --y. {table.listing()}"
+            )
         dates_last = one_input and table.column(rest[-1]).has_dates
         y = [rest.pop(0 if dates_last else -1)]
-    return inputs or list(map(table.column, x or rest)), outputs or list(map(table.numbers, y))
+    return x or rest, y
 
 
 def locate(table: Table, names: Sequence[str], keys: Sequence[str] | None = None) -> list[Column]:
@@ -53,12 +60,13 @@ def locate(table: Table, names: Sequence[str], keys: Sequence[str] | None = None
     saved = all(name in table for name in names)
     if (
         nameless
+        and not any(map(NUMBERED.fullmatch, names))
         and not (saved or "x" in table or "y" in table)
         and len(free := table.value_keys()) == len(names)
     ):
         return list(map(table.column, free))
     try:
-        return [table.column(name if name in table else _date_part(name, table)) for name in names]
+        return [_saved(table, name) for name in names]
     except ValueError as error:
         if saved:
             raise
@@ -81,13 +89,16 @@ def in_days(column: Column) -> Column:
     return replace(column, name=column.name + IN_DAYS, values=days)
 
 
-def listed(columns: Sequence[Column]) -> str:
-    """Return the columns' names for a message; of very many, the first and the last."""
-    names = [column.name for column in columns]
+def listed(names: Sequence[str]) -> str:
+    """Return columns' names for a message; of very many, the first and the last."""
     return ", ".join(names) if len(names) <= 16 else f"{names[0]}, ..., {names[-1]} ({len(names)})"
 
 
-def _date_part(name: str, table: Table) -> str:
-    """Let a model fitted on Date+Time take a file that has the date alone."""
+def _saved(table: Table, name: str) -> Column:
+    """Return the column behind a model's name for it. A date alone may stand for Date+Time."""
+    if name in table:
+        return table.column(name)
+    if counted := NUMBERED.fullmatch(name):
+        return numbered(table, counted[1], counted[2])
     date, _, time = name.partition("+")
-    return date if date in table and time not in table else name
+    return table.column(date if date in table and time not in table else name)

@@ -1,16 +1,16 @@
 """From a file and column flags to the rows that a fit uses."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 import pandas as pd
 
 from leanfit.arrays import Bools, Floats, Ints
 from leanfit.cli.columns import check_distinct, find, in_days, infer, listed
-from leanfit.cli.console import notice
 from leanfit.cli.flags import Columns
+from leanfit.cli.rows import ROW, numbered, within
 from leanfit.tables import Column, Table
 
 
@@ -35,7 +35,15 @@ class Dataset:
 
 @dataclass(frozen=True)
 class Selection:
-    """The columns that the flags pick from a table, with all their rows."""
+    """The columns that the flags pick from a table, with all their rows.
+
+    Attributes
+    ----------
+    kept : ndarray of bool
+        Which rows are within every ``--range``.
+    left_out : list of str
+        The columns that would have been inputs by default, if they held numbers.
+    """
 
     table: Table
     inputs: list[Column]
@@ -44,11 +52,13 @@ class Selection:
     sigma: bool
     one_input: bool
     groups: list[Column]
+    kept: Bools
+    left_out: list[str]
 
     @cached_property
     def _ready(self) -> Bools:
         """Which rows have all that a fit needs, y aside."""
-        ready = np.all([column.known for column in self.inputs + self.groups], axis=0)
+        ready = self.kept & np.all([column.known for column in self.inputs + self.groups], axis=0)
         return ready & self.weighting.known if self.weighting else ready
 
     @cached_property
@@ -56,14 +66,13 @@ class Selection:
         """Which rows take part in any fit."""
         return self._ready & np.any([output.known for output in self.outputs], axis=0)
 
-    def curves(self) -> Iterator[tuple[str, Column, Ints]]:
-        """Yield each fit's key, y column and rows, in the file's order."""
-        labels = [column.values for column in self.groups] or [np.zeros(len(self.table))]
-        members = pd.Series(self.table.lines).groupby(labels).indices.values()
-        for rows in sorted(members, key=lambda rows: rows[0]):
+    def curves(self) -> Iterator[tuple[list[str], Column, Ints]]:
+        """Yield the parts of each fit's key, its y column and its rows, in the file's order."""
+        curves = _curves(self.groups) if self.groups else np.zeros(len(self.table))
+        for rows in pd.Series(curves).groupby(curves).indices.values():
             names = [column.values[rows[0]] for column in self.groups]
-            for output in self.outputs if all(names) else ():
-                yield "/".join(names + [output.name] * (len(self.outputs) > 1)), output, rows
+            for output in self.outputs if all(names) and self.kept[rows].any() else ():
+                yield names + [output.name] * (len(self.outputs) > 1), output, rows
 
     def dataset(self, output: Column, rows: Ints | None = None) -> Dataset:
         """Return the usable ones among these rows, or among all."""
@@ -80,21 +89,23 @@ class Selection:
             skipped=len(rows) - len(used),
         )
 
-    def announce(self) -> None:
+    def summary(self) -> str:
         """Say in one line which columns and how many rows are used."""
         roles = {"x": self.inputs, "y": self.outputs, "by": self.groups}
         if self.weighting:
             roles["sigma" if self.sigma else "weights"] = [self.weighting]
-        line = tally(self.table, roles, self.used)
+        line = tally(self.table, roles, self.used, self.kept)
         if gaps := sum((self.used & ~output.known).sum() for output in self.outputs):
             line += f"; missing cells of y among them: {gaps:,}"
-        notice(line)
+        if self.left_out:
+            line += f"; left out, as they hold no numbers: {listed(self.left_out)}"
+        return line
 
     def _gap(self, rows: Ints, output: Column) -> str:
         among = np.zeros(len(self.table), bool)
         among[rows] = True
         weighting = [self.weighting] if self.weighting else []
-        return self.table.first_gap([*self.inputs, output, *weighting], among)
+        return self.table.first_gap([*self.inputs, output, *weighting], among & self.kept)
 
     def _weights(self, rows: Ints) -> Floats | None:
         if self.weighting is None:
@@ -114,13 +125,18 @@ def select(table: Table, flags: Columns, one_input: bool, by: Sequence[str] = ()
     """Find the columns that the flags name, and work out those that they leave open."""
     if flags.weights and flags.sigma:
         raise ValueError("--weights and --sigma each weight the rows. Give only one of them.")
-    inputs = find(table, flags.x or (), table.column)
+    groups = find(table, by, table.labels)
+    get = _getter(table, flags, groups)
+    inputs = find(table, flags.x or [ROW] * _counts(flags), get)
+    if _counts(flags) and all(column.places for column in inputs):
+        raise ValueError("--x-start and --x-step make x from the row number. Drop them, or --x.")
     wanted = find(table, flags.y or (), str)
     outputs = [table.numbers(key, may_be_empty=len(wanted) > 1) for key in wanted]
-    groups = find(table, by, table.labels)
     weighting = [table.numbers(key) for key in (flags.weights, flags.sigma) if key]
+    left_out = [] if inputs or one_input else table.other_keys(besides=groups + outputs)
     if not (inputs and outputs):
-        inputs, outputs = infer(table, inputs, outputs, weighting + groups, one_input)
+        keys, y = infer(table, inputs, outputs, weighting + groups, one_input)
+        inputs, outputs = inputs or list(map(get, keys)), outputs or list(map(table.numbers, y))
     if one_input and len(inputs) > 1:
         raise ValueError(f"--x takes one column here, not {len(inputs)}. leanfit rbf takes more.")
     if not one_input:
@@ -129,16 +145,50 @@ def select(table: Table, flags: Columns, one_input: bool, by: Sequence[str] = ()
     weights = next(iter(weighting), None)
     if weights and flags.weights:  # a row of weight 0 is absent
         weights = replace(weights, known=weights.known & (weights.values != 0))
-    return Selection(table, inputs, outputs, weights, bool(flags.sigma), one_input, groups)
+    kept = np.all([np.ones(len(table), bool), *(within(text, get) for text in flags.range)], axis=0)
+    if not kept.any():
+        raise ValueError(f"No row of {table.source} is within every --range.")
+    names = [table.names[key - 1] for key in left_out]
+    sigma = bool(flags.sigma)
+    return Selection(table, inputs, outputs, weights, sigma, one_input, groups, kept, names)
 
 
-def tally(table: Table, roles: Mapping[str, Sequence[Column]], used: Bools) -> str:
+def tally(
+    table: Table, roles: Mapping[str, Sequence[Column]], used: Bools, kept: Bools | None = None
+) -> str:
     """Say which columns have which role and how many rows are used. Refuse a table with none."""
-    parts = [f"{role} = {listed(columns)}" for role, columns in roles.items() if columns]
+    parts = [f"{role} = {listed([c.name for c in each])}" for role, each in roles.items() if each]
     line = f"{'; '.join(parts)}; {used.sum():,} rows used"
-    if not used.all():
+    skipped = ~used
+    if kept is not None and not kept.all():
+        line += f", {(~kept).sum():,} outside --range"
+        skipped &= kept
+    if skipped.any():
         every = [column for columns in roles.values() for column in columns]
-        line += f", {(~used).sum():,} skipped ({table.first_gap(every, ~used)})"
+        line += f", {skipped.sum():,} skipped ({table.first_gap(every, skipped)})"
     if not used.any():
         raise ValueError(f"No row of {table.source} has every value: {line}.")
     return line
+
+
+def _counts(flags: Columns) -> bool:
+    return flags.x_start is not None or flags.x_step is not None
+
+
+def _curves(groups: Sequence[Column]) -> Ints:
+    """Number the groups in the file's order, and return each row's."""
+    labels = [column.values for column in groups]
+    return pd.Series(labels[0]).groupby(labels, sort=False).ngroup().to_numpy()
+
+
+def _getter(table: Table, flags: Columns, groups: list[Column]) -> Callable[[str | int], Column]:
+    """Return the look-up for x and ``--range``, which also knows the row number."""
+    curves = _curves(groups) if groups else None
+
+    @cache
+    def get(key: str | int) -> Column:
+        if str(key).casefold() == ROW and (_counts(flags) or ROW not in table):
+            return numbered(table, flags.x_start, flags.x_step, curves)
+        return table.column(key, curves)
+
+    return get

@@ -2,31 +2,45 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from leanfit.cli.console import show, show_json
+from leanfit.cli.console import notice, show, show_json
 from leanfit.cli.family import Family
 from leanfit.cli.flags import FitFlags
 from leanfit.cli.outputs import check_outputs, write_files
 
 if TYPE_CHECKING:
-    from leanfit.cli.data import Dataset
+    from leanfit.cli.data import Dataset, Selection
 
 
-def fit_file(file: Path, flags: FitFlags, family: Family) -> int:
-    """Fit a file as the flags say, and return the exit status."""
+def fit_files(files: Sequence[Path], flags: FitFlags, family: Family) -> int:
+    """Fit the files as the flags say, and return the exit status."""
+    from leanfit.cli.curves import Curves
     from leanfit.cli.data import select
 
-    selection = select(flags.reading.read(file), flags.columns, family.one_input, flags.batch.by)
-    selection.announce()
-    if selection.groups or len(selection.outputs) > 1:
-        from leanfit.cli.many import fit_each
+    def read(file: Path) -> Selection:
+        return select(flags.reading.read(file), flags.columns, family.one_input, flags.batch.by)
 
-        return fit_each(selection, file, flags, family)
+    if len(files) > 1:
+        curves = Curves.of_files(files, read)
+    else:
+        selection = read(files[0])
+        notice(selection.summary())
+        if not selection.groups and len(selection.outputs) == 1:
+            return _fit_one(selection, files[0], flags, family)
+        curves = Curves()
+        curves.add(selection)
+    from leanfit.cli.many import fit_each
+
+    return fit_each(curves, files, flags, family)
+
+
+def _fit_one(selection: Selection, file: Path, flags: FitFlags, family: Family) -> int:
     if flags.batch.output or flags.batch.scheduler:
         raise ValueError(
-            "--output and --scheduler are for many fits: --by, or several --y. "
+            "--output and --scheduler are for many fits: --by, several --y or several files. "
             "To keep one fit, use --save."
         )
     check_outputs([flags.output], [file])

@@ -28,16 +28,22 @@ def panel(title: str, place: float) -> Parameter:
 @panel("Columns, by name or by number from 1", 1)
 @dataclass(frozen=True, kw_only=True)
 class Columns:
-    """Which columns to fit."""
+    """Which columns to fit, and which of their rows."""
 
     x: tuple[str, ...] | None = None
-    """The input; for a network, several with commas between. Date+Time joins two columns."""
+    """The input; for a network, several. Date+Time joins two columns; row is the row number."""
     y: tuple[str, ...] | None = None
     """The output. Several, with commas between, are fitted one by one."""
     weights: str | None = None
     """Weights that multiply the squared residuals."""
     sigma: str | None = None
     """Standard errors of y. The fit is weighted by them and reports chi-squared."""
+    x_start: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None
+    """For a file with no x column: the x of its first row, a number or a date. 0 by default."""
+    x_step: Annotated[str | None, Parameter(allow_leading_hyphen=True)] = None
+    """For a file with no x column: the step from row to row, such as 0.01 or 15min."""
+    range: tuple[str, ...] = ()
+    """Keep only the rows in COL=LOW..HIGH, such as time=0..60 or time=0.. May be repeated."""
 
 
 @panel("Choosing a model", 2)

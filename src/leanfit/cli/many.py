@@ -1,9 +1,9 @@
-"""A fit for each group of rows or each y column: one table of results, and files for each."""
+"""A fit for each file, group of rows or y column: one table of results, and files for each."""
 
 import contextlib
 import re
 import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -11,7 +11,8 @@ from typing import Any
 import joblib
 
 from leanfit.cli.console import deliver, notice, to_json
-from leanfit.cli.data import Dataset, Selection
+from leanfit.cli.curves import Curves
+from leanfit.cli.data import Dataset
 from leanfit.cli.family import Family
 from leanfit.cli.flags import FitFlags, Output
 from leanfit.cli.outputs import check_outputs, write_files
@@ -24,11 +25,11 @@ SOME_FAILED = 1
 _TOLD = 10  # failures that are also spelled out on standard error
 
 
-def fit_each(selection: Selection, file: Path, flags: FitFlags, family: Family) -> int:
-    """Fit every curve of the selection, print the table, and return the exit status."""
-    keys, data, refused = _datasets(selection)
+def fit_each(curves: Curves, files: Sequence[Path], flags: FitFlags, family: Family) -> int:
+    """Fit every curve, print the table, and return the exit status."""
+    keys, data, refused = curves.keys, curves.data, curves.refused
     outputs = _outputs(flags.output, keys)
-    check_outputs(list(outputs.values()), [file], flags.batch.output)
+    check_outputs(list(outputs.values()), files, flags.batch.output)
     extras: dict[str, dict[str, Any]] = {}
 
     def keep(key: str, fit: Any) -> None:
@@ -39,9 +40,7 @@ def fit_each(selection: Selection, file: Path, flags: FitFlags, family: Family) 
         failures = refused | fits.failures
         records = [record | extras.get(record["key"], {}) for record in fits.records()]
         text = (
-            _json(records, failures, selection)
-            if flags.output.json
-            else _csv(records, failures, keys)
+            _json(records, failures, curves) if flags.output.json else _csv(records, failures, keys)
         )
         deliver(text, flags.batch.output)
         return failures
@@ -70,22 +69,6 @@ def fit_each(selection: Selection, file: Path, flags: FitFlags, family: Family) 
     rest = "; the table has every cause" if len(failures) > _TOLD else ""
     notice(f"{len(fits):,} fitted, {len(failures):,} failed{rest}")
     return SOME_FAILED if failures else 0
-
-
-def _datasets(selection: Selection) -> tuple[list[str], dict[str, Dataset], dict[str, str]]:
-    """Return the keys, each curve's rows, and the causes for those whose rows are unusable."""
-    keys: list[str] = []
-    data: dict[str, Dataset] = {}
-    refused: dict[str, str] = {}
-    for key, output, rows in selection.curves():
-        if key in data or key in refused:
-            raise ValueError(f"Two fits would have the key {key!r}. Take the / out of the labels.")
-        keys.append(key)
-        try:
-            data[key] = selection.dataset(output, rows)
-        except ValueError as error:
-            refused[key] = str(error)
-    return keys, data, refused
 
 
 def _outputs(output: Output, keys: Iterable[str]) -> dict[str, Output]:
@@ -136,11 +119,10 @@ def _extras(fit: Any, data: Dataset, family: Family) -> dict[str, Any]:
     return {"rows": len(data.y), **family.columns(fit), **weighted, "notice": fit.front_.notice}
 
 
-def _json(records: list[dict[str, Any]], failures: dict[str, str], selection: Selection) -> str:
-    used = int(selection.used.sum())
+def _json(records: list[dict[str, Any]], failures: dict[str, str], curves: Curves) -> str:
     document = {
-        "rows_used": used,
-        "rows_skipped": len(selection.table) - used,
+        "rows_used": curves.rows_used,
+        "rows_skipped": curves.rows - curves.rows_used,
         "fits": records,
         "failures": [{"key": key, "cause": cause} for key, cause in failures.items()],
     }

@@ -112,7 +112,7 @@ def _result(name: str, values: Floats, known: Bools) -> Column:
 
 def _announce(table: Table, inputs: Sequence[Column], known: Bools, outside: Bools) -> None:
     """Say in one line which columns were read, and which rows deserve a second look."""
-    line = f"from {listed(inputs)}: {known.sum():,} rows predicted"
+    line = f"from {listed([column.name for column in inputs])}: {known.sum():,} rows predicted"
     line += f", {outside.sum():,} of them outside the training range"
     if not known.all():
         line += f"; {(~known).sum():,} left empty ({table.first_gap(inputs, ~known)})"

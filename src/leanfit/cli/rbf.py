@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 import leanfit
 from leanfit.cli.family import Family
-from leanfit.cli.fitting import fit_file
+from leanfit.cli.fitting import fit_files
 from leanfit.cli.flags import NO_FLAGS, File, FitFlags
 
 if TYPE_CHECKING:
@@ -19,7 +20,7 @@ _LISTED = 20  # inputs
 def rbf(
     file: File,
     /,
-    *,
+    *more: Path,
     grid: str | None = None,
     width: str | None = None,
     search: Literal["memetic", "moga"] = "memetic",
@@ -30,6 +31,8 @@ def rbf(
 
     Parameters
     ----------
+    more
+        Further files. Each is fitted apart, and the results come as one table.
     grid
         Choose among centres on a grid over the inputs, with this many cells along each: 10, or
         10,5. By default centres and widths are fitted.
@@ -54,7 +57,7 @@ def rbf(
         draw=_draw,
         parameters=_parameters,
     )
-    return fit_file(file, flags, family)
+    return fit_files([file, *more], flags, family)
 
 
 def _grid_over(X: Any, counts: list[int]) -> Any:

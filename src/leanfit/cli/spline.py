@@ -5,14 +5,16 @@ from __future__ import annotations
 import textwrap
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from cyclopts import Parameter
 
 import leanfit
 from leanfit.cli.family import Family
-from leanfit.cli.fitting import fit_file
+from leanfit.cli.fitting import fit_files
 from leanfit.cli.flags import NO_FLAGS, File, FitFlags, panel
+from leanfit.cli.values import distance, place
 
 if TYPE_CHECKING:
     from leanfit import SplineRegressor
@@ -39,7 +41,7 @@ class Constraints:
     def parameters(self) -> dict[str, Any]:
         """Return the estimator's parameters that were given."""
         given: dict[str, Any] = {
-            name: _length(name, text)
+            name: distance(f"--{name.replace('_', '-')}", text)
             for name in ("periodic", "knot_step", "min_spacing")
             if (text := getattr(self, name)) is not None
         }
@@ -48,7 +50,7 @@ class Constraints:
         if self.through:
             given["through"] = [_point(text) for text in self.through]
         if self.fixed_knots is not None:
-            given["fixed_knots"] = [_value(text) for text in self.fixed_knots.split(",")]
+            given["fixed_knots"] = [place(text) for text in self.fixed_knots.split(",")]
         return given
 
 
@@ -58,7 +60,7 @@ _UNCONSTRAINED = Constraints()
 def spline(
     file: File,
     /,
-    *,
+    *more: Path,
     degree: int = 3,
     loss: Literal["squared", "huber", "max"] = "squared",
     extrapolate: Literal["linear", "constant", "polynomial", "nan", "error"] = "linear",
@@ -71,6 +73,8 @@ def spline(
 
     Parameters
     ----------
+    more
+        Further files. Each is fitted apart, and the results come as one table.
     degree
         0 for steps, 1 for a broken line, 3 for a smooth curve; up to 18.
     loss
@@ -96,37 +100,16 @@ def spline(
         parameters=partial(_parameters, pins=len(constraints.through)),
         columns=_columns,
     )
-    return fit_file(file, flags, family)
-
-
-def _value(text: str) -> float | str:
-    """Read an x value: a number, or else a date, which the model's axis reads."""
-    try:
-        return float(text)
-    except ValueError:
-        return text.strip()
+    return fit_files([file, *more], flags, family)
 
 
 def _point(text: str) -> tuple[float | str, float]:
     try:
         x, y = text.strip("() ").split(",")
-        return _value(x), float(y)
+        return place(x), float(y)
     except ValueError:
         raise ValueError(
             f"--through takes one point as X,Y, such as 0,0, not {text!r}. Repeat it for more."
-        ) from None
-
-
-def _length(name: str, text: str) -> Any:
-    """Read a distance along x: a number, or else a duration."""
-    import pandas as pd
-
-    try:
-        value = _value(text)
-        return pd.Timedelta(value) if isinstance(value, str) else value
-    except ValueError:
-        raise ValueError(
-            f"--{name.replace('_', '-')} takes a number, or a duration such as 24h, not {text!r}."
         ) from None
 
 

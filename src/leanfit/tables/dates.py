@@ -12,6 +12,7 @@ from leanfit.tables.cells import CLOCK, DATE
 
 ORDERS = {"dmy": "%d-%m-%Y", "mdy": "%m-%d-%Y", "ymd": "%Y-%m-%d"}
 
+_DAY = 86_400
 _OPEN_DATE = r"^(\d\d?[-/.]\d\d?[-/.](?:\d{4}|\d\d))(?:,? +(.*))?$"
 
 
@@ -46,6 +47,27 @@ def seconds(cells: pd.Series) -> Floats:
     second = np.nan_to_num(second)
     clock = np.where((minute < 60) & (second < 61), 3600 * hour + 60 * minute + second, np.nan)
     return np.where(lap_second < 60, 60 * lap_minute + lap_second, clock)[codes]
+
+
+def past_midnight(clock: pd.Series, name: str) -> pd.Series:
+    """Add a day to a log's seconds each time that it passes midnight. The index is the line.
+
+    Times of day are a log if nine in ten of their steps round the dial go the same way.
+    """
+    known = clock.dropna()
+    steps = np.diff(known)
+    turns = np.sign((steps + _DAY / 2) % _DAY - _DAY / 2)
+    if not turns.any() or known.max() > _DAY or abs(turns.sum()) < 0.8 * np.abs(turns).sum():
+        return clock
+    way = np.sign(turns.sum())
+    passed = way * steps < -_DAY / 2
+    # Summer time ends by one hour. A longer way back may be a night's pause, or a second run.
+    if (back := ~passed & (way * steps < -3600)).any():
+        line = known.index[1:][back][0]
+        doubt = "which was taken as the same day. If it is the next, add a column of dates."
+        warnings.warn(f"{name} turns back on line {line}, {doubt}", stacklevel=2)
+    days = way * np.r_[0, np.cumsum(passed)]
+    return (known + _DAY * (days - days.min())).reindex(clock.index)
 
 
 def _parse(cells: pd.Series, form: str = "mixed") -> NDArray[Any]:

@@ -2,15 +2,17 @@
 
 import re
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from leanfit.arrays import Bools, Ints
 from leanfit.tables.body import Body
 from leanfit.tables.cells import Kind
+from leanfit.tables.dates import past_midnight
 from leanfit.tables.names import Headings
 
 _TIME_OF_DAY = re.compile(r"(?i)(?:time|hour|(?:uhr)?zeit|heure|h?ora|tijd|column \d+)(?:\W.*)?")
@@ -108,12 +110,23 @@ class Table:
             raise ValueError(f"{self.source} has {fault} {key!r}. {self.listing()}")
         return found[0]
 
-    def column(self, key: str | int) -> Column:
-        """Return a column of numbers or dates. A date takes in a time of day that follows it."""
+    def column(self, key: str | int, curves: Ints | None = None) -> Column:
+        """Return a column of numbers or dates. A date takes in a time of day that follows it.
+
+        In a table without dates, a log's clock counts on past midnight. `curves` numbers the rows
+        of each log, if there are several.
+        """
         if isinstance(key, str) and key not in self and key.count("+") == 1:
             return self._joined(*map(self.place, key.split("+")))
         place = self.place(key)
-        return self._joined(place, place + 1) if self._has_time(place) else self._single(place)
+        if self._has_time(place):
+            return self._joined(place, place + 1)
+        column, kind = self._single(place), self._body.kind
+        if kind(place) is not Kind.CLOCK or Kind.DATE in map(kind, range(len(self.names))):
+            return column
+        clock = pd.Series(column.filled(), self.lines, name=column.name)
+        logs = clock.groupby(np.zeros(len(self)) if curves is None else curves)
+        return replace(column, values=logs.transform(past_midnight, column.name).to_numpy())
 
     def numbers(self, key: str | int, may_be_empty: bool = False) -> Column:
         """Return a column that must hold numbers."""
@@ -137,6 +150,21 @@ class Table:
             and not (place and self._has_time(place - 1))
             and not (place == 0 and self._counts_rows())
         ]
+
+    def other_keys(self, besides: Collection[Column] = ()) -> list[int]:
+        """Return a key to each column of text, and to each that has a name but is empty."""
+        taken = {place for column in besides for place in column.places}
+        return [
+            place + 1
+            for place, name in enumerate(self._headings.given)
+            if place not in taken
+            and not self._body.kind(place).is_value
+            and (name or not self.is_empty(place + 1))
+        ]
+
+    def is_empty(self, key: str | int) -> bool:
+        """Say whether a column has nothing but missing values."""
+        return self._body.kind(self.place(key)) is Kind.MISSING
 
     def listing(self) -> str:
         """Return the columns with their numbers and first cells, for an error message."""
