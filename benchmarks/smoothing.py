@@ -1,10 +1,10 @@
-"""SciPy's smoothing spline as a peer, and held-out error for any smoother."""
+"""Smoothers as peers, and held-out error for any smoother."""
 
 from collections.abc import Callable, Iterator
 
 import numpy as np
 from scipy import linalg, optimize, sparse
-from scipy.interpolate import make_smoothing_spline
+from scipy.interpolate import BSpline, PchipInterpolator, make_interp_spline, make_smoothing_spline
 
 from leanfit.arrays import Floats, Ints
 
@@ -61,3 +61,34 @@ def held_out_rmse(
     """Return a smoother's RMSE over five folds."""
     errors = [fit(x[train], y[train])(x[test]) - y[test] for train, test in folds(len(x), seed)]
     return float(np.sqrt(np.mean(np.concatenate(errors) ** 2)))
+
+
+def joined(x: Floats, y: Floats, w: Floats, degree: int = 3) -> Curve:
+    """Join the weighted means of tied rows by PCHIP, or at degree 1 by straight lines."""
+    sites, site = np.unique(x, return_inverse=True)
+    means = np.bincount(site, w * y) / np.bincount(site, w)
+    return make_interp_spline(sites, means, 1) if degree == 1 else PchipInterpolator(sites, means)
+
+
+def p_spline(x: Floats, y: Floats, w: Floats, degree: int = 3) -> Curve:
+    """Fit Eilers and Marx's P-spline, with second differences and the penalty of least GCV."""
+    spans = int(np.clip(len(np.unique(x)) // 2, 20, 200))
+    knots = x.min() + np.ptp(x) * (1 + 1e-12) * np.arange(-degree, spans + degree + 1) / spans
+    root = np.sqrt(w / w.mean())
+    basis = sparse.diags(root) @ BSpline.design_matrix(x, knots, degree)
+    gram, moments = (basis.T @ basis).toarray(), basis.T @ (root * y)
+    differences = np.diff(np.eye(spans + degree), 2, axis=0)
+    roughness = differences.T @ differences
+
+    def fit(penalty: float) -> tuple[float, Floats]:
+        try:
+            factor = linalg.cho_factor(gram + penalty * roughness)
+        except linalg.LinAlgError:
+            return np.inf, moments
+        coefficients = linalg.cho_solve(factor, moments)
+        spare = len(x) - np.trace(linalg.cho_solve(factor, gram))
+        rss = np.sum((basis @ coefficients - root * y) ** 2)
+        return (rss / spare**2 if spare > 1e-3 else np.inf), coefficients
+
+    fits = map(fit, np.geomspace(1e-10, 1e10, 41))
+    return BSpline(knots, min(fits, key=lambda found: found[0])[1], degree)
