@@ -5,7 +5,7 @@ from hypothesis import given, reject, settings
 from hypothesis import strategies as st
 
 from leanfit import GAS, SplineRegressor
-from leanfit.spline.constraints import SHAPES
+from leanfit.spline.data.constraints import SHAPES
 from tests.spline.curves import bent, noise
 
 X = np.linspace(0, 10, 60)

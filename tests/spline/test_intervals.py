@@ -10,12 +10,12 @@ from scipy.interpolate import make_smoothing_spline
 
 import leanfit
 from leanfit import SplineRegressor
-from leanfit.spline.evaluator import Evaluator
-from leanfit.spline.posterior.events import FREE_EVENT
-from leanfit.spline.posterior.sampler import Chain, Models
-from leanfit.spline.posterior.smoother import best_smooth
-from leanfit.spline.problem import Problem
-from leanfit.spline.rows import Rows
+from leanfit.spline.data.problem import Problem
+from leanfit.spline.data.rows import Rows
+from leanfit.spline.solvers.messages.evaluator import Evaluator
+from leanfit.spline.uncertainty.events import FREE_EVENT
+from leanfit.spline.uncertainty.sampler import Chain, Models
+from leanfit.spline.uncertainty.smoother import best_smooth
 from tests.spline.curves import bent, noise
 
 X = np.linspace(0, 10, 60)

@@ -13,10 +13,10 @@ from numpy.testing import assert_allclose
 from scipy.optimize import minimize
 
 from leanfit import SplineRegressor
-from leanfit.spline.evaluator import Evaluator
-from leanfit.spline.problem import Problem
-from leanfit.spline.rows import Rows
-from leanfit.spline.sites import Sites
+from leanfit.spline.data.problem import Problem
+from leanfit.spline.data.rows import Rows
+from leanfit.spline.data.sites import Sites
+from leanfit.spline.solvers.messages.evaluator import Evaluator
 from tests.spline.curves import design, noise, slow_rss
 
 quickly = settings(max_examples=60, deadline=None, derandomize=True)

@@ -4,7 +4,7 @@ from numpy.testing import assert_allclose
 from scipy.interpolate import BSpline
 
 from leanfit import SplineRegressor
-from leanfit.spline import opinion, scoring
+from leanfit.spline.selection import opinion, scores
 from tests.spline.curves import noise
 
 
@@ -32,7 +32,7 @@ def test_the_penalised_spline_is_the_dense_reml_fit():
 
 def chosen_with_and_without(x, y):
     fit = SplineRegressor().fit(x, y)
-    priced = scoring.scores("auto", fit._problem, *scoring.knots_and_rss(fit._problem, fit.front_))
+    priced = scores.scores("auto", fit._problem, *scores.knots_and_rss(fit._problem, fit.front_))
     return fit.model_, list(fit.front_)[priced.argmin()]
 
 

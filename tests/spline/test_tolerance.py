@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from leanfit import SplineRegressor
-from leanfit.spline.envelope import Envelope
-from leanfit.spline.tolerance import noise_bound
+from leanfit.spline.data.envelope import Envelope
+from leanfit.spline.selection.tolerance import noise_bound
 from tests.spline.curves import noise
 
 X = np.arange(40.0)

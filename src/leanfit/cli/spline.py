@@ -122,7 +122,7 @@ def _describe(fit: SplineRegressor) -> str:
 
 
 def _samples_knots(fit: SplineRegressor) -> bool:
-    from leanfit.spline.problem import MAX_TUNED_DEGREE
+    from leanfit.spline.data.problem import MAX_TUNED_DEGREE
 
     return bool(fit.model_.uncertainty) and fit.degree <= MAX_TUNED_DEGREE
 

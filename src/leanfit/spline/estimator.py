@@ -15,15 +15,15 @@ from leanfit.estimator import FrontEstimator, SearchWarning, check_choice, gener
 from leanfit.search.gas import GAS
 from leanfit.search.memetic import Memetic
 from leanfit.search.runner import Runner
-from leanfit.spline.constraints import Constraints
+from leanfit.spline.data.constraints import Constraints
+from leanfit.spline.data.problem import LOSSES, Problem
+from leanfit.spline.data.rows import Rows
 from leanfit.spline.fitting import fit_front
 from leanfit.spline.folds import cross_validate
-from leanfit.spline.intervals import IntervalsMixin
 from leanfit.spline.model import EXTRAPOLATIONS, MAX_DEGREE, Spline
-from leanfit.spline.posterior.inference import Inference
-from leanfit.spline.problem import LOSSES, Problem
 from leanfit.spline.request import MAX_SIZE, Request
-from leanfit.spline.rows import Rows
+from leanfit.spline.uncertainty.inference import Inference
+from leanfit.spline.uncertainty.intervals import IntervalsMixin
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

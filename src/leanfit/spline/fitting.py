@@ -6,12 +6,12 @@ import numpy as np
 
 from leanfit.front import Front
 from leanfit.search.runner import Runner
+from leanfit.spline.data.problem import Problem
 from leanfit.spline.model import Spline
-from leanfit.spline.problem import Problem
 from leanfit.spline.request import DEFAULT_CAP, Request
 from leanfit.spline.robust import Weighting
-from leanfit.spline.searching import Search
-from leanfit.spline.tolerance import least_error, noise_bound
+from leanfit.spline.search.run import Search
+from leanfit.spline.selection.tolerance import least_error, noise_bound
 
 _REWEIGHTINGS = 3
 

@@ -4,9 +4,9 @@ import numpy as np
 
 from leanfit.arrays import Floats, Ints
 from leanfit.search.runner import Runner
-from leanfit.spline.problem import Problem
+from leanfit.spline.data.problem import Problem
 from leanfit.spline.request import Request
-from leanfit.spline.searching import Search
+from leanfit.spline.search.run import Search
 
 _FOLDS = 5
 

@@ -8,9 +8,9 @@ from leanfit.arrays import Floats
 from leanfit.front import Front
 from leanfit.search.gas import GAS
 from leanfit.search.memetic import Memetic
-from leanfit.spline import scoring
+from leanfit.spline.data.problem import Problem
 from leanfit.spline.model import Spline
-from leanfit.spline.problem import Problem
+from leanfit.spline.selection import scores
 
 MAX_SIZE = 2000
 DEFAULT_CAP = 500
@@ -65,11 +65,11 @@ class Request:
         """Score splines by any criterion but "cv", from their knots and RSS alone."""
         if isinstance(self.search, GAS):
             criterion = "gcv" if criterion == "auto" else criterion
-            return scoring.scores(criterion, problem, knots, rss, self.search.d)
-        return scoring.scores(criterion, problem, knots, rss)
+            return scores.scores(criterion, problem, knots, rss, self.search.d)
+        return scores.scores(criterion, problem, knots, rss)
 
     def score_front(self, criterion: str, problem: Problem, front: Front[Spline]) -> Floats:
         """Score a front's members by any criterion but "cv"."""
         if criterion == "auto" and isinstance(self.search, Memetic):
-            return scoring.automatic(problem, front)
-        return self.scores(criterion, problem, *scoring.knots_and_rss(problem, front))
+            return scores.automatic(problem, front)
+        return self.scores(criterion, problem, *scores.knots_and_rss(problem, front))

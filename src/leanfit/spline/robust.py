@@ -12,10 +12,10 @@ from numpy.lib.stride_tricks import sliding_window_view
 from scipy.ndimage import median_filter
 
 from leanfit.arrays import Bools, Floats, Ints
-from leanfit.spline.general.solver import UnmetError
-from leanfit.spline.problem import Problem
-from leanfit.spline.refit import best_curve
-from leanfit.spline.rows import Rows
+from leanfit.spline.data.problem import Problem
+from leanfit.spline.data.rows import Rows
+from leanfit.spline.solvers.constrained.solver import UnmetError
+from leanfit.spline.solvers.refit import best_curve
 
 HUBER = 1.345
 """Residuals beyond this many scales count linearly: 95% efficiency for Gaussian noise."""

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from leanfit import GAS, SplineRegressor
-from leanfit.spline.refit import refit
+from leanfit.spline.solvers.refit import refit
 from tests.spline.curves import noise
 
 X = np.linspace(0, 1, 200)

@@ -4,13 +4,13 @@ import numpy as np
 import pytest
 from scipy.optimize import linprog, lsq_linear
 
-from leanfit.spline.constraints import Constraints
-from leanfit.spline.evaluator import Evaluator
-from leanfit.spline.general.polish import Polisher
-from leanfit.spline.general.solver import UnmetError, constrained_fit
-from leanfit.spline.problem import Problem
-from leanfit.spline.refit import refit
-from leanfit.spline.rows import Rows
+from leanfit.spline.data.constraints import Constraints
+from leanfit.spline.data.problem import Problem
+from leanfit.spline.data.rows import Rows
+from leanfit.spline.search.general.polish import Polisher
+from leanfit.spline.solvers.constrained.solver import UnmetError, constrained_fit
+from leanfit.spline.solvers.messages.evaluator import Evaluator
+from leanfit.spline.solvers.refit import refit
 from tests.spline.curves import design, noise, slow_rss
 
 X = np.linspace(0, 1.5, 120)  # a range on which the rows' scale is x itself

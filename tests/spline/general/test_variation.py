@@ -5,14 +5,14 @@ import itertools
 import numpy as np
 import pytest
 
-from leanfit.spline.constraints import Constraints
-from leanfit.spline.envelope import Envelope
-from leanfit.spline.general import rules
-from leanfit.spline.general.kernels.lattice import arrange, longest_spans
-from leanfit.spline.general.polish import Polisher
-from leanfit.spline.general.variation import Variation
-from leanfit.spline.problem import Problem
-from leanfit.spline.rows import Rows
+from leanfit.spline.data.constraints import Constraints
+from leanfit.spline.data.envelope import Envelope
+from leanfit.spline.data.problem import Problem
+from leanfit.spline.data.rows import Rows
+from leanfit.spline.search.general.lattice import arrange, longest_spans
+from leanfit.spline.search.general.polish import Polisher
+from leanfit.spline.search.general.variation import Variation
+from leanfit.spline.solvers.constrained import rules
 
 X = np.linspace(0, 0.99, 400)
 

@@ -1,0 +1,1 @@
+"""The rows, checked, sorted and summarised, with the prior and the constraints."""

@@ -1,0 +1,58 @@
+"""What the worst error depends on: the least and the greatest y at each x."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from leanfit.arrays import Floats, Ints
+from leanfit.spline.data.rows import Rows
+from leanfit.spline.data.sites import MOST_SITES
+
+_ROUNDS, _SPLITS_PER_ROUND = 8, 100
+
+
+class Envelope(NamedTuple):
+    """The range of y at each distinct x. A curve's error there is to the further end."""
+
+    x: Floats
+    low: Floats
+    high: Floats
+
+
+NONE = Envelope(np.empty(0), np.empty(0), np.empty(0))
+
+
+def of(rows: Rows) -> Envelope:
+    """Return the rows' envelope. Tied rows ascend in y."""
+    starts = np.flatnonzero(np.diff(rows.x, prepend=-np.inf))
+    return Envelope(rows.x[starts], rows.y[starts], rows.y[np.append(starts[1:], len(rows)) - 1])
+
+
+def thinned(envelope: Envelope) -> Envelope:
+    """Return a long envelope in brief: each bin's first x, and those furthest from its chord.
+
+    Bins that stray far more than most are split, so that knots can crowd where they must.
+    """
+    x, low, high = envelope
+    if len(x) <= MOST_SITES:
+        return envelope
+    by_count = np.linspace(0, len(x) - 1, MOST_SITES // 4).astype(np.int64)
+    by_width = np.searchsorted(x, np.linspace(x[0], x[-1], MOST_SITES // 16, endpoint=False))
+    starts = np.union1d(by_count, by_width)
+    for _ in range(_ROUNDS):
+        chord = np.interp(x, x[starts], (low[starts] + high[starts]) / 2)
+        (above, tops), (below, bottoms) = _peaks(high - chord, starts), _peaks(chord - low, starts)
+        kept, strays = [starts, tops, bottoms], np.maximum(above, below)
+        worst = np.argsort(strays)[-_SPLITS_PER_ROUND:]
+        worst = worst[strays[worst] > 100 * np.median(strays)]
+        if not len(worst):
+            break
+        starts = np.union1d(starts, np.where(above > below, tops, bottoms)[worst])
+    return Envelope(*(column[np.unique(np.concatenate(kept))] for column in envelope))
+
+
+def _peaks(values: Floats, starts: Ints) -> tuple[Floats, Ints]:
+    """Return each bin's largest value, and its first place."""
+    peaks = np.maximum.reduceat(values, starts)
+    places = np.flatnonzero(values == np.repeat(peaks, np.diff(starts, append=len(values))))
+    return peaks, places[np.searchsorted(places, starts)]

@@ -1,0 +1,114 @@
+"""The rows in brief: what the search works on, whatever their number."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from leanfit.arrays import Floats, Ints
+from leanfit.spline.data import bins, noise, prior
+from leanfit.spline.data.rows import Rows
+
+MOST_SITES = 8192
+"""More distinct x than this are summarised in bins."""
+
+_BINS_BY_COUNT, _BINS_BY_WIDTH = 1536, 512
+_ROUNDS, _SPLITS_PER_ROUND = 10, 40
+_ALONE = np.arange(-4, 5)  # edges that leave each site near a split in a bin of its own
+
+
+@dataclass(frozen=True)
+class Sites:
+    """Weighted points at distinct x, on which any spline's RSS is the rows' less `scatter`.
+
+    That is exact where the points are the means of tied rows, and very nearly so for bins.
+
+    Attributes
+    ----------
+    x, y, w : ndarray
+        The points, on the scales of `Rows`.
+    scatter : float
+        The part of the RSS that no curve can remove.
+    after_holes : ndarray
+        The x that follow a hole in the data.
+    """
+
+    x: Floats
+    y: Floats
+    w: Floats
+    scatter: float
+    after_holes: Floats
+
+    @classmethod
+    def of(cls, rows: Rows) -> Self:
+        """Merge ties, and bin what remains if there is much of it."""
+        x, y, w, scatter = _merge_ties(rows.x, rows.y, rows.w)
+        holes = prior.after_holes(x)
+        after_holes = x[holes]
+        if len(x) > MOST_SITES:
+            described = _describe_bins(x, y, w, holes)
+            x, y, w = (described[:, i : i + 2].ravel() for i in (bins.X, bins.Y, bins.W))
+            x, y, w, tied = _merge_ties(x[w > 0], y[w > 0], w[w > 0])
+            scatter += tied + described[:, bins.SCATTER].sum()
+        return cls(x, y, w, scatter, after_holes)
+
+    def __len__(self) -> int:
+        return len(self.x)
+
+    @cached_property
+    def noise(self) -> Floats:
+        """The noise's variance at each site, if it plainly varies along x; otherwise zeros."""
+        squares = noise.squared_differences(self.x, self.y, self.w, 4)
+        ratios = noise.profile(squares, worth=0.4)
+        variances = ratios * squares.mean() * (ratios != 1).any()
+        return np.interp(np.arange(len(self)) - 2, np.arange(len(ratios)), variances)
+
+
+def _merge_ties(x: Floats, y: Floats, w: Floats) -> tuple[Floats, Floats, Floats, float]:
+    """Merge equal x, and x such as 0.3 and 0.1 + 0.2, which a curve should not tell apart."""
+    steps = np.diff(x)
+    tied = steps <= 1e-10 * (x[-1] - x[0])
+    tied[tied] = steps[tied] <= 1e-15 * np.abs(x[1:][tied])
+    if not tied.any():
+        return x, y, w, 0.0
+    starts = np.flatnonzero(np.concatenate([[True], ~tied]))
+    counts = np.diff(starts, append=len(x))
+    weight = np.add.reduceat(w, starts)
+    mean = y[starts] + np.add.reduceat(w * (y - np.repeat(y[starts], counts)), starts) / weight
+    places = np.append(x[starts[:-1]], x[-1])  # the range stays whole
+    return places, mean, weight, float(w @ (y - np.repeat(mean, counts)) ** 2)
+
+
+def _describe_bins(x: Floats, y: Floats, w: Floats, holes: Ints) -> Floats:
+    """Bin the sites, then split the bins that hide a step, so that a knot can find its row."""
+    by_count = np.linspace(0, len(x), _BINS_BY_COUNT + 1).astype(np.int64)
+    by_width = np.searchsorted(x, np.linspace(x[0], x[-1], _BINS_BY_WIDTH))
+    cuts = np.concatenate([[0, len(x)], holes])
+    edges = _add_cuts(np.union1d(by_count, by_width), cuts)
+    described = _describe(x, y, w, edges[:-1], edges[1:])
+    least = 1e-26 * w.max() * max(y.max(), -y.min()) ** 2  # round-off
+    for _ in range(_ROUNDS):
+        gain = described[:, bins.STEP_GAIN]
+        noise = (described[:, bins.SCATTER] - gain) / np.maximum(np.diff(edges) - 3, 1)
+        noise = np.maximum(noise, np.median(noise))
+        hiding = np.flatnonzero(gain > np.maximum(25 * noise, least))
+        if not len(hiding):
+            break
+        worst = hiding[np.argsort(-gain[hiding])[:_SPLITS_PER_ROUND]]
+        finer = _add_cuts(edges, described[worst, bins.STEP_SITE].astype(np.int64))
+        parent = np.searchsorted(edges, finer[:-1], side="right") - 1
+        changed = np.diff(finer) != np.diff(edges)[parent]
+        edges, described = finer, described[parent]
+        described[changed] = _describe(x, y, w, edges[:-1][changed], edges[1:][changed])
+    return described
+
+
+def _add_cuts(edges: Ints, cuts: Ints) -> Ints:
+    return np.union1d(edges, np.clip(cuts[:, None] + _ALONE, 0, edges[-1]))
+
+
+def _describe(x: Floats, y: Floats, w: Floats, starts: Ints, stops: Ints) -> Floats:
+    described = np.zeros((len(starts), bins.COLUMNS))
+    bins.describe(x, y, w, starts, stops, described)
+    return described

@@ -1,1 +1,0 @@
-"""The compiled evaluator and moves. `messages` explains the mathematics that the rest builds on."""

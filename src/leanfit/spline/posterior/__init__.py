@@ -1,1 +1,0 @@
-"""Plausible models: the chain that samples them, their average, and intervals."""

@@ -1,0 +1,1 @@
+"""The best knots of each size."""

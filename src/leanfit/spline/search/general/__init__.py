@@ -1,0 +1,1 @@
+"""The search under constraints, the minimax loss or a high degree."""

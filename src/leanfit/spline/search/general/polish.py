@@ -1,0 +1,147 @@
+"""Local improvement of a set of knots: damped steps of all at once, then steps on the lattice."""
+
+import numpy as np
+
+from leanfit.arrays import Floats
+from leanfit.spline.data import envelope
+from leanfit.spline.data.problem import Problem
+from leanfit.spline.search.general.lattice import arrange
+from leanfit.spline.solvers.constrained import rules
+from leanfit.spline.solvers.constrained.solver import Fit, Solver
+
+_ITERATIONS = 20
+_WALKERS = 12  # the most knots that one polish moves on their own
+_LENIENT = 1e8  # without noise, variance does no harm: only a curve left open is refused
+_HOPE = 0.1  # a step must promise this share of the way to the target
+REFUSED = Fit(np.empty(0), np.empty(0), np.inf, np.inf, np.inf, np.nan)
+
+
+class Polisher:
+    """Prices and improves sets of knots. It keeps no state, so threads may share it."""
+
+    def __init__(self, problem: Problem, floor: float) -> None:
+        self.problem, self.floor, self.minimax = problem, floor, problem.loss == "max"
+        extremes = envelope.NONE
+        if self.minimax:
+            extremes = problem.held_down(envelope.thinned(problem.envelope))
+        self.solver = Solver.of(problem, problem.points(), extremes, guarded=True)
+        self.lattice = rules.lattice(problem)
+        self._anywhere = self.lattice._replace(step=0.0)
+        self.tolerance = 1e-3 if self.minimax else min(0.02 / len(problem.sites), 1e-4)
+        """A relative gain too small to matter."""
+        self._precision = self.tolerance / (10 if self.minimax else 1)
+
+    def fit(self, knots: Floats, rounded: bool = True) -> Fit:
+        """Fit the nearest allowed knots to these ascending ones, which it may overwrite."""
+        searched = len(knots) > len(self.problem.fixed)
+        if searched and not arrange(self.lattice if rounded else self._anywhere, knots):
+            return REFUSED
+        return self.solver.fit(knots, self._precision)
+
+    def loss(self, fit: Fit) -> float:
+        """Return a fit's loss; infinity if it swings."""
+        if len(fit.knots) == len(self.problem.fixed):
+            return fit.loss
+        lenient = fit.loss <= self.floor and 3 * (len(fit.knots) + 2) < len(self.problem.sites)
+        return fit.loss if fit.swing <= (_LENIENT if lenient else 1) else np.inf
+
+    def losses(self, candidates: Floats) -> Floats:
+        """Return the loss of each row of ascending knots."""
+        return np.maximum([self.loss(self.fit(knots.copy())) for knots in candidates], self.floor)
+
+    def polish(self, start: Fit, target: float, rng: np.random.Generator) -> Fit:
+        """Return an improved fit. Give up once it seems unable to beat the loss `target`."""
+        if start.loss == np.inf or len(start.knots) == len(self.problem.fixed):
+            return start
+        fit = self._descend(start, self.problem.fixed, target)
+        if self.lattice.step and fit is not start:
+            fit = min(start, self._round(fit) if fit.loss < target else start, key=self.loss)
+        return self._walk(fit, rng) if self.loss(fit) < 1.05 * target else fit
+
+    def _descend(self, fit: Fit, held: Floats, target: float) -> Fit:
+        """Move every knot but those `held`, by Levenberg and Marquardt's method."""
+        if not self.problem.degree or fit.loss == np.inf:
+            return fit
+        least = 0.02 / len(fit.knots) if self.minimax else 1 / len(self.problem.sites)
+        stiffness = np.full(len(fit.knots), least * fit.loss)
+        if len(held):
+            stiffness[(fit.knots[:, None] == held).any(axis=1)] = np.inf
+        glide = self.minimax and self.problem.degree == 1
+        for _ in range(_ITERATIONS):
+            knots, predicted = self.solver.step(fit, stiffness, self._precision, glide)
+            gain = fit.loss - predicted
+            enough = max(self.tolerance * fit.loss, _HOPE * (fit.loss - target), 1e-14 * self.floor)
+            if not gain > enough:
+                if not glide:
+                    break
+                glide = False
+                continue
+            trial = self.fit(knots, rounded=False)
+            if not trial.loss < fit.loss:
+                glide &= gain > 0.02 * fit.loss
+                stiffness = np.maximum(6 * stiffness, 0.3 * gain / len(knots))
+            elif self.loss(fit) < self.loss(trial):  # rein in the knots to blame
+                stiffness[self._near(trial)] *= 10
+            else:
+                stiffness *= 0.2 if fit.loss - trial.loss > 0.5 * gain else 2.0
+                fit = trial
+        return fit
+
+    def _near(self, fit: Fit) -> slice:
+        """Return the knots around the place where a fit swings."""
+        if np.isnan(fit.where):
+            return slice(None)
+        after, reach = int(np.searchsorted(fit.knots, fit.where)), 1 + self.problem.degree // 2
+        return slice(max(after - reach, 0), after + reach)
+
+    def _round(self, fit: Fit) -> Fit:
+        """Put the knots on the lattice, the most crowded first, so that the rest can make up."""
+        best = self.fit(fit.knots.copy())
+        for share in (0.25, 0.6):
+            if not best.loss > fit.loss * (1 + 3 * self.tolerance):
+                break
+            rounded = fit.knots.copy()
+            if not arrange(self.lattice, rounded):
+                break
+            room = np.diff(
+                np.concatenate([self.lattice.sites[:1], rounded, self.lattice.sites[-1:]])
+            )
+            crowded = np.argsort(np.minimum(room[:-1], room[1:]))[: int(share * len(rounded) + 1)]
+            knots = fit.knots.copy()
+            knots[crowded] = rounded[crowded]
+            held = np.concatenate([self.problem.fixed, rounded[crowded]])
+            fit = self._descend(self.fit(np.sort(knots), rounded=False), held, np.inf)
+            if fit.loss == np.inf:
+                break
+            best = min(best, self.fit(fit.knots.copy()), key=self.loss)
+        return best
+
+    def _walk(self, fit: Fit, rng: np.random.Generator) -> Fit:
+        """Move knots one by one where no derivative can guide them: jumps, and on the lattice."""
+        knots, degree = fit.knots, self.problem.degree
+        jumps = knots[degree:][knots[degree:] == knots[: max(len(knots) - degree, 0)]]
+        places = knots if self.lattice.step else jumps
+        if not len(places):
+            return fit
+        for place in rng.permutation(np.setdiff1d(places, self.problem.fixed))[:_WALKERS]:
+            stride = self.lattice.step
+            if place in jumps:
+                site = np.searchsorted(self.lattice.sites, place)
+                stride = max(stride, self.lattice.sites[site] - self.lattice.sites[site - 1])
+            for direction in (1, -1):
+                moved = self._gallop(fit, place, direction * stride)
+                if moved is not fit:
+                    fit = moved
+                    break
+        return fit
+
+    def _gallop(self, fit: Fit, place: float, stride: float) -> Fit:
+        """Move the knot at `place` by growing strides, for as long as that helps."""
+        knots, moving = fit.knots.copy(), fit.knots == place
+        while moving.any():
+            knots[moving] += stride
+            trial = self.fit(np.sort(knots))
+            if not self.loss(trial) < self.loss(fit) * (1 - 1e-9):
+                break
+            fit, stride = trial, 2 * stride
+        return fit

@@ -1,0 +1,58 @@
+"""Pittman's search for knots: her algorithm's strings, read as data sites."""
+
+import numpy as np
+
+from leanfit.arrays import Floats, Ints
+from leanfit.search.gas import GAS
+from leanfit.search.runner import Runner
+from leanfit.spline.data.problem import Problem
+from leanfit.spline.search.general.polish import Polisher
+from leanfit.spline.solvers.messages.evaluator import Evaluator
+
+
+class PublishedPopulation:
+    """The result of one run of `GAS` at each size. Coincident knots are a repeated knot."""
+
+    def __init__(self, problem: Problem, search: GAS, runner: Runner, floor: float) -> None:
+        self._problem, self._search, self._runner = problem, search, runner
+        self._evaluator = Evaluator.of(problem) if problem.plain else Polisher(problem, floor)
+        self._knots: list[Floats] = []
+        self.losses = np.empty(0)
+
+    def knots(self, size: int) -> Floats:
+        """Return the best interior knots of this size."""
+        return self._knots[size]
+
+    def extend(self, reach: int, rng: np.random.Generator) -> None:
+        sizes = range(len(self.losses), reach + 1)
+        for knots, loss in self._runner.map(self._run, sizes, rng.spawn(len(sizes))):
+            self._knots.append(knots)
+            self.losses = np.append(self.losses, loss)
+
+    def _run(self, size: int, rng: np.random.Generator) -> tuple[Floats, float]:
+        fixed, inner = self._problem.fixed, self._problem.sites.x[1:-1]
+        if size < max(len(fixed), self._search.min_size):
+            return fixed, np.inf
+        if size == len(fixed):
+            if self._problem.plain:
+                return fixed, self._problem.base_loss
+            return fixed, self._evaluator.losses(fixed[None])[0]
+        if not len(inner):
+            return fixed, np.inf
+
+        def decode(strings: Ints) -> Floats:
+            if not len(fixed):
+                return inner[strings]
+            kept = np.broadcast_to(fixed, (*strings.shape[:-1], len(fixed)))
+            return np.sort(np.concatenate([inner[strings], kept], axis=-1))
+
+        best, loss = self._search.run(
+            lambda strings: self._evaluator.losses(decode(strings)),
+            size - len(fixed),
+            len(inner),
+            rng,
+        )
+        knots = decode(best)
+        if isinstance(self._evaluator, Polisher):  # which moves knots to places that are allowed
+            knots = self._evaluator.fit(knots).knots
+        return knots, loss

@@ -1,0 +1,1 @@
+"""The compiled search for least squares at degrees 1 to 5."""

@@ -1,0 +1,205 @@
+"""Move all the knots of a window at once, by damped Gauss–Newton steps.
+
+Where the pth power's coefficient jumps by J at a knot t, moving the knot by δ adds
+−p·J·δ·(x − t)₊ᵖ⁻¹ to first order. So one least-squares fit, in which the next coefficient down
+may jump too, gives every knot's step. A stiffness on that extra jump is the damping.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from leanfit.arrays import Floats
+from leanfit.compiled.jit import helper
+from leanfit.compiled.lists import count_equal
+from leanfit.compiled.vectors import copy
+from leanfit.spline.solvers.messages.algebra import meet, release, restore, solve, store, translate
+from leanfit.spline.solvers.messages.moments import Table, cross, locate
+from leanfit.spline.solvers.messages.window import CALM, Rules, Window, find_swing, well_formed
+
+# Rows of `Scratch.by_knot`. A repeated knot uses the entry of its last copy.
+_START, _TRIAL, _LEVER, _TRIAL_LEVER, _STIFFNESS, _DAMPING, _STEP, _POWER = range(8)
+
+
+class Scratch(NamedTuple):
+    """Working memory for one thread."""
+
+    messages: Floats
+    gains: Floats
+    by_knot: Floats
+
+    @classmethod
+    def sized(cls, table: Table, knots: int) -> "Scratch":
+        messages = np.empty((2, knots, len(table.empty)))
+        return cls(messages, np.empty((knots, 2, table.degree + 2)), np.empty((8, knots)))
+
+
+class Goal(NamedTuple):
+    """When a polish may stop."""
+
+    target: float
+    """The loss to beat. The further off it is, the sooner the polish gives up."""
+    cutoff: float
+    """A loss too high to be of any use, so that the guard need not look at it."""
+    tolerance: float
+    """A gain too small to matter."""
+    iterations: int
+
+
+@helper
+def polish(
+    table: Table, rules: Rules, window: Window, knots: Floats, goal: Goal, scratch: Scratch
+) -> float:
+    """Improve `knots` in place. Return their loss, or infinity if they are of no use.
+
+    The guard costs as much as a step, so it watches each step only if the free descent ends badly.
+    """
+    if not well_formed(table, knots):
+        return np.inf
+    start = scratch.by_knot[_START, : len(knots)]
+    copy(start, knots)
+    for attempt in range(2):
+        loss = _descend(table, rules, window, knots, goal, scratch, attempt == 1)
+        if max(loss, rules.floor) > goal.cutoff:
+            return np.inf
+        if attempt == 1 or find_swing(table, rules, window, knots, scratch.messages) == CALM:
+            break
+        copy(knots, start)
+        if find_swing(table, rules, window, knots, scratch.messages) != CALM:
+            return np.inf
+    return max(loss, rules.floor)
+
+
+@helper
+def _descend(
+    table: Table,
+    rules: Rules,
+    window: Window,
+    knots: Floats,
+    goal: Goal,
+    scratch: Scratch,
+    guarded: bool,
+) -> float:
+    work = scratch.by_knot
+    trial, damping = work[_TRIAL, : len(knots)], work[_DAMPING, : len(knots)]
+    loss = _respond(table, window, knots, scratch, work[_LEVER], knots[:0])
+    for i in range(len(knots)):
+        damping[i] = max(loss, rules.floor) / len(table.x)
+    blind = 3  # steps left once round-off hides the gains, which still sharpen an exact fit
+    for _ in range(goal.iterations):
+        _stiffen(rules.fixed, knots, work)
+        gain = loss - _respond(table, window, knots, scratch, work[_TRIAL_LEVER], work[_STIFFNESS])
+        blind -= loss <= rules.floor
+        worthwhile = gain > max(goal.tolerance, 0.08 * (loss - goal.target))
+        if blind < 0 or not (worthwhile or loss <= rules.floor):
+            break
+        stride = _step(knots, work, trial)
+        new = np.inf
+        if well_formed(table, trial):
+            new = _respond(table, window, trial, scratch, work[_TRIAL_LEVER], knots[:0])
+        if new > max(loss, rules.floor):
+            if not _blame_corners(table, knots, trial, damping, gain / stride):
+                for i in range(len(knots)):
+                    damping[i] = max(5 * damping[i], gain / stride)
+            continue
+        span = find_swing(table, rules, window, trial, scratch.messages) if guarded else CALM
+        if span != CALM:  # rein in the knots to blame, and let the others go on
+            for i in range(max(span - table.degree // 2, 0), len(knots)):
+                if knots[i] <= knots[min(span + 1 + table.degree // 2, len(knots) - 1)]:
+                    damping[i] = max(5 * damping[i], gain / stride)
+            continue
+        for i in range(len(knots)):
+            damping[i] *= 2.0 if loss - new < 0.5 * gain and new > rules.floor else 0.25
+        loss = new
+        copy(knots, trial)
+        copy(work[_LEVER], work[_TRIAL_LEVER, : len(knots)])
+    return loss
+
+
+@helper
+def _respond(
+    table: Table, window: Window, knots: Floats, scratch: Scratch, levers: Floats, stiffness: Floats
+) -> float:
+    """Fit the window, with the extra jumps if `stiffness` is not empty. Return the loss.
+
+    Leaves each knot's p·J in `levers`, and its extra jump in the row `_STEP`.
+    """
+    last, powers, extras = len(knots) - 1, scratch.by_knot[_POWER], scratch.by_knot[_STEP]
+    message, site, power = window.left, locate(table, knots[0]), table.degree
+    for i in range(1, last + 1):
+        if knots[i] != knots[i - 1]:
+            reached = locate(table, knots[i])
+            message = cross(table, message, knots[i - 1], knots[i], site, reached)
+            site, power = reached, table.degree
+        powers[i], extras[i] = power, len(stiffness) > 0 and stiffness[i] < np.inf
+        for extra in range(int(extras[i]) + 1 if i < last else 0):
+            message, gain, _ = release(message, power - extra, stiffness[i] if extra else 0.0)
+            store(scratch.gains[i, extra], gain)
+        power -= 1
+    whole = meet(message, window.right)
+    piece = solve(whole)
+    for i in range(last - 1, 0, -1):
+        piece, power = translate(piece, knots[i] - knots[i + 1]), int(powers[i])
+        if extras[i]:
+            piece, extras[i] = restore(piece, scratch.gains[i, 1], power - 1)
+        piece, jump = restore(piece, scratch.gains[i, 0], power)
+        levers[i] = power * jump
+    return table.total + whole[-1]
+
+
+@helper
+def _stiffen(fixed: Floats, knots: Floats, work: Floats) -> None:
+    """Price each knot's step at its damping × (step / room)². Jumps cannot move smoothly."""
+    room = 0.0
+    for i in range(1, len(knots) - 1):
+        work[_STIFFNESS, i] = np.inf
+        if knots[i] != knots[i - 1]:
+            room = knots[i] - knots[i - 1]
+        if knots[i] != knots[i + 1] and work[_LEVER, i] != 0 and not count_equal(fixed, knots[i]):
+            near, far = min(room, knots[i + 1] - knots[i]), max(room, knots[i + 1] - knots[i])
+            work[_STIFFNESS, i] = work[_DAMPING, i] / (work[_LEVER, i] ** 2 * near * far)
+    work[_STIFFNESS, len(knots) - 1] = np.inf
+
+
+@helper
+def _step(knots: Floats, work: Floats, trial: Floats) -> float:
+    """Take the steps, merging knots that would cross. Return Σ(step / room)².
+
+    A step that would sweep a still knot along leaves `trial` ill-formed.
+    """
+    last = len(knots) - 1
+    trial[0], trial[last] = knots[0], knots[last]
+    stride, step = 1e-300, 0.0
+    for i in range(last - 1, 0, -1):
+        if knots[i] != knots[i + 1]:
+            step = 0.0
+            if work[_STIFFNESS, i] < np.inf:
+                step = -work[_STEP, i] / work[_LEVER, i]
+                stride += work[_STEP, i] ** 2 * work[_STIFFNESS, i] / work[_DAMPING, i]
+                step = min(max(step, 0.8 * (knots[0] - knots[i])), 0.8 * (knots[last] - knots[i]))
+        trial[i] = knots[i] + step
+        if trial[i] > trial[i + 1]:  # the knot that moved less says where they merge
+            if abs(step) >= abs(trial[i + 1] - knots[i + 1]):
+                trial[i] = trial[i + 1]
+            for j in range(i + 1, last):
+                if trial[j] >= trial[i]:
+                    break
+                trial[j] = trial[i] if trial[j] != knots[j] else knots[0]
+    return stride
+
+
+@helper
+def _blame_corners(
+    table: Table, knots: Floats, trial: Floats, damping: Floats, least: float
+) -> bool:
+    """After a failed step, rein in the corners that passed a site. Return whether any did.
+
+    The loss has a kink wherever a corner meets a site, and its minimum is often in one. Were all
+    knots damped alike, a corner caught there would stall the others.
+    """
+    blamed = False
+    for i in range(table.degree, len(knots) - 1):
+        corner = knots[i] == knots[i + 1 - table.degree]
+        if corner and locate(table, knots[i]) != locate(table, trial[i]):
+            damping[i], blamed = max(10 * damping[i], least), True
+    return blamed

@@ -1,0 +1,1 @@
+"""How sizes are scored, and when the front is long enough."""

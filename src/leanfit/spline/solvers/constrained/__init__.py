@@ -1,0 +1,1 @@
+"""Least squares and minimax under constraints, at any degree."""

@@ -1,0 +1,250 @@
+"""The best coefficients for a set of knots, or the best damped step of both together."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from leanfit.arrays import Floats
+from leanfit.compiled.jit import allocating, helper, kernel
+from leanfit.compiled.vectors import copy
+from leanfit.spline.data.envelope import Envelope
+from leanfit.spline.solvers.constrained import squares
+from leanfit.spline.solvers.constrained.band import (
+    add,
+    bordered,
+    dot,
+    factorise,
+    invert,
+    substitute,
+)
+from leanfit.spline.solvers.constrained.conditions import Conditions, Rules, begin, state
+from leanfit.spline.solvers.constrained.extremes import cells, find_errors, state_worst
+from leanfit.spline.solvers.constrained.interior import ROUND_OFF, Programme, excess, minimise
+from leanfit.spline.solvers.constrained.pieces import Layout, Pieces, expand, lay_out, room
+
+_TIE_BREAK = 1e-3  # the RSS's weight beside the worst error: it settles what that leaves open
+_EXCHANGES = 20
+
+
+class Task(NamedTuple):
+    """A problem with y scaled to about 1, and weights that sum to 1."""
+
+    points: squares.Sample
+    envelope: Envelope
+    """Empty for least squares."""
+    rules: Rules
+    degree: int
+
+
+class _System(NamedTuple):
+    """One set of knots, stated in full, and the present values of its unknowns."""
+
+    layout: Layout
+    pieces: Pieces
+    conditions: Conditions
+    programme: Programme
+    v: Floats
+
+
+@kernel
+def solve(
+    task: Task,
+    knots: Floats,
+    coefficients: Floats,
+    stiffness: Floats,
+    precision: float,
+    glide: bool,
+) -> tuple[float, float, float, float]:
+    """Improve the coefficients in place, and move the knots if `stiffness` is not empty.
+
+    A step costs stiffness × (step / room)², and the loss after it is a linear prediction.
+    Returns the loss, which is infinite if the constraints cannot be met; and, for knots that
+    stay, the RSS and what `find_swing` says.
+    """
+    order, minimax, moving = task.degree + 1, len(task.envelope.x) > 0, len(stiffness) > 0
+    padded = _pad(knots, task.points.x, order)
+    layout = lay_out(padded, task.degree, stiffness)
+    pieces, spans = expand(padded, coefficients, layout), len(layout.first)
+    conditions = state(task.rules, layout, pieces, 6 * spans * cells(order) if minimax else 0)
+    scratch = np.empty((squares.SCRATCH_ROWS, squares.BLOCK))
+    programme = _least_squares(task, layout, pieces, conditions, stiffness, scratch)
+    v, swing, where = np.zeros(len(programme.vector)), 0.0, np.nan
+    if not (minimax and moving):
+        guarded = len(task.points.limits) > 0 and not moving
+        swing, where = _solve_freely(task, layout, pieces, programme, v, guarded, scratch)
+    if minimax:
+        system = _System(layout, pieces, conditions, programme, v)
+        loss = _exchange(task.envelope, system, precision, moving, glide, scratch) ** 2
+        rss = np.nan if moving else _rss(task.points, layout, pieces, v, scratch)
+    else:
+        loss = rss = _rss(task.points, layout, pieces, v, scratch)
+        if _violated(conditions, v, layout.unknowns):
+            feasible = minimise(programme, conditions, v, max(rss, ROUND_OFF**2), precision)
+            loss = rss = _rss(task.points, layout, pieces, v, scratch) if feasible else np.inf
+    _apply(layout, v, knots, coefficients)
+    if not (_balanced(conditions, v) and loss < np.inf and (moving or rss < np.inf)):
+        return np.inf, np.inf, swing, where
+    return loss, rss, swing, where
+
+
+@kernel
+def conditions_on(task: Task, knots: Floats, coefficients: Floats) -> Conditions:
+    """Return the conditions that a change to these coefficients must meet."""
+    padded = _pad(knots, task.points.x, task.degree + 1)
+    layout = lay_out(padded, task.degree, knots[:0])
+    return state(task.rules, layout, expand(padded, coefficients, layout), 0)
+
+
+@allocating
+def _pad(knots: Floats, x: Floats, order: int) -> Floats:
+    """Return the knots between `order` copies of each end of `x`."""
+    padded = np.empty(len(knots) + 2 * order)
+    for i in range(order):
+        padded[i], padded[len(padded) - 1 - i] = x[0], x[-1]
+    copy(padded[order:], knots)
+    return padded
+
+
+@allocating
+def _least_squares(
+    task: Task,
+    layout: Layout,
+    pieces: Pieces,
+    conditions: Conditions,
+    stiffness: Floats,
+    scratch: Floats,
+) -> Programme:
+    """Return the normal equations, with the damping and the equalities."""
+    unknowns, (spans, order) = layout.unknowns, pieces.series.shape
+    band = bordered(unknowns, conditions.width, 1 + len(conditions.to))
+    matrix, vector, offsets = np.zeros(band.entries), np.zeros(len(band.first)), band.offsets
+    programme, sums = Programme(band, matrix, vector, unknowns), np.zeros((spans, 2, 2 * order - 1))
+    squares.measure(task.points, layout.edges, pieces.series, scratch, sums)
+    squares.assemble(layout, pieces, sums, programme, scratch[0])
+    for edge in range(1, spans):
+        mover, knot = layout.movers[edge], layout.lasts[edge] - order
+        if mover >= 0:
+            times = 1 / _TIE_BREAK if len(task.envelope.x) else 1.0
+            matrix[offsets[mover] + mover] += times * stiffness[knot]
+    matrix[offsets[unknowns] + unknowns] = 1.0
+    for row in range(len(conditions.to)):
+        add(matrix, offsets[unknowns + 1 + row], conditions.equal[row], 0, unknowns, 1.0)
+        vector[unknowns + 1 + row] = conditions.to[row]
+    return programme
+
+
+@allocating
+def _solve_freely(
+    task: Task,
+    layout: Layout,
+    pieces: Pieces,
+    programme: Programme,
+    v: Floats,
+    guarded: bool,
+    scratch: Floats,
+) -> tuple[float, float]:
+    """Solve for least squares under the equalities alone. Return what `find_swing` says."""
+    factor = np.empty(programme.band.entries)
+    copy(factor, programme.matrix)
+    copy(v, programme.vector)
+    regular = factorise(programme.band, factor, programme.unknowns + 1)
+    substitute(programme.band, factor, v)
+    for i in range(programme.unknowns, len(v)):
+        v[i] = 0.0
+    if not (regular and guarded):
+        return np.inf, np.nan
+    covariance = np.empty((layout.unknowns, task.degree + 1))
+    invert(programme.band, factor, covariance)
+    return squares.find_swing(task.points, layout, pieces, covariance, scratch)
+
+
+@allocating
+def _exchange(
+    envelope: Envelope,
+    system: _System,
+    precision: float,
+    moving: bool,
+    glide: bool,
+    scratch: Floats,
+) -> float:
+    """Minimise the worst error, each turn stating the rows that the last one left outside.
+
+    Returns that error, or infinity if the constraints cannot be met. A step of the knots is only
+    a prediction, so it takes one turn.
+    """
+    layout, pieces, conditions, programme, v = system
+    fitted, terms, level = np.empty(len(envelope.x)), scratch[0, : pieces.series.shape[1]], 0.0
+    for turn in range(_EXCHANGES + 1):
+        worst = find_errors(envelope, layout.edges, _advanced(layout, pieces, v), scratch, fitted)
+        if turn == _EXCHANGES or (turn and worst <= level * (1 + 10 * precision) + ROUND_OFF):
+            break
+        state_worst(envelope, fitted, level, glide, layout, pieces, conditions, terms)
+        scale = _aim_at_worst(programme, conditions, v, max(worst, ROUND_OFF))
+        if not minimise(programme, conditions, v, scale, precision):
+            return np.inf
+        level = v[layout.unknowns]
+        if moving:
+            return level
+    return worst
+
+
+@helper
+def _aim_at_worst(programme: Programme, conditions: Conditions, v: Floats, worst: float) -> float:
+    """Make the worst error the objective, and start it above its present value.
+
+    Returns the objective's size.
+    """
+    last = programme.unknowns
+    if not programme.vector[last]:
+        programme.matrix[programme.band.offsets[last] + last] = 0.0
+        programme.vector[last] = -worst / _TIE_BREAK
+        conditions.lift[begin(conditions, 0, 0.0)] = 1.0  # it cannot be negative
+    v[last] = 1.2 * worst
+    return -programme.vector[last] * worst
+
+
+@helper
+def _violated(conditions: Conditions, v: Floats, unknowns: int) -> bool:
+    least = 0.0
+    for row in range(conditions.used[0]):
+        least = min(least, excess(conditions, row, v, unknowns))
+    return least < -ROUND_OFF
+
+
+@helper
+def _balanced(conditions: Conditions, v: Floats) -> bool:
+    """Return whether the equalities hold. Too few knots may leave them no solution."""
+    worst = 0.0
+    for row in range(len(conditions.to)):
+        left = dot(conditions.equal[row], 0, v, 0, conditions.equal.shape[1])
+        worst = max(worst, abs(left - conditions.to[row]))
+    return worst < 1e-7
+
+
+@allocating
+def _rss(
+    points: squares.Sample, layout: Layout, pieces: Pieces, v: Floats, scratch: Floats
+) -> float:
+    series = _advanced(layout, pieces, v)
+    return squares.measure(points, layout.edges, series, scratch, np.empty((len(series), 2, 0)))
+
+
+@allocating
+def _advanced(layout: Layout, pieces: Pieces, v: Floats) -> Floats:
+    """Return the pieces' series after the change `v`."""
+    series = np.empty_like(pieces.series)
+    for span in range(len(series)):
+        for p in range(series.shape[1]):
+            change = dot(pieces.still[span, p], 0, v, layout.first[span], layout.extent[span])
+            series[span, p] = pieces.series[span, p] + change
+    return series
+
+
+@helper
+def _apply(layout: Layout, v: Floats, knots: Floats, coefficients: Floats) -> None:
+    for j in range(len(coefficients)):
+        coefficients[j] += v[layout.columns[j]]
+    for edge in range(1, len(layout.edges) - 1):
+        if layout.movers[edge] >= 0:
+            for i in range(layout.lasts[edge - 1], layout.lasts[edge]):
+                knots[i - layout.lasts[0]] += v[layout.movers[edge]] * room(layout.edges, edge)

@@ -1,0 +1,1 @@
+"""Least squares by message passing: a change to a few knots costs the same at any size."""

@@ -1,0 +1,1 @@
+"""The posterior over splines: intervals, and the average."""

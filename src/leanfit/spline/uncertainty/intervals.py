@@ -1,0 +1,119 @@
+"""The methods with which `SplineRegressor` reports its uncertainty."""
+
+from collections import Counter
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.utils.validation import check_is_fitted
+
+from leanfit import validation
+from leanfit.arrays import Floats
+from leanfit.front import Front
+from leanfit.spline.model import Spline
+from leanfit.spline.uncertainty.inference import Inference
+
+
+class IntervalsMixin:
+    """Intervals that allow for the search: knots are sampled, not taken as given.
+
+    Each method samples on its first call, repeatably, and is quick after that.
+    """
+
+    front_: Front[Spline]
+    model_: Spline
+    _inference: Inference
+
+    def with_intervals(self) -> Spline:
+        """Return `model_` with what it needs to give intervals on its own, even once saved."""
+        check_is_fitted(self, "model_")
+        if self.model_.uncertainty:
+            return self.model_
+        return replace(self.model_, uncertainty=self._inference.bands(self.model_))
+
+    def predict_interval(
+        self, x: Any, level: float = 0.95, kind: str = "curve", sample_weight: Any = None
+    ) -> tuple[Floats, Floats]:
+        """Return the low and high ends of an interval at each `x`. See `Spline.interval`.
+
+        Examples
+        --------
+        >>> from leanfit import SplineRegressor
+        >>> x = np.linspace(0, 1, 200)
+        >>> y = np.sin(6 * x) + np.random.default_rng(0).normal(0, 0.1, 200)
+        >>> low, high = SplineRegressor().fit(x, y).predict_interval(0.5)
+        >>> bool(low < np.sin(3) < high)
+        True
+        """
+        return self.with_intervals().interval(x, level, kind, sample_weight)
+
+    def knot_intervals(self, level: float = 0.95) -> NDArray[Any]:
+        """Return an interval for each knot of the chosen size, given that size, as (size, 2)."""
+        model, unit = self._chosen(), self._inference.problem.rows.unit
+        knots = np.array(self._inference.draws(model.size)[0]) * unit
+        return model.axis.values(_central(knots, model.breaks[1:-1], level))
+
+    def slope_intervals(self, level: float = 0.95) -> Floats:
+        """Return an interval for each slope of a broken line, given its size, as (size + 1, 2).
+
+        The row between the two knots of a jump is NaN.
+        """
+        model, unit = self._chosen(), self._inference.problem.rows.unit
+        if model.degree != 1:
+            raise ValueError(f"Slopes belong to degree 1, not {model.degree}. Fit with degree=1.")
+        slopes = np.array(self._inference.draws(model.size)[1]) / unit
+        pieces = np.diff(model.breaks) > 0
+        intervals = np.full((model.size + 1, 2), np.nan)
+        intervals[pieces] = _central(slopes[:, pieces], model.polynomials()[1][:, 1], level)
+        return intervals
+
+    def inverse_interval(
+        self, y: Any, level: float = 0.95, sample_weight: float | None = None
+    ) -> tuple[NDArray[Any], NDArray[Any]]:
+        """Return the least and greatest x of a monotone curve that could give each reading `y`.
+
+        These are the x whose observation interval holds the reading. An end that no x within a
+        whole range of the data rules out is infinite, or NaT for dates.
+        """
+        model = self.with_intervals()
+        line = replace(model, extrapolate="linear")
+        best = model.axis.offsets(line.inverse(y))
+        if sample_weight is not None and np.ndim(sample_weight):
+            raise ValueError("sample_weight must be one number here: the weight of every reading.")
+        assert model.uncertainty is not None
+        places = model.uncertainty.places
+        grid = np.union1d(np.linspace(places[:-1], places[1:], 30), model.breaks)
+        weights = validation.interval(
+            model.uncertainty, level, "observation", sample_weight, len(grid)
+        )
+        half = model.uncertainty.half_width(grid, level, "observation", weights)
+        values = line.at(grid)
+        sign = np.sign(model.coefficients[-1] - model.coefficients[0])
+        readings = sign * validation.numbers("y", y).reshape(np.shape(best))
+        upper = np.maximum.accumulate(sign * values + half)
+        lower = np.minimum.accumulate((sign * values - half)[::-1])[::-1]
+        low = np.fmin(np.interp(readings, upper, grid, left=-np.inf), best)
+        high = np.fmax(np.interp(readings, lower, grid, right=np.inf), best)
+        return model.axis.values(low), model.axis.values(high)
+
+    def size_probabilities(self) -> dict[int, float]:
+        """Return the probability of each number of knots, from the least ("no break") up."""
+        check_is_fitted(self, "model_")
+        counts = Counter(map(len, self._inference.draws(None)[0]))
+        sizes = range(len(self._inference.problem.fixed), max(counts) + 1)
+        return {size: counts[size] / counts.total() for size in sizes}
+
+    def _chosen(self) -> Spline:
+        """Return the front's chosen model, even where `model_` is the average."""
+        check_is_fitted(self, "model_")
+        assert self.front_.chosen is not None
+        return self.front_[self.front_.chosen]
+
+
+def _central(draws: Floats, estimates: Floats, level: float) -> Floats:
+    """Return each column's central interval, widened if need be to hold its estimate."""
+    tail = (1 - validation.level(level)) / 2
+    draws = np.where(np.isnan(draws).all(axis=0), estimates, draws)
+    low, high = np.nanquantile(draws, [tail, 1 - tail], axis=0).reshape(2, -1)
+    return np.column_stack([np.minimum(low, estimates), np.maximum(high, estimates)])
