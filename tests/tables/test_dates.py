@@ -90,6 +90,47 @@ def test_short_years_do_not_jump_a_century(read):
         read(["31/12/68", "01/01/69"], date_order="dmy")
 
 
+@pytest.mark.parametrize("form", ["%d-%b-%y", "%d %B %y", "%d-%b-%y %H:%M", "%d/%m/%y"])
+def test_short_years_do_not_depend_on_today(form, read):
+    moments = pd.to_datetime(["1970-01-01", "1975-05-31", "1999-12-31", "2030-02-03"])
+    np.testing.assert_array_equal(read(moments.strftime(form), date_order="dmy"), moments)
+
+
+def test_a_months_name_settles_the_order_unless_the_year_is_first(read):
+    assert read(["01-Feb-03"] * 2)[0] == np.datetime64("2003-02-01")
+    assert read(["01-Feb-03"] * 2, date_order="ymd")[0] == np.datetime64("2001-02-03")
+
+
+def test_a_fraction_of_a_second_may_follow_a_comma(read):
+    found = read(["2024-03-01 06:00:00,250", "2024-03-01 06:00:00,500"])
+    assert found[0] == np.datetime64("2024-03-01T06:00:00.250")
+
+
+@pytest.mark.parametrize(
+    ("clock", "hours"),
+    [
+        ("22 23 0 1", [22, 23, 24, 25]),
+        ("1 0 23 22", [25, 24, 23, 22]),
+        ("6 12 18 0 6 12 18 0", [6, 12, 18, 24, 30, 36, 42, 48]),
+        ("23 x 1 2", [23, np.nan, 25, 26]),
+        ("23 3 20 1 22 2", [23, 3, 20, 1, 22, 2]),  # no log, but times of day in any order
+        ("1 15 16", [1, 15, 16]),
+    ],
+)
+def test_a_logs_clock_counts_on_past_midnight(clock, hours, read):
+    np.testing.assert_array_equal(read([f"{hour}:00" for hour in clock.split()]) / 3600, hours)
+
+
+def test_a_clock_that_turns_back_in_daytime_is_mentioned(read):
+    with pytest.warns(UserWarning, match="when turns back on line 12"):
+        assert read([f"{hour}:00" for hour in range(8, 18)] * 2).max() == 17 * 3600
+
+
+def test_beside_dates_a_clock_is_the_time_of_day(read):
+    cells = ["23:00;2024-03-01", "00:00;2024-03-02", "01:00;2024-03-02"]
+    assert read(cells, "clock;day;v").tolist() == [82_800, 0, 3600]
+
+
 def test_an_impossible_date_is_a_gap(read):
     assert np.isnat(read(["13/02/2024", "31/02/2024", "14/02/2024"])).tolist() == [0, 1, 0]
 

@@ -1,12 +1,10 @@
 import contextlib
-import datetime
 import io
 import random
 import sys
 import warnings
 
 import numpy as np
-import openpyxl
 import pandas as pd
 import pytest
 
@@ -53,6 +51,18 @@ SAME_AS_CLEAN = {
     "separator hint": "sep=;\n" + EUROPEAN,
     "units row": "time,force\ns,kN\n" + rows(),
     "bracketed units row": "time,force\n[ticks],[counts]\n" + rows(),
+    "spelled units row": "time,force\nSecond,Newton\n" + rows(),
+    "rows of units and of processing": "time,force,id\nTS,RN,TIME\n,Avg,Avg\n" + rows("{},{},7\n"),
+    "settings in the units row": "time,force,Start,Step,\nraw,raw,-1e-3,1e-4\n" + rows("{},{},\n"),
+    "a setting over units": "Operator,Kim\ntime,force\ns,N\n" + rows(),
+    "labelled settings": "Channels\t2\t\nSamples\t5\t5\nUnit\ts\tN\nStep\t0.1\t0.1\nEnd\t\t\n"
+    + "X\ttime\tforce\tComment\n"
+    + rows("\t{}\t{}\n"),
+    "settings over labelled rows": "Samples,5,5\nStep,1,1\nid,time,force\n" + rows("a,{},{}\n"),
+    "a label on the first row only": "note,time,force\nstart" + rows(",{},{}\n"),
+    "a column repeated": "time force time\n" + rows("{0} {1} {0}\n"),
+    "a rare flag in aligned text": "time force flag\n"
+    + rows("{} {}\n").replace("2.0\n", "2.0 hot\n"),
     "group row": "Rig,Rig\n" + CLEAN,
     "name over two lines": '"time\n(s)",force\n' + rows(),
     "trailing separators": CLEAN.replace("\n", ",,\n"),
@@ -94,6 +104,23 @@ def test_a_named_encoding(read):
     assert read(("время,сила\n" + rows()).encode("cp1251"), encoding="windows-1251")["СИЛА"][1] == 2
 
 
+@pytest.mark.parametrize("saved", ["utf-8", "utf-8-sig"])
+@pytest.mark.parametrize("named", ["utf-8", "utf-8-sig"])
+def test_a_byte_order_mark_is_optional(saved, named, read):
+    assert read(CLEAN.encode(saved), encoding=named).names == ["time", "force"]
+
+
+@pytest.mark.parametrize(("name", "message"), [("ascii", "not text in ascii"), ("hex", "Unknown")])
+def test_a_wrong_encoding_is_refused(name, message, read):
+    with pytest.raises(ValueError, match=message):
+        read("t,°C\n" + rows(), encoding=name)
+
+
+def test_numbers_keep_every_digit(read):
+    values = [1.6e-17, *np.random.default_rng(0).normal(size=200).tolist()]
+    assert read("".join(f"{value:.40f}\n" for value in values))[1].tolist() == values
+
+
 @pytest.mark.parametrize("text", [rows(), ALIGNED, "A title\n" + rows()])
 def test_a_file_without_names_keeps_its_first_row(text, read):
     table = read(text)
@@ -121,6 +148,33 @@ def test_failed_first_readings_are_not_taken_for_names(read):
 def test_a_short_row_of_aligned_text_is_not_shifted(read):
     table = read("a b c\n1 2 3\n4   6\n7 8 9\n1 1 1\n")
     np.testing.assert_array_equal(table["b"], [2, np.nan, 8, 1])
+
+
+FORMS = ["{} {} {}", "{}   {}   {}", "{:>6}{:>9}{:>9}", "{:<6}{:<9}{:<9}", "{}\t{}\t{}", "{},{},{}"]
+
+
+@pytest.mark.parametrize("form", FORMS)
+@pytest.mark.parametrize("full", [range(4), range(3, 20), range(13, 20), range(0, 20, 2)])
+@pytest.mark.parametrize("names", [[], ["a", "b", "c"]])
+def test_an_optional_last_column_costs_no_rows(form, full, names, read):
+    truth = [[n, n**3 / 8, -n / 4 if n in full else ""] for n in range(20)]
+    lines = [form.format(*row).rstrip(" \t,") for row in [names] * bool(names) + truth]
+    table = read("\n".join(lines))
+    assert table.names == (names or ["column 1", "column 2", "column 3"])
+    expected = [[np.nan if cell == "" else cell for cell in row] for row in truth]
+    np.testing.assert_array_equal(np.transpose([table[n] for n in (1, 2, 3)]), expected)
+
+
+@pytest.mark.parametrize("form", FORMS[:4])
+def test_cells_missing_further_left_shift_nothing(form, read):
+    truth = [[n, "" if n % 3 == 1 else n / 2, 100 + n] for n in range(20)]
+    found = read("\n".join(form.format(*row) for row in truth))[2]
+    np.testing.assert_array_equal(found, [np.nan if n % 3 == 1 else n / 2 for n in range(20)])
+
+
+def test_split_thousands_are_no_optional_column(read):
+    table = read("a,b\n" + "".join(f"{n},{n * 60:,}\n" for n in range(21)))
+    np.testing.assert_array_equal(table["b"], [n * 60 if n < 17 else np.nan for n in range(21)])
 
 
 def test_a_footer_is_announced(read):
@@ -160,42 +214,27 @@ def test_a_long_file_with_a_late_oddity(read):
         ("id,n,v\n", "a,5,5,5\n", ""),
         ("id,n,v\n", "a,5,oops\n", "Total,1,1\n"),
         ("id,n,v\n", "\u00b0,5,5\n", ""),
+        ("id,n,v\n", '"' + "a long note\n" * 80 + '",5,5\n', ""),
+        ("id,n,v\n", "# a long comment\n" * 99, ""),
     ],
 )
 @pytest.mark.filterwarnings("ignore:.*left out")
-def test_the_fast_path_for_large_files_agrees_with_the_general_one(
-    top, middle, end, read, monkeypatch
-):
-    monkeypatch.setattr("leanfit.tables.text._EDGE", 500)
-    half = "".join(f"0{n % 3},{n},{n / 8}\n" for n in range(400))
+def test_a_text_in_blocks_reads_as_it_does_whole(top, middle, end, read, monkeypatch):
+    half = "".join(f"0{n % 3},2024-03-{1 + n % 28:02},{n / 8}\n" for n in range(100))
     data = (top + half + middle + half + end).replace("\n", "\r\n").encode("cp1252")
-    fast, general = read(data), read(data, encoding="cp1252")
-    assert (fast.names, fast.lines.tolist()) == (general.names, general.lines.tolist())
-    assert fast.labels("id").values.tolist() == general.labels("id").values.tolist()
-    np.testing.assert_array_equal(fast["v"], general["v"])
+    whole = read(data, missing=["2024-03-02"])
+    monkeypatch.setattr("leanfit.tables.grid._BLOCK", 700)
+    monkeypatch.setattr("leanfit.tables.grid._BLOCK_COLUMN", 1)
+    split = read(data, missing=["2024-03-02"])
+    assert (split.names, split.lines.tolist()) == (whole.names, whole.lines.tolist())
+    assert split.labels("id").values.tolist() == whole.labels("id").values.tolist()
+    for key in "nv":
+        np.testing.assert_array_equal(split[key], whole[key])
 
 
 def test_standard_input(monkeypatch):
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(CLEAN.encode())))
     assert read_table("-")["force"].tolist() == Y
-
-
-@pytest.mark.filterwarnings("ignore:.*read sheet 'Log'")
-def test_a_workbook(read):
-    book, day = openpyxl.Workbook(), datetime.date(2024, 3, 1)
-    book.active.append(["Exported by Logger", 2.1])
-    sheet = book.create_sheet("Log")
-    for row in [["Run 7"], [], ["Date", "Time", "force"]]:
-        sheet.append(row)
-    for hour, y in enumerate([*Y, "#DIV/0!"]):
-        sheet.append([day, datetime.time(hour), y])
-    book.save(saved := io.BytesIO())
-    for choice in (None, "log", 2):
-        table = read(saved.getvalue(), sheet=choice)
-        np.testing.assert_array_equal(table["force"], [*Y, np.nan])
-        assert (table["date"][2], table.lines[0]) == (np.datetime64("2024-03-01T02"), 4)
-    with pytest.raises(ValueError, match="Its sheets are: Sheet, Log"):
-        read(saved.getvalue(), sheet="other")
 
 
 def test_parquet(read):

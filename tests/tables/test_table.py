@@ -47,3 +47,24 @@ def test_keys(read):
         table.place("0")
     with pytest.raises(ValueError, match="several columns called 'a'"):
         read("a,a\n1,2\n").place("a")
+
+
+def test_names_beat_units(read):
+    table = read("TIMESTAMP,Ts,N [count]\nTS,C,%\n,Smp,n\n1,2,3\n4,5,6\n")
+    assert table.names == ["TIMESTAMP", "Ts", "N [count]"]
+    assert [table.place(key) for key in ("Ts", "TS", "n", "%")] == [1, 1, 2, 2]
+
+
+def test_equal_columns_of_one_name_are_one(read):
+    table = read("Year,Jan,Year\n1990,5,1990\n1991,7,1991\n")
+    assert (table.column("year").name, table.value_keys()) == ("Year", [1, 2])
+    assert table[3].tolist() == [1990, 1991]
+
+
+def test_text_comes_as_labels_with_its_gaps(read):
+    table = read("site,age,z\n NA ,30,1\n,,2\n?,41,3\nb,52,4\n", missing=["?"])
+    assert table["site"].tolist() == ["NA", None, None, "b"]
+    assert (table.value_keys(), table.other_keys()) == ([2, 3], [1])
+    expected = {"site": pd.Categorical(["NA", None, None, "b"]), "age": [30, np.nan, 41, 52]}
+    frame = pd.concat([table.variable(key).series() for key in (1, 2)], axis=1)
+    pd.testing.assert_frame_equal(frame, pd.DataFrame(expected))

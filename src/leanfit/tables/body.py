@@ -68,11 +68,17 @@ class Body:
         spelled = stored if as_spelled else self.spelling(place)
         return spelled.reindex(self.frame.index).astype("string").fillna("").str.strip()
 
+    def same(self, one: int, other: int) -> bool:
+        """Say whether two columns have equal cells."""
+        return self.frame.iloc[:, one].equals(self.frame.iloc[:, other])
+
     def _judge(self, place: int) -> Kind:
         stored = self.frame.iloc[:, place]
         if stored.isna().all():
             return Kind.MISSING
-        if is_numeric_dtype(stored) or stored.dtype.kind == "m":
+        if stored.dtype.kind == "m":
+            return Kind.CLOCK
+        if is_numeric_dtype(stored):
             return Kind.WORD if stored.dtype.kind == "b" else Kind.NUMBER
         if is_datetime64_any_dtype(stored):
             return Kind.DATE
@@ -100,6 +106,10 @@ class Body:
                 return self._large_integers(place, values)
         else:
             values = self._parsed(self.text(place).rename(name), self.kind(place))
+            if stored.dtype == object and self.kind(place) is Kind.NUMBER:
+                # A workbook's numbers stand, whatever decimal mark the text among them has.
+                typed = stored.map(type).isin([float]).to_numpy()
+                values[typed] = stored[typed]
         return values, np.isfinite(values)
 
     def _large_integers(self, place: int, rounded: Floats) -> tuple[NDArray[Any], Bools]:

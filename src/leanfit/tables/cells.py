@@ -29,7 +29,7 @@ _NUMBER = re.compile(rf"[+{_MINUS}]?{_MAGNITUDE}|{_MAGNITUDE}-|\({_MAGNITUDE}\)"
 _UNIT = re.compile(r"^-?[$€£¥]|(?<=[\d)])\s*(?:[^\W\d_]|[%°$€£¥])[^\d\s]{0,7}$")
 _MULTIPLIERS = set("pnuµμmkKMGB%")  # beside 900, the k of 1.2k cannot be dropped
 _MISSING = re.compile(r"(?i)|[+-]?(?:nan|inf|infinity)|n/?a|null|none|[-–—*?.]+|#[A-Z/0]+[!?]?")
-_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
+MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 # Hours and minutes, with any seconds; or a stopwatch's minutes, seconds and their fraction.
 CLOCK = (
     r"(\d{1,4})(?::|\.(?=\d\d\.))(\d\d)(?:(?::|(?<!:\d\d)\.)(\d\d(?:[.,]\d+)?))?\s*([AaPp][Mm])?"
@@ -37,7 +37,7 @@ CLOCK = (
 )
 DATE = (
     r"(?i)(?:\d{1,4}[-/.]\d\d?[-/.]\d{1,4}|\d{4}-\d\d|\d\d/\d{4}"
-    rf"|(?:\d\d?[- ]{_MONTH}[- ](?:\d\d)?|{_MONTH}[- ](?:\d\d?,? )?\d\d)\d\d)(?:(?:T|,? )\s*\d.*)?"
+    rf"|(?:\d\d?[- ]{MONTH}[- ](?:\d\d)?|{MONTH}[- ](?:\d\d?,? )?\d\d)\d\d)(?:(?:T|,? )\s*\d.*)?"
 )
 
 

@@ -1,5 +1,6 @@
 """Columns of dates and of clock times."""
 
+import re
 import warnings
 from typing import Any
 
@@ -8,12 +9,14 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from leanfit.arrays import Floats
-from leanfit.tables.cells import CLOCK, DATE
+from leanfit.tables.cells import CLOCK, DATE, MONTH
 
 ORDERS = {"dmy": "%d-%m-%Y", "mdy": "%m-%d-%Y", "ymd": "%Y-%m-%d"}
 
 _DAY = 86_400
-_OPEN_DATE = r"^(\d\d?[-/.]\d\d?[-/.](?:\d{4}|\d\d))(?:,? +(.*))?$"
+_OPEN_DATE = (
+    rf"(?i)^(\d\d?[-/.]\d\d?[-/.](?:\d{{4}}|\d\d)|\d\d?[- ]{MONTH}[- ]\d\d)(?:(?:,? +|T)(.*))?$"
+)
 
 
 def dates(cells: pd.Series, order: str | None) -> NDArray[np.datetime64]:
@@ -77,7 +80,7 @@ def _parse(cells: pd.Series, form: str = "mixed") -> NDArray[Any]:
 
 
 def _year_first(cells: pd.Series, order: str | None) -> pd.Series:
-    """Rewrite dates such as 31/01/2024 as 2024-01-31, and leave other cells as they are."""
+    """Rewrite dates such as 31/01/2024 and 31-Jan-24 as 2024-01-31. Other cells stay."""
     parts = cells.str.extract(_OPEN_DATE).dropna(subset=[0]).fillna("")
     if parts.empty:
         return cells
@@ -90,7 +93,11 @@ def _year_first(cells: pd.Series, order: str | None) -> pd.Series:
 
 def _days(days: pd.Series, order: str | None, name: object) -> pd.Series:
     """Parse distinct days in the one order of day, month and year that suits them all."""
-    dashed = days.str.replace(r"[/.]", "-", regex=True)
+    named = days.str.contains("[A-Za-z]")
+    dashed = days.str.replace(f"(?i){MONTH}", _month_number, regex=True)
+    dashed = dashed.str.replace(r"[/. ]", "-", regex=True)
+    if named.any() and order != "ymd":  # a month's name stands in the middle
+        order = "dmy"
 
     def parse(form: str) -> pd.Series:
         short = pd.to_datetime(dashed, format=form.lower(), errors="coerce")
@@ -112,6 +119,10 @@ def _days(days: pd.Series, order: str | None, name: object) -> pd.Series:
             f"month open. Give {' or '.join(f'--date-order {key}' for key in suited)}."
         )
     return _in_one_century(readings[suited[0]], days, name)
+
+
+def _month_number(name: re.Match[str]) -> str:
+    return str("janfebmaraprmayjunjulaugsepoctnovdec".index(name[0][:3].lower()) // 3 + 1)
 
 
 def _in_one_century(moments: pd.Series, days: pd.Series, name: object) -> pd.Series:

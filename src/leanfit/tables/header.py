@@ -1,17 +1,25 @@
 """Telling where a table's data begin, and which of the rows above them name its columns."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import takewhile
 
-from leanfit.tables.cells import Kind
+from leanfit.tables.aligned import regrouped
+from leanfit.tables.cells import Kind, kind
 from leanfit.tables.layout import SPACES, Row, Shape
 
+MAX_LINES = 100_000  # above the data
+
+_DATA_ROWS = 30  # enough to see past any settings that look like data
 _BRACKETED = r"\(.*\)|\[.*\]"
 _UNIT = re.compile(
     rf"{_BRACKETED}|.*[°%].?|[^\s/]{{1,4}}/[^\s/]{{1,4}}|-|[kMmµμunc]?(?:[smgVAWNJK]|Hz|Pa|Ohm|Ω)"
-    r"|sec|seconds|volts|min|h|deg[CF]?|bar|ppm|rpm|dB|a\.u\.|units?"
+    r"|sec|min|h|deg[CF]?|bar|ppm|rpm|dB|a\.u\.|units?"
+)
+_SPELLED_UNIT = re.compile(
+    r"(?i)(?:milli|micro|kilo)?(?:second|minute|volt|amp(?:ere)?|watt|ohm|newton|pascal|hertz"
+    r"|met(?:er|re)|gram|joule|kelvin|degree)s?|celsius|percent|deg\.? ?[CF]"
 )
 
 
@@ -34,29 +42,55 @@ class Header:
     stray: Row | None = None
 
 
-def find_header(rows: Sequence[Row], lines: Sequence[str], shape: Shape) -> Header | None:
-    """Return the header among a text's first rows; None if none of them is data."""
-    data = [place for place, row in enumerate(rows) if shape.holds(row)]
+def find_header(rows: Iterable[Row], shape: Shape) -> Header | None:
+    """Return the header among a file's first rows; None if none of them is data."""
+    head: list[Row] = []
+    data: list[int] = []
+    for row in rows:
+        if len(data) == _DATA_ROWS or (row.line > MAX_LINES and not data):
+            break
+        data += [len(head)] * shape.holds(row)
+        head.append(row)
     if not data:
         return None
-    first, header = rows[data[0]], _above(rows[: data[0] + 1], lines, shape)
+    first, header = head[data[0]], _above(head[: data[0] + 1], shape)
     if len(data) > 1 and not header.rows and _numbers_columns(first, shape):
         return Header(first.line + 1, [first.cells])
-    if len(data) > 3 and (between := rows[data[0] + 1 : data[1]]):
-        # One row of settings, such as "rate, gain" over "1000, 2", may precede the table itself.
-        later = _above(rows[data[0] + 1 : data[1] + 1], lines, shape)
-        apart = between[0].line > first.line + 1 or not header.rows
-        plain = not any(row.comment or row.values for row in between)
-        if apart and plain and later.rows not in ([], header.rows) and _distinct(later.rows[0]):
-            return replace(later, stray=first)
-    return header
+    return _below_settings(head, data, header, shape) or header
 
 
-def _above(rows: Sequence[Row], lines: Sequence[str], shape: Shape) -> Header:
+def _below_settings(
+    head: Sequence[Row], data: Sequence[int], header: Header, shape: Shape
+) -> Header | None:
+    """Return the header further down, if the rows under `header` are settings and not data.
+
+    Settings are one row, as "1000, 2" under "rate, gain" is, or rows that each begin with a label
+    of their own, as "Samples, 12, 12" does. New names follow them.
+    """
+    labels: list[str] = []
+    for row in (head[at] for at in data):
+        if row.kinds[0] is not Kind.WORD or row.cells[0] in labels:
+            break
+        labels.append(row.cells[0])
+    # If the table has no labels, these are settings beyond doubt.
+    certain = bool(labels) and shape.typical.kinds[0] is not Kind.WORD
+    most = len(data) - 1 if certain else min(len(data) - 3, (len(data) - 1) // 2)
+    for count in range(min(max(len(labels), 1), most), 0, -1):
+        last, *between = head[data[count - 1] : data[count]]
+        if all(row.comment or row.values for row in between):
+            continue
+        later = _above([*between, head[data[count]]], shape)
+        apart = certain or between[0].line > last.line + 1 or not header.rows
+        if apart and later.rows not in ([], header.rows) and _are_names(later.rows[0]):
+            return later if certain else replace(later, stray=head[data[0]])
+    return None
+
+
+def _above(rows: Sequence[Row], shape: Shape) -> Header:
     """Return the header of the data that begin with the last of `rows`. Lists here run upward."""
     *above, first = rows
     above = [
-        _aligned(row, lines[row.line], shape) if shape.separator == SPACES else row
+        regrouped(row, shape) if shape.separator == SPACES else row
         for row in reversed(above)
         if re.search(r"[^-=_+: ]", "".join(row.cells))  # not a rule under the names
     ]
@@ -69,8 +103,8 @@ def _above(rows: Sequence[Row], lines: Sequence[str], shape: Shape) -> Header:
     block = block[:3] or [
         row for row in above[:1] if shape.spans(row) and row.comment and not row.values
     ]
-    if len(block) > 1 and _are_units(block[0], block[1]):
-        block[:2] = block[1], block[0]
+    if block:
+        block.insert(0, block.pop(_row_of_names(block, shape)))
     start = (damaged[-1] if damaged else first).line
     misfits = (row for row in plain if row.line == start - 1 and row.filled > 1 and not block)
     return Header(start, [row.cells for row in block], next(misfits, None))
@@ -83,13 +117,14 @@ def _numbers_columns(row: Row, shape: Shape) -> bool:
     return len(row.cells) > 2 and fractional and counted == list(map(str, range(len(counted))))
 
 
-def _distinct(names: list[str]) -> bool:
-    return len(set(names)) == len(names) > 1
+def _are_names(cells: list[str]) -> bool:
+    names = list(filter(None, cells))
+    return len(set(names)) == len(names) > 1 and not any(kind(name).is_value for name in names)
 
 
 def _is_doubtful(row: Row, shape: Shape) -> bool:
     """Say whether a row that could hold names looks more like failed readings, such as ERR, ERR."""
-    same = len(set(row.cells)) == 1 < len(row.cells) and not _UNIT.fullmatch(row.cells[0])
+    same = len(set(row.cells)) == 1 < len(row.cells) and _distinct_names(row.cells) > 0
     return same or shape.has_value(row)
 
 
@@ -107,30 +142,28 @@ def _could_name(row: Row, shape: Shape) -> bool:
     """Say whether the row is wide enough for a heading. It may name columns that are empty."""
     filled = sum(map(bool, row.cells))
     alone = filled == 1 and row.cells[0] and shape.typical.filled > 1  # a title
-    wide = shape.spans(row) or (row.filled > shape.typical.filled and shape.separator != SPACES)
+    extra = row.filled > shape.typical.filled
+    wide = shape.spans(row) or (
+        extra and (shape.separator != SPACES or row.filled in shape.lengths)
+    )
     return wide and not alone and not row.cells[0].endswith((":", "="))
 
 
-def _are_units(row: Row, above: Row) -> bool:
-    def units(row: Row) -> int:
-        cells = [row.cells[0], *(cell for cell in row.cells[1:] if len(cell) != 1)]  # not "t, V"
-        return sum(not cell or bool(_UNIT.fullmatch(cell)) for cell in cells)
+def _row_of_names(block: Sequence[Row], shape: Shape) -> int:
+    """Return which heading row, counted upward, tells the most columns apart by other than units.
 
-    return units(row) > units(above) and not above.values
+    Among equals it is the lowest, as titles and settings stand above the names. But if the lowest
+    row only describes the columns, so may the next, and only "name, value" lines are passed over.
+    """
+    width = shape.typical.filled
+    scores = [_distinct_names(row.cells[:width]) - row.values for row in block]
+    best = [at for at, score in enumerate(scores) if score == max(scores)]
+    return best[-1] if best[0] and width > 2 else best[0]
 
 
-def _aligned(row: Row, line: str, shape: Shape) -> Row:
-    """Regroup a heading's words where spaces separate both the columns and the words of a name."""
-    width = len(shape.typical.cells)
-    words = row.cells[1:] if row.cells[0].endswith(":") else row.cells
-    clock = shape.typical.kinds.index(Kind.CLOCK) if Kind.CLOCK in shape.typical.kinds else 0
-    groupings = (
-        words,
-        re.split(r"\s{2,}|\t", line.strip().lstrip("#% ")),
-        re.findall(r"\S+(?: \(.*?\)| \[.*?\])?", " ".join(words)),
-        [*words[:clock], "", *words[clock:]] if clock else [],  # one name over date and time
-        ["", *words] if line.startswith('"') else [],  # R's row names have no heading
-    )
-    if row.values:
-        return row
-    return next((replace(row, cells=cells) for cells in groupings if len(cells) == width), row)
+def _distinct_names(cells: Sequence[str]) -> int:
+    """Count the cells that are not units. V and Volts are names, unless a unit opens the row."""
+    units = {cell for cell in cells if _UNIT.fullmatch(cell) or _SPELLED_UNIT.fullmatch(cell)}
+    if cells[0] not in units:
+        units = {cell for cell in units if len(cell) > 1 and _UNIT.fullmatch(cell)}
+    return len(set(cells) - units - {""})

@@ -1,14 +1,19 @@
-"""Finding the block of values among a text's titles, comments, headings and footers."""
+"""Finding the block of values among a file's titles, comments, headings and footers."""
 
-import csv
 import re
+import warnings
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
+from typing import Self, TypeVar
 
 from leanfit.tables.cells import Kind, kind
 
+T = TypeVar("T")
+
+SAMPLE = 100  # rows from which a table's shape, or its footer, is judged
 SPACES = " "
 COMMENT = r"[ \t]*(?:#(?!N/A|DIV/0|VALUE!|REF!|NUM!|NAME\?|NULL!)|%[ \t%]|//|```)"
 
@@ -19,11 +24,12 @@ _SUMMARY = re.compile(
 
 @dataclass(frozen=True)
 class Row:
-    """The cells that begin on one line, counted from 0."""
+    """The cells that begin on one line, counted from 0. A comment's are what follows its mark."""
 
     line: int
     cells: list[str]
     comment: bool = False
+    text: str = ""
 
     @cached_property
     def kinds(self) -> tuple[Kind, ...]:
@@ -39,55 +45,36 @@ class Row:
         return max((place + 1 for place, cell in enumerate(self.cells) if cell), default=0)
 
 
-def split(lines: Sequence[str], separator: str) -> Iterator[Row]:
-    """Yield the rows that are not blank. A comment's row is what follows its mark."""
-    marks = [re.match(COMMENT, line) for line in lines]
-    texts = [
-        line[mark.end() :].replace('"', "") if mark else line
-        for line, mark in zip(lines, marks, strict=True)
-    ]
-    if separator == SPACES:
-        texts = [text.strip().replace("\t", " ") for text in texts]
-    reader = csv.reader((text + "\n" for text in texts), delimiter=separator, skipinitialspace=True)
-    line = 0
-    for record in reader:
-        cells = [" ".join(cell.split()) for cell in record]
-        if any(cells):
-            yield Row(line, cells, bool(marks[line]))
-        line = reader.line_num
+def spread(items: Sequence[T], most: int) -> Sequence[T]:
+    """Return up to `most` of the items, evenly spaced."""
+    return items[:: len(items) // most + 1]
+
+
+def announce(source: str, stray: Row | None, footer: Row | None, comment: Row | None) -> None:
+    """Warn of the rows that were left out, though they might have been data."""
+    for what, row in (
+        ("line {}, which does not fit the table", stray),
+        ("the footer from line {}", footer),
+        ("comments that look like data, from line {}", comment),
+    ):
+        if row:
+            spelled = (row.text.strip() if row.comment else "") or " ".join(row.cells).strip()
+            left_out = what.format(row.line + 1)
+            warnings.warn(f"{source}: left out {left_out}: {spelled[:60]!r}", stacklevel=4)
 
 
 @dataclass(frozen=True)
 class Shape:
-    """What a typical row of the table looks like."""
+    """What a typical row of the table looks like. A workbook's has no separator."""
 
     separator: str
     typical: Row
     sample: list[Row]
 
     @classmethod
-    def of(cls, lines: Sequence[str], separators: str) -> "Shape | None":
-        """Return the shape of these sampled lines; None if they hold no values.
-
-        A true separator leaves whole values between its marks. Spaces also occur inside cells,
-        so they must leave fewer words too.
-        """
-        best = None
-        for separator in separators:
-            if separator != separators[-1] and not any(separator in line for line in lines):
-                continue
-            shape = cls._split_by(lines, separator)
-            if shape is None or (len(shape.typical.cells) == 1 and separator != separators[-1]):
-                continue
-            if best is None or (
-                shape._yield > best._yield and (separator != SPACES or shape._words < best._words)
-            ):
-                best = shape
-        return best
-
-    @classmethod
-    def _split_by(cls, lines: Sequence[str], separator: str) -> "Shape | None":
-        rows = [row for line in lines for row in split([line], separator) if not row.comment]
+    def of(cls, sample: Iterable[Row], separator: str = "") -> Self | None:
+        """Return the shape of these sampled rows; None if they hold no values."""
+        rows = [row for row in sample if not row.comment]
         # Squared, so that a few rows of data outweigh many "name, value" lines above them.
         weights: Counter[tuple[Kind, ...]] = Counter()
         for row in rows:
@@ -95,26 +82,42 @@ class Shape:
         typical = max(rows, key=lambda row: (weights[row.kinds], row.line), default=None)
         return cls(separator, typical, rows) if typical and typical.values else None
 
-    @property
-    def _yield(self) -> int:
-        """The number of characters that the sampled rows of this width have in values."""
-        return sum(
-            len(cell)
-            for row in self.sample
-            if len(row.cells) == len(self.typical.cells)
-            for cell, kind in zip(row.cells, row.kinds, strict=True)
-            if kind.is_value
+    @cached_property
+    def lengths(self) -> Counter[int]:
+        """How many of the sampled rows that begin like the typical one have each length."""
+        first = next(at for at, row in enumerate(self.sample) if row.kinds == self.typical.kinds)
+        top = max((at for at in range(first) if not self.sample[at].values), default=0)
+        usual = self.typical.kinds[: self.typical.filled]
+        return Counter(
+            row.filled
+            for row in self.sample[top:]
+            if row.values > 1
+            and row.kinds[: min(row.filled, len(usual))] == usual[: row.filled]
+            and not (row.filled > len(usual) and self._splits_a_number(row))
         )
 
-    @property
-    def _words(self) -> int:
-        return self.typical.kinds.count(Kind.WORD) + self.typical.kinds.count(Kind.QUANTITY)
+    @cached_property
+    def widths(self) -> range:
+        """The numbers of cells that a row may have.
+
+        The last columns are optional where a tenth of the rows, and at least three, are alike in
+        having or lacking them. Fewer are taken for damaged.
+        """
+        enough = max(3, len(self.sample) / 10)
+        usual = [length for length, rows in self.lengths.items() if rows >= enough]
+        usual += [self.typical.filled, len(self.typical.cells)]
+        return range(min(usual), max(usual) + 1)
+
+    def _splits_a_number(self, row: Row) -> bool:
+        """Say whether two cells may be one number with the separator in it, as 1,000 is."""
+        pairs = filter(all, pairwise(row.cells)) if self.separator else ()
+        return any(kind(self.separator.join(pair)) is Kind.NUMBER for pair in pairs)
 
     def spans(self, row: Row) -> bool:
         """Say whether the row has as many cells as the table, besides any note after them."""
-        width = len(self.typical.cells)
+        width = self.widths[-1]
         noted = self.has_value(row) and not any(kind.is_value for kind in row.kinds[width:])
-        return self.typical.filled <= len(row.cells) and (row.filled <= width or noted)
+        return self.widths[0] <= len(row.cells) and (row.filled <= width or noted)
 
     def holds(self, row: Row) -> bool:
         """Say whether this is a row of data: it has a value, and no word in a value's place."""

@@ -1,5 +1,6 @@
 """Reading a file into a `Table`."""
 
+import contextlib
 import io
 import sys
 from collections.abc import Iterable
@@ -7,13 +8,17 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from charset_normalizer import from_bytes
 
 from leanfit import validation
 from leanfit.files import PathLike
-from leanfit.tables import cells, dates, sources
+from leanfit.tables import cells, dates
 from leanfit.tables.body import Body, Conventions
 from leanfit.tables.table import Table
-from leanfit.tables.text import from_clean_file, from_text
+from leanfit.tables.text import from_text
+
+_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_PARQUET = b"PAR1"
 
 
 def read_table(
@@ -34,7 +39,8 @@ def read_table(
     missing : iterable of str or float
         Values that mark a missing reading, beside empty cells and those that are no number.
     sheet : str or int, optional
-        A workbook's sheet, by name or number from 1. The default is the first with rows of numbers.
+        A workbook's sheet, by name or number from 1. The default is the first visible one with
+        rows of numbers.
     encoding : str, optional
         The text encoding, if it is not UTF-8, UTF-16 or cp1252.
     decimal : {"point", "comma"}, optional
@@ -63,17 +69,39 @@ def read_table(
     markers = [missing] if isinstance(missing, str | float | int) else missing
     conventions = Conventions(tuple(map(str, markers)), cells.MARKS.get(decimal or ""), date_order)
     source = "standard input" if path in ("-", Path("-")) else str(path)
-    if sheet is encoding is None and (table := from_clean_file(Path(path), conventions)):
-        return table
     data = sys.stdin.buffer.read() if source == "standard input" else Path(path).read_bytes()
-    if data.startswith(sources.WORKBOOKS):
-        text = sources.sheet_text(data, sheet, source)
-        return from_text(text, source, conventions, workbook=True)
+    if data.startswith(_WORKBOOKS):
+        from leanfit.tables.workbook import from_workbook
+
+        return from_workbook(data, sheet, source, conventions)
     if sheet is not None:
         raise ValueError(f"{source} is not a workbook, so it has no sheets. Drop --sheet.")
-    if data.startswith(sources.PARQUET) and data.endswith(sources.PARQUET):
+    if data.startswith(_PARQUET) and data.endswith(_PARQUET):
         return _from_parquet(data, source, conventions)
-    return from_text(sources.decode(data, encoding, source), source, conventions)
+    text = _decode(data, encoding, source)
+    del data  # a large file need not be in memory twice
+    return from_text(text, source, conventions)
+
+
+def _decode(data: bytes, encoding: str | None, source: str) -> str:
+    text = None
+    if encoding is None:
+        # A table looks nothing like prose, so the library's opinion of the text is not asked for.
+        matches = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=np.inf)
+        if matches:
+            text = str(min(matches, key=lambda match: match.encoding == "cp1252"))
+    else:
+        try:
+            with contextlib.suppress(UnicodeError):
+                text = data.decode(encoding).removeprefix("\ufeff")
+        except LookupError:
+            raise ValueError(f"Unknown encoding {encoding!r}. Try a name such as cp1251.") from None
+    if text is None or "\0" in text:
+        raise ValueError(
+            f"{source} is not text in {encoding or 'UTF-8, UTF-16 or cp1252'}, a workbook or "
+            "Parquet. If it is text, name its encoding with --encoding."
+        )
+    return text
 
 
 def _from_parquet(data: bytes, source: str, conventions: Conventions) -> Table:

@@ -40,12 +40,21 @@ class Column:
     def has_dates(self) -> bool:
         return self.values.dtype.kind == "M"
 
+    @property
+    def has_labels(self) -> bool:
+        return self.values.dtype == object
+
     def filled(self) -> NDArray[Any]:
-        """Return the values, with NaN or NaT where there is none."""
+        """Return the values, with NaN, NaT or, among labels, None where there is none."""
         if self.known.all():
             return self.values
-        return np.where(
-            self.known, self.values, np.datetime64("NaT", "s") if self.has_dates else np.nan
+        gaps: dict[str, Any] = {"M": np.datetime64("NaT", "s"), "O": None}
+        return np.where(self.known, self.values, gaps.get(self.values.dtype.kind, np.nan))
+
+    def series(self) -> pd.Series:
+        """Return the column under its name, with its gaps. Labels are categorical."""
+        return pd.Series(
+            self.filled(), name=self.name, dtype="category" if self.has_labels else None
         )
 
     def numeric(self) -> Self:
@@ -56,8 +65,9 @@ class Column:
 
 
 class Table:
-    """The rows of a file. ``table[key]`` is a column as an array, NaN where a value is missing.
+    """The rows of a file. ``table[key]`` is a column as an array of numbers, dates or text.
 
+    Where a value is missing, it has NaN, NaT or None.
     A key is a column's name in any letter case, its number from 1, or "Date+Time".
 
     Attributes
@@ -82,7 +92,8 @@ class Table:
         width = body.frame.shape[1]
         while width and width - 1 not in named and body.kind(width - 1) is Kind.MISSING:
             width -= 1  # left by separators at the ends of the lines
-        self.source, self._body, self._headings = source, body, Headings(headings, width)
+        self.source, self._body = source, body
+        self._headings = Headings(headings, width, body.same)
         self.names = self._headings.names
 
     @property
@@ -97,7 +108,7 @@ class Table:
         return bool(self._headings.matches(key))
 
     def __getitem__(self, key: str | int) -> NDArray[Any]:
-        return self.column(key).filled()
+        return self.variable(key).filled()
 
     def __repr__(self) -> str:
         return f"<Table of {len(self)} rows: {', '.join(self.names)}>"
@@ -139,27 +150,32 @@ class Table:
         labels = distinct.to_numpy(object)
         return Column(self.names[place], (place,), labels[codes], (labels != "")[codes])
 
+    def variable(self, key: str | int) -> Column:
+        """Return a column as what it holds: numbers, dates, or labels that are not markers."""
+        found = self._headings.matches(key)
+        if len(found) != 1 or self._body.kind(found[0]) is not Kind.WORD:
+            return self.column(key)
+        column = self.labels(key)
+        marked = pd.Index(column.values, object).isin(self._body.conventions.missing)
+        return replace(column, known=column.known & ~marked)
+
     def value_keys(self, besides: Collection[Column] = ()) -> list[int]:
-        """Return a key to each column of numbers or dates, less a nameless row counter."""
-        taken = {place for column in besides for place in column.places}
+        """Return a key to each column of numbers or dates, less copies and a nameless counter."""
         return [
             place + 1
-            for place in range(len(self.names))
-            if place not in taken
-            and self._body.kind(place).is_value
+            for place in self._free(besides)
+            if self._body.kind(place).is_value
             and not (place and self._has_time(place - 1))
             and not (place == 0 and self._counts_rows())
         ]
 
     def other_keys(self, besides: Collection[Column] = ()) -> list[int]:
         """Return a key to each column of text, and to each that has a name but is empty."""
-        taken = {place for column in besides for place in column.places}
         return [
             place + 1
-            for place, name in enumerate(self._headings.given)
-            if place not in taken
-            and not self._body.kind(place).is_value
-            and (name or not self.is_empty(place + 1))
+            for place in self._free(besides)
+            if self._body.kind(place) is Kind.WORD
+            or (self._headings.given[place] and self.is_empty(place + 1))
         ]
 
     def is_empty(self, key: str | int) -> bool:
@@ -188,6 +204,10 @@ class Table:
         found = self._body.frame.iloc[row, list(column.places)].dropna()
         spelled = " ".join(map(str, found))[:40]
         return f"{where}: {column.name} is {repr(spelled) if spelled else 'missing'}"
+
+    def _free(self, besides: Collection[Column]) -> list[int]:
+        taken = self._headings.copies.union(*(column.places for column in besides))
+        return [place for place in range(len(self.names)) if place not in taken]
 
     def _has_time(self, place: int) -> bool:
         following = self.names[place + 1 : place + 2]

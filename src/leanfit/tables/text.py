@@ -1,121 +1,68 @@
-"""Reading a table out of text."""
+"""Reading a table out of text: its separator, and where its rows of data begin and end."""
 
 import csv
 import re
 import warnings
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import islice
-from pathlib import Path
 
-import pandas as pd
-
-from leanfit.tables import cells, sources
+from leanfit.tables import cells
 from leanfit.tables.body import Body, Conventions
 from leanfit.tables.cells import Kind
-from leanfit.tables.grid import Grid
-from leanfit.tables.header import Header, find_header
-from leanfit.tables.layout import COMMENT, SPACES, Row, Shape, split
+from leanfit.tables.grid import Grid, may_have_comments
+from leanfit.tables.header import find_header
+from leanfit.tables.layout import COMMENT, SAMPLE, SPACES, Row, Shape, announce, spread
 from leanfit.tables.table import Table
 
 MAX_COLUMNS = 20_000
 
 _EDGE = 50_000  # characters that count as a text's beginning or end
-_SAMPLE = 100  # lines from which the shape of a row is judged
+_LINE = re.compile(r"(?m)^.*")
 
 
-def from_text(text: str, source: str, conventions: Conventions, workbook: bool = False) -> Table:
-    """Read the table in a text. A workbook's text has commas between cells and decimal points."""
+def from_text(text: str, source: str, conventions: Conventions) -> Table:
+    """Read the table in a text. A long one is neither copied nor split into lines."""
+    if re.search(r"\r[^\n]", text[:_EDGE]):
+        text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
     try:
-        shape = Shape.of(_sample(text), "," if workbook else _separators(text, conventions))
-        header = shape and _header(text, shape)
-        if not (shape and header):
+        shape = _shape(_sample(text), _separators(text, conventions))
+        lines = (line[0] for line in _LINE.finditer(text))
+        if not (shape and (header := find_header(_split(lines, shape.separator), shape))):
             raise ValueError(f"{source} has no rows of numbers{_contents(text)}.")
-        rows = _rows(text, header, shape, source)
+        start = next(islice(_LINE.finditer(text), header.start, None)).start()
+        stop, footer = _end(text, start, shape)
+        announce(source, header.stray, footer, _commented_data(text, shape))
     except csv.Error as error:
         raise ValueError(f"{source} is not a table: {error}.") from None
-    body = _body(rows, header, shape, source, conventions, "." if workbook else None)
-    return Table(source, header.rows, body)
-
-
-def from_clean_file(path: Path, conventions: Conventions) -> Table | None:
-    """Read a large file that has only data below its header; return None for any other.
-
-    This is `from_text` at several times the speed: only the file's ends are decoded here, and
-    pandas, given the path, parses it on all cores.
-    """
-    if not path.is_file() or path.stat().st_size < 10 * _EDGE:
-        return None
-    with path.open("rb") as file:
-        first = file.read(_EDGE).rpartition(b"\n")[0]
-        file.seek(-_EDGE, 2)
-        last = file.read().partition(b"\n")[2]
-    if b"\0" in first or b"\r\r" in first:
-        return None
-    try:
-        head, tail = (sources.decode(part, None, str(path)) for part in (first, last))
-        shape = Shape.of(_sample(head)[::3] + _sample(tail)[::3], _separators(head, conventions))
-        header = shape and _header(head, shape)
-        if not (shape and header) or header.stray or _footer(tail, shape):
-            return None
-        if _commented_data(head, shape):
-            return None
-        if any(line.count('"') % 2 for line in head.split("\n")[: header.start]):
-            return None  # pandas would skip these lines as fewer rows
-        body = _body(path, header, shape, str(path), conventions)
-    except (ValueError, csv.Error):
-        return None
-    clean = _has_only_data(body.frame, shape, header)
-    return Table(str(path), header.rows, body) if clean else None
-
-
-def _contents(text: str) -> str:
-    """Say what a text without data has instead."""
-    first = re.search(r"\S.{0,59}", text)
-    if not first:
-        return ": it is empty"
-    comment = re.search(f"(?m)^{COMMENT}", text)
-    hint = f", and lines that begin with {comment[0].strip()} are comments" if comment else ""
-    return f". It begins {first[0]!r}{hint}"
-
-
-def _has_only_data(frame: pd.DataFrame, shape: Shape, header: Header) -> bool:
-    """Say whether the rows are as wide as expected, and none of them is a comment."""
-    first = frame.iloc[:, 0]
-    words = () if first.dtype.kind in "ifM" else first.unique()
-    comment = re.compile(COMMENT)
-    return frame.shape[1] == _width(shape, header) and not any(map(comment.match, map(str, words)))
-
-
-def _body(
-    content: bytes | Path,
-    header: Header,
-    shape: Shape,
-    source: str,
-    conventions: Conventions,
-    mark: str | None = None,
-) -> Body:
-    width = _width(shape, header)
+    width = max([shape.widths[-1], *map(len, header.rows)])
     if width > MAX_COLUMNS:
         raise ValueError(f"{source} has {width:,} columns; the limit is {MAX_COLUMNS:,}.")
-    sampled = [
-        cell
-        for row in filter(shape.has_value, shape.sample)
-        for cell, kind in zip(row.cells, shape.typical.kinds, strict=False)
-        if kind is not Kind.WORD
-    ]
-    mark = conventions.mark or mark or cells.decimal_mark(sampled)
-    pointed = [cell for cell in sampled if re.fullmatch(r"\d+\.\d{3}", cell)]
-    if pointed and mark is None and shape.separator == ";":
-        advice = "If that point stands between thousands, give --decimal comma."
-        warnings.warn(f"{source}: read {pointed[0]} as a fraction. {advice}", stacklevel=4)
-    hurry = isinstance(content, Path) and not conventions.missing
-    grid = Grid(content, header.start, width, shape, mark or ".", parse_dates=hurry)
-    frame, misaligned = grid.read()
+    mark = conventions.mark or _decimal_mark(shape, source)
+    grid = Grid(text, start, stop, header.start, width, shape, mark or ".")
+    frame, aligned = grid.read(conventions.missing)
     usual_mark = mark or ("," if shape.separator == ";" else None)
-    return Body(frame, grid.spelling, ~misaligned, conventions, usual_mark)
+    return Table(source, header.rows, Body(frame, grid.spelling, aligned, conventions, usual_mark))
 
 
-def _width(shape: Shape, header: Header) -> int:
-    return max(map(len, [shape.typical.cells, *header.rows]))
+def _split(lines: Iterable[str], separator: str) -> Iterator[Row]:
+    """Yield the rows that are not blank."""
+    pending: list[str] = []  # the lines of the row being read
+
+    def texts() -> Iterator[str]:
+        for line in lines:
+            pending.append(line)
+            if mark := re.match(COMMENT, line):
+                line = line[mark.end() :].replace('"', "")
+            line = line.rstrip("\r").replace("\r", " ")
+            yield (line.strip().replace("\t", " ") if separator == SPACES else line) + "\n"
+
+    reader = csv.reader(texts(), delimiter=separator, skipinitialspace=True)
+    for record in reader:
+        if any(spelled := [" ".join(cell.split()) for cell in record]):
+            comment = bool(re.match(COMMENT, pending[0]))
+            yield Row(reader.line_num - len(pending), spelled, comment, pending[0].rstrip())
+        pending.clear()
 
 
 def _separators(text: str, conventions: Conventions) -> str:
@@ -123,62 +70,99 @@ def _separators(text: str, conventions: Conventions) -> str:
     return "\t;|" + ("" if conventions.mark == "," and '"' not in text else ",") + SPACES
 
 
-def _sample(text: str) -> list[str]:
-    """Return lines spread evenly through the text, without splitting all of a long one."""
+def _sample(text: str) -> Sequence[str]:
+    """Return lines spread evenly through the text."""
     if len(text) <= 2 * _EDGE:
         lines = text.split("\n")
     else:
-        starts = {text.find("\n", at) + 1 for at in range(0, len(text), len(text) // _SAMPLE)}
+        starts = {text.find("\n", at) + 1 for at in range(0, len(text), len(text) // SAMPLE)}
         lines = [text[start : text.find("\n", start)] for start in sorted(starts)]
     comment = re.compile(COMMENT)
-    lines = [line for line in lines if line.strip(' \t,;|"') and not comment.match(line)]
+    lines = [line for line in lines if line.strip(' \t\r,;|"') and not comment.match(line)]
     # Wide rows tell as much in fewer lines.
-    wanted = min(_SAMPLE, max(10, len(lines) * 20_000 // max(sum(map(len, lines)), 1)))
-    return lines[:: len(lines) // wanted + 1]
+    return spread(lines, min(SAMPLE, max(10, len(lines) * 20_000 // max(sum(map(len, lines)), 1))))
 
 
-def _header(text: str, shape: Shape) -> Header | None:
-    """Look for the header in ever more lines, until they also hold some rows of data."""
-    for count in (20, 200, 5_000, 100_000):
-        lines = [line[0] for line in islice(re.finditer(r"(?m)^.*", text), count)]
-        rows = list(split(lines, shape.separator))
-        if len(lines) < count or len(list(islice(filter(shape.holds, rows), 4))) == 4:
-            break
-    return find_header(rows, lines, shape)
+def _shape(lines: Sequence[str], separators: str) -> Shape | None:
+    """Return the shape of these sampled lines under the separator that suits them best.
+
+    A true separator leaves whole values between its marks. Spaces also occur inside cells, so they
+    must leave fewer words too.
+    """
+    best = None
+    for separator in separators:
+        if separator != SPACES and not any(separator in line for line in lines):
+            continue
+        shape = Shape.of((row for line in lines for row in _split([line], separator)), separator)
+        if shape is None or (len(shape.typical.cells) == 1 and separator != SPACES):
+            continue
+        if best is None or (
+            _in_values(shape) > _in_values(best)
+            and (separator != SPACES or _words(shape) < _words(best))
+        ):
+            best = shape
+    return best
 
 
-def _footer(text: str, shape: Shape) -> tuple[int, Row] | None:
-    """Return the length of the text's footer and its first row, if it has one."""
-    lines = text[-_EDGE:].split("\n")[len(text) > _EDGE :][-_SAMPLE:]
-    row = shape.footer(list(split(lines, shape.separator)))
-    return (len("\n".join(lines[row.line :])), row) if row else None
+def _in_values(shape: Shape) -> int:
+    """Count the characters that the sampled rows of the typical width have in values."""
+    return sum(
+        len(cell)
+        for row in shape.sample
+        if len(row.cells) == len(shape.typical.cells)
+        for cell, kind in zip(row.cells, row.kinds, strict=True)
+        if kind.is_value
+    )
 
 
-def _rows(text: str, header: Header, shape: Shape, source: str) -> bytes:
-    """Return the lines from the first row of data to the last, with comments blanked."""
-    if header.stray:
-        _leave_out(
-            source, f"line {header.stray.line + 1}, which does not fit the table", header.stray
-        )
-    rows = text.split("\n", header.start)[-1].rstrip(f"\n\x1a {shape.separator}")
-    if footer := _footer(rows, shape):
-        rows = rows[: -footer[0] - 1]
-        line = header.start + rows.count("\n") + 2
-        _leave_out(source, f"the footer from line {line}", footer[1])
-    if any(mark in text for mark in "#%`") or ("/" in text and "//" in text):
-        if row := _commented_data(text, shape):
-            _leave_out(source, f"comments that look like data, from line {row.line + 1}", row)
-        rows = re.sub(f"\n{COMMENT}.*", "\n", rows)
-    return rows.encode()
+def _words(shape: Shape) -> int:
+    return shape.typical.kinds.count(Kind.WORD) + shape.typical.kinds.count(Kind.QUANTITY)
+
+
+def _end(text: str, start: int, shape: Shape) -> tuple[int, Row | None]:
+    """Return where the rows of data end, and the first row of any footer below them."""
+    stop, padding = len(text), f"\r\n\x1a {shape.separator}"
+    while stop > start and text[stop - 1] in padding:
+        stop -= 1
+    cut = stop - _EDGE > start
+    lines = text[max(start, stop - _EDGE) : stop].split("\n")[cut:][-SAMPLE:]
+    if not (footer := shape.footer(list(_split(lines, shape.separator)))):
+        return stop, None
+    stop -= len("\n".join(lines[footer.line :]))
+    return max(stop - 1, start), replace(footer, line=text.count("\n", 0, stop))
 
 
 def _commented_data(text: str, shape: Shape) -> Row | None:
     """Find a comment that would pass for a row of data, as one whose label is #1 would."""
-    for comment in islice(re.finditer(f"\n{COMMENT}(.*)", "\n" + text), 10 * _SAMPLE):
-        if any(map(shape.holds, split([comment[1]], shape.separator))):
-            return Row(text.count("\n", 0, comment.start()), [comment[0].strip()])
+    if not may_have_comments(text):
+        return None
+    for comment in islice(re.finditer(f"\n({COMMENT}.*)", "\n" + text), 10 * SAMPLE):
+        for row in _split([comment[1]], shape.separator):
+            if shape.holds(replace(row, comment=False)):
+                return replace(row, line=text.count("\n", 0, comment.start()))
     return None
 
 
-def _leave_out(source: str, what: str, row: Row) -> None:
-    warnings.warn(f"{source}: left out {what}: {' '.join(row.cells)[:60]!r}", stacklevel=5)
+def _decimal_mark(shape: Shape, source: str) -> str | None:
+    sampled = [
+        cell
+        for row in filter(shape.has_value, shape.sample)
+        for cell, kind in zip(row.cells, shape.typical.kinds, strict=False)
+        if kind is not Kind.WORD
+    ]
+    mark = cells.decimal_mark(sampled)
+    pointed = [cell for cell in sampled if re.fullmatch(r"\d+\.\d{3}", cell)]
+    if pointed and mark is None and shape.separator == ";":
+        advice = "If that point stands between thousands, give --decimal comma."
+        warnings.warn(f"{source}: read {pointed[0]} as a fraction. {advice}", stacklevel=4)
+    return mark
+
+
+def _contents(text: str) -> str:
+    """Say what a text without data has instead."""
+    first = re.search(r"\S[^\r\n]{0,59}", text)
+    if not first:
+        return ": it is empty"
+    comment = re.search(f"(?m)^{COMMENT}", text)
+    hint = f", and lines that begin with {comment[0].strip()} are comments" if comment else ""
+    return f". It begins {first[0]!r}{hint}"
