@@ -49,15 +49,12 @@ def reading(_: Path) -> None:
         "semicolons, decimal commas": (curve.round(4), {"sep": ";", "decimal": ","}, {}),
         "1% NaN": (curve.round(4).assign(y=curve.y.round(4).mask(curve.index % 100 == 0)), {}, {}),
         "dates as x": (curve.round(4).assign(x=moments), {}, {"parse_dates": ["x"]}),
-        "Windows line ends": (curve.round(4), {"lineterminator": "\r\n"}, {}),
-        "cp1252": (curve.round(4).rename(columns={"y": "y (°C)"}), {"encoding": "cp1252"}, {}),
     }
 
     def row(name: str, frame: pd.DataFrame, dialect: dict, options: dict) -> list[object]:
         frame.to_csv(path, index=False, na_rep="NaN", **dialect)
         ours = seconds(lambda: list(map(leanfit.read_table(path).column, "xy")))
-        told = {key: value for key, value in dialect.items() if key != "lineterminator"} | options
-        theirs = seconds(lambda: pd.read_csv(path, **told))
+        theirs = seconds(lambda: pd.read_csv(path, **dialect, **options))
         return [name, ours, theirs, ours / theirs]
 
     with tempfile.TemporaryDirectory() as folder:

@@ -33,6 +33,9 @@ def write_the_readers_files():
         "readings.csv": {"signal_mV": [5.0, 12.5]},
         "runs.csv": {"sensor": ["a", "b"] * 30, "time": x, "level": y},
         "wide.csv": {"year": x, "jan": y, "feb": -y, "mar": 2 * y},
+        "specimen1.csv": {"x": x, "y": y},
+        "specimen2.csv": {"x": x, "y": -y},
+        "scope.csv": {"CH1": y, "CH2": 2 * y},
         "air.csv": {"Date": pd.date_range("2024-01-01", periods=60), "T": y},
     }
     for name, columns in files.items():

@@ -49,6 +49,15 @@ def test_a_date_takes_in_the_time_beside_it(header, form, read):
     np.testing.assert_array_equal(read(MOMENTS.strftime(form), header), MOMENTS)
 
 
+@pytest.mark.parametrize("clock", ["%H:%M", "%H.%M.%S"])
+def test_the_time_may_come_before_the_date(clock, tmp_path):
+    rows = MOMENTS.strftime(f"{clock};%Y-%m-%d;1")
+    (tmp_path / "log").write_text("\n".join(["Time;Date;v", *rows]))
+    table = read_table(tmp_path / "log")
+    assert table.value_keys() == [2, 3]
+    np.testing.assert_array_equal(table["date"], MOMENTS)
+
+
 def test_a_duration_beside_a_date_is_left_alone(read):
     found = read(MOMENTS.strftime("%Y-%m-%d;%H:%M"), "Date;Lap;v")
     np.testing.assert_array_equal(found, MOMENTS.normalize())

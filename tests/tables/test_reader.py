@@ -55,6 +55,7 @@ SAME_AS_CLEAN = {
     "rows of units and of processing": "time,force,id\nTS,RN,TIME\n,Avg,Avg\n" + rows("{},{},7\n"),
     "settings in the units row": "time,force,Start,Step,\nraw,raw,-1e-3,1e-4\n" + rows("{},{},\n"),
     "a setting over units": "Operator,Kim\ntime,force\ns,N\n" + rows(),
+    "a full line over units": "Wax,Kim,cold\ntime,force,id\ns,N,-\n" + rows("{},{},7\n"),
     "labelled settings": "Channels\t2\t\nSamples\t5\t5\nUnit\ts\tN\nStep\t0.1\t0.1\nEnd\t\t\n"
     + "X\ttime\tforce\tComment\n"
     + rows("\t{}\t{}\n"),

@@ -88,8 +88,9 @@ class Body:
         del votes[Kind.MISSING]
         votes[Kind.WORD] //= 4  # a column of readings may be mostly "overload" or the like
         kind = votes.most_common(1)[0][0]
-        if kind is Kind.DATE and place and re.fullmatch(cells.CLOCK, sample[0]):
-            return Kind.CLOCK if self.kind(place - 1) is Kind.DATE else kind  # 18.30.00
+        if kind is Kind.DATE and re.fullmatch(cells.CLOCK, sample[0]):  # 18.30.00
+            no_date = any(re.search(r"\.(?:00|3[2-9]|[45]\d)\.", cell) for cell in sample)
+            return Kind.CLOCK if no_date or (place and self.kind(place - 1) is Kind.DATE) else kind
         return kind
 
     def _converted(self, place: int, name: str) -> tuple[NDArray[Any], Bools]:

@@ -152,18 +152,23 @@ def _could_name(row: Row, shape: Shape) -> bool:
 def _row_of_names(block: Sequence[Row], shape: Shape) -> int:
     """Return which heading row, counted upward, tells the most columns apart by other than units.
 
-    Among equals it is the lowest, as titles and settings stand above the names. But if the lowest
-    row only describes the columns, so may the next, and only "name, value" lines are passed over.
+    Among equals it is the lowest, as titles and settings stand above the names. But a lowest row
+    of neither names nor units has the units above it, so the names are then the highest.
     """
     width = shape.typical.filled
     scores = [_distinct_names(row.cells[:width]) - row.values for row in block]
     best = [at for at, score in enumerate(scores) if score == max(scores)]
-    return best[-1] if best[0] and width > 2 else best[0]
+    lowest_names_or_units = best[0] == 0 or any(map(_is_unit, block[0].cells))
+    return best[0] if lowest_names_or_units or width <= 2 else best[-1]  # two may be "name, value"
+
+
+def _is_unit(cell: str) -> bool:
+    return bool(_UNIT.fullmatch(cell) or _SPELLED_UNIT.fullmatch(cell))
 
 
 def _distinct_names(cells: Sequence[str]) -> int:
     """Count the cells that are not units. V and Volts are names, unless a unit opens the row."""
-    units = {cell for cell in cells if _UNIT.fullmatch(cell) or _SPELLED_UNIT.fullmatch(cell)}
+    units = set(filter(_is_unit, cells))
     if cells[0] not in units:
         units = {cell for cell in units if len(cell) > 1 and _UNIT.fullmatch(cell)}
     return len(set(cells) - units - {""})

@@ -122,7 +122,7 @@ class Table:
         return found[0]
 
     def column(self, key: str | int, curves: Ints | None = None) -> Column:
-        """Return a column of numbers or dates. A date takes in a time of day that follows it.
+        """Return a column of numbers or dates. A date takes in a time of day beside it.
 
         In a table without dates, a log's clock counts on past midnight. `curves` numbers the rows
         of each log, if there are several.
@@ -130,8 +130,8 @@ class Table:
         if isinstance(key, str) and key not in self and key.count("+") == 1:
             return self._joined(*map(self.place, key.split("+")))
         place = self.place(key)
-        if self._has_time(place):
-            return self._joined(place, place + 1)
+        if (time := self._time_of(place)) is not None:
+            return self._joined(place, time)
         column, kind = self._single(place), self._body.kind
         if kind(place) is not Kind.CLOCK or Kind.DATE in map(kind, range(len(self.names))):
             return column
@@ -165,7 +165,7 @@ class Table:
             place + 1
             for place in self._free(besides)
             if self._body.kind(place).is_value
-            and not (place and self._has_time(place - 1))
+            and place not in (self._time_of(place - 1), self._time_of(place + 1))
             and not (place == 0 and self._counts_rows())
         ]
 
@@ -209,9 +209,20 @@ class Table:
         taken = self._headings.copies.union(*(column.places for column in besides))
         return [place for place in range(len(self.names)) if place not in taken]
 
-    def _has_time(self, place: int) -> bool:
-        following = self.names[place + 1 : place + 2]
-        return any(map(_TIME_OF_DAY.fullmatch, following)) and self._can_join(place, place + 1)
+    def _time_of(self, date: int) -> int | None:
+        """Return the place of the time of day that follows a date, or else that precedes it."""
+
+        def is_time(time: int, date: int) -> bool:
+            inside = min(time, date) >= 0 and max(time, date) < len(self.names)
+            return (
+                inside
+                and bool(_TIME_OF_DAY.fullmatch(self.names[time]))
+                and self._can_join(date, time)
+            )
+
+        if is_time(date + 1, date):
+            return date + 1
+        return date - 1 if is_time(date - 1, date) and not is_time(date - 1, date - 2) else None
 
     def _can_join(self, date: int, time: int) -> bool:
         return self._body.kind(date) is Kind.DATE and self._body.kind(time) is Kind.CLOCK
