@@ -123,6 +123,7 @@ def test_a_fraction_of_a_second_may_follow_a_comma(read):
         ("6 12 18 0 6 12 18 0", [6, 12, 18, 24, 30, 36, 42, 48]),
         ("23 x 1 2", [23, np.nan, 25, 26]),
         ("23 3 20 1 22 2", [23, 3, 20, 1, 22, 2]),  # no log, but times of day in any order
+        ("6 20", [6, 20]),
         ("1 15 16", [1, 15, 16]),
     ],
 )

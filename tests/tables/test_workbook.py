@@ -1,5 +1,6 @@
 import datetime
 import io
+import zipfile
 
 import numpy as np
 import openpyxl
@@ -65,6 +66,12 @@ def test_times_go_on_past_24_hours(epoch, form, read):
     assert (read(saved(book))["t"] / 86_400).tolist() == days
 
 
+def test_a_date_can_mark_a_gap(read):
+    days = [datetime.date(year, 1, 1) for year in (2021, 1970, 2023)]
+    table = read(saved(workbook(Log=zip(days, Y, strict=False))), missing=["1970-01-01"])
+    assert np.isnat(table[1]).tolist() == [False, True, False]
+
+
 def test_columns_keep_the_sheets_numbers(read):
     table = read(saved(workbook(Log=[[], [None, "Run 7"], *([None, *row] for row in TABLE)])))
     assert (table.names, table[3].tolist()) == (["column 1", "x", "y"], Y)
@@ -82,6 +89,23 @@ def test_comments_blank_rows_and_totals_are_left_out(read):
     with pytest.warns(UserWarning, match="the footer from line 9"):
         table = read(saved(workbook(Log=rows)))
     assert (table["y"].tolist(), table.lines.tolist()) == (Y, [2, 3, 6, 7, 8])
+
+
+def test_a_chart_sheet_is_passed_over(read):
+    book = workbook(Log=TABLE)
+    book.create_chartsheet("Chart", 0).add_chart(openpyxl.chart.BarChart())
+    assert read(saved(book))["y"].tolist() == Y
+
+
+def test_an_ods_file(read):
+    cell = '<table:table-cell office:value-type="float" office:value="{}"/>'
+    row = f"<table:table-row>{cell}{cell}</table:table-row>"
+    rows = "".join(row.format(*pair) for pair in enumerate(Y))
+    with zipfile.ZipFile(file := io.BytesIO(), "w") as ods:
+        ods.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        ods.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
+        ods.writestr("content.xml", f'<table:table table:name="Log">{rows}</table:table>')
+    assert read(file.getvalue())[2].tolist() == Y
 
 
 @pytest.mark.parametrize("rows", [[], [["x", "y"]]])

@@ -57,8 +57,12 @@ class Body:
     def values(self, place: int, name: str) -> tuple[NDArray[Any], Bools]:
         """Return a column as numbers or dates, and which rows have one that is no marker."""
         values, known = self._converted(place, name)
-        if values.dtype.kind != "M" and self.conventions.missing:
+        missing = self.conventions.missing
+        if values.dtype.kind != "M" and missing:
             known = known & ~np.isin(values, self._markers(place))
+        typed_times = self.frame.dtypes.iloc[place].kind in "Mm"
+        if typed_times and self.kind(place) in map(cells.kind, missing):
+            known = known & ~self.text(place).isin(missing).to_numpy()
         return values, known
 
     def text(self, place: int) -> pd.Series:

@@ -55,12 +55,14 @@ def seconds(cells: pd.Series) -> Floats:
 def past_midnight(clock: pd.Series, name: str) -> pd.Series:
     """Add a day to a log's seconds each time that it passes midnight. The index is the line.
 
-    Times of day are a log if nine in ten of their steps round the dial go the same way.
+    Times of day are a log if nine in ten of their steps round the dial, and two at least, go the
+    same way.
     """
     known = clock.dropna()
     steps = np.diff(known)
     turns = np.sign((steps + _DAY / 2) % _DAY - _DAY / 2)
-    if not turns.any() or known.max() > _DAY or abs(turns.sum()) < 0.8 * np.abs(turns).sum():
+    moves = np.count_nonzero(turns)
+    if moves < 2 or known.max() > _DAY or abs(turns.sum()) < 0.8 * moves:
         return clock
     way = np.sign(turns.sum())
     passed = way * steps < -_DAY / 2

@@ -4,7 +4,7 @@ import io
 import os
 import re
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -45,7 +45,7 @@ class Grid:
     shape: Shape
     mark: str
 
-    def read(self, markers: Sequence[str]) -> tuple[pd.DataFrame, Bools]:
+    def read(self) -> tuple[pd.DataFrame, Bools]:
         """Return the rows that are not blank, by line, and which have their cells in place."""
         kinds = dict(enumerate(self.shape.typical.kinds))
         places = range(self.width + 1)
@@ -53,7 +53,6 @@ class Grid:
         # Dates are read several times faster along with the rest, which only a long text repays.
         cells = enumerate(self.shape.typical.cells if len(self._cuts) > 2 else ())
         iso = [at for at, cell in cells if _ISO.fullmatch(cell)]
-        gaps |= {at: ["", *markers] for at in iso}
         dates = {"parse_dates": iso, "date_format": "ISO8601"} if iso else {}
         options = {"usecols": places, "na_values": gaps, "decimal": self.mark, **dates}
         frame = self._by_blocks(partial(self._rows, options))
@@ -132,9 +131,8 @@ class Grid:
             if short.any():
                 texts = [lines[at].decode() for at in np.flatnonzero(short)]
                 short[short] = shifted(texts, self.width, self.shape)
-        return pd.concat(
-            [frame, pd.DataFrame({"blank": blank, "aligned": aligned & ~short})], axis=1
-        )
+        flags = pd.DataFrame({"blank": blank, "aligned": aligned & ~short})
+        return pd.concat([frame, flags], axis=1)
 
 
 def may_have_comments(text: str) -> bool:

@@ -40,7 +40,7 @@ def from_text(text: str, source: str, conventions: Conventions) -> Table:
         raise ValueError(f"{source} has {width:,} columns; the limit is {MAX_COLUMNS:,}.")
     mark = conventions.mark or _decimal_mark(shape, source)
     grid = Grid(text, start, stop, header.start, width, shape, mark or ".")
-    frame, aligned = grid.read(conventions.missing)
+    frame, aligned = grid.read()
     usual_mark = mark or ("," if shape.separator == ";" else None)
     return Table(source, header.rows, Body(frame, grid.spelling, aligned, conventions, usual_mark))
 
