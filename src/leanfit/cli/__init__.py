@@ -15,7 +15,7 @@ from collections.abc import Sequence
 from cyclopts import App, CycloptsError, Parameter
 
 import leanfit
-from leanfit.cli.console import notice
+from leanfit.cli.console import notice, streams
 from leanfit.cli.values import refuse_fractions
 
 BAD_INPUT = 2
@@ -39,6 +39,7 @@ app.command("leanfit.cli.predict:predict", name="predict", help="Evaluate a save
 app.command("leanfit.cli.export:export", name="export", help="Write a saved model as code or CSV.")
 
 
+@streams()
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run the command and return its exit status. Without `arguments`, it owns the process."""
     if arguments is None:
@@ -60,8 +61,6 @@ def main(arguments: Sequence[str] | None = None) -> int:
             os._exit(INTERRUPTED)
         return INTERRUPTED
     except BrokenPipeError:
-        # Python flushes once more as it exits, and would report the closed pipe then.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return CLOSED_PIPE
     except (CycloptsError, ValueError, OSError, MemoryError, ModuleNotFoundError) as error:
         if sys.flags.dev_mode:

@@ -1,7 +1,6 @@
 """A fit for each file, group of rows or y column: one table of results, and files for each."""
 
 import contextlib
-import re
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -15,7 +14,7 @@ from leanfit.cli.curves import Curves
 from leanfit.cli.data import Dataset
 from leanfit.cli.family import Family
 from leanfit.cli.flags import FitFlags, Output
-from leanfit.cli.outputs import check_outputs, write_files
+from leanfit.cli.outputs import check_outputs, file_stem, write_files
 from leanfit.estimator import SearchWarning
 from leanfit.exporters.delimited import plain, rows_to_csv
 from leanfit.many.fits import Fits, fit_many
@@ -96,7 +95,7 @@ def _stems(keys: Iterable[str]) -> Iterator[tuple[str, str]]:
     """Give each key a file name that is safe, and distinct even where letter case is ignored."""
     taken: dict[str, int] = {}
     for key in keys:
-        stem = re.sub(r"[^\w.-]+", "_", key).lstrip(".")[:50] or "_"
+        stem = file_stem(key)
         taken[stem.casefold()] = count = taken.get(stem.casefold(), 0) + 1
         yield key, stem if count == 1 else f"{stem}~{count}"
 

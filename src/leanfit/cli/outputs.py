@@ -1,6 +1,7 @@
 """The files that a command writes, and the checks that keep them from destroying others."""
 
 import io
+import re
 from collections.abc import Callable, Hashable, Sequence
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,7 @@ Draw = Callable[[Any, Any, Any, Any], object]
 """Given an empty figure, the fitted estimator, x and y, draws ``--plot``."""
 
 _PICTURES = (".png", ".svg", ".pdf", ".jpg", ".jpeg", ".eps", ".tif", ".tiff", ".webp")
+_DEVICE = re.compile(r"(CON|PRN|AUX|NUL|(COM|LPT)[0-9¹²³])(\.|$)", re.IGNORECASE)  # on Windows
 
 
 def check_outputs(
@@ -35,9 +37,15 @@ def check_paths(outputs: Sequence[Path | None], inputs: Sequence[Path]) -> None:
     taken = {_identity(Path("/dev/stdin") if path == Path("-") else path) for path in inputs}
     for path in filter(None, outputs):
         files.check_writable(path)
-        if _identity(path) in taken:
+        if _identity(path) in taken and not files.is_special(path):
             raise ValueError(f"Writing {path} would overwrite a file that this command uses.")
         taken.add(_identity(path))
+
+
+def file_stem(key: str) -> str:
+    """Return the start of a file's name that is close to `key`, and safe on every system."""
+    stem = re.sub(r"[^\w.-]+", "_", key).lstrip(".")[:50]
+    return f"_{stem}" if not stem or _DEVICE.match(stem) else stem
 
 
 def write_files(output: Output, fit: Any, x: Any, y: Any, title: str, draw: Draw) -> None:

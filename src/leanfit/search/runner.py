@@ -36,7 +36,7 @@ class Runner:
             raise ValueError(f"n_jobs must be a number of threads, or -1 for all, not {n_jobs!r}.")
         n_jobs = n_jobs or -1
         self.threads = n_jobs if n_jobs > 0 else max(_cores() + 1 + n_jobs, 1)
-        self._visible = sys.stderr.isatty() if progress is None else progress
+        self._visible = _on_terminal() if progress is None else progress
         self._show_at = time.monotonic() + (0.0 if progress else _QUIET_SECONDS)
         self._bar: Any = None
 
@@ -76,6 +76,12 @@ class Runner:
         self._bar.update(self._bar.task_ids[0], description=stage, completed=done, total=total)
 
 
+def _on_terminal() -> bool:
+    with contextlib.suppress(AttributeError, ValueError):  # None, a bare logger, or closed
+        return sys.stderr.isatty()
+    return False
+
+
 def _progress_bar() -> Any:
     from rich import progress
     from rich.console import Console
@@ -85,7 +91,7 @@ def _progress_bar() -> Any:
         progress.BarColumn(),
         progress.TimeElapsedColumn(),
         console=Console(stderr=True),
-        transient=sys.stderr.isatty(),
+        transient=_on_terminal(),
         redirect_stdout=False,
     )
     bar.add_task("")
