@@ -1,4 +1,6 @@
 import contextlib
+import faulthandler
+import io
 import multiprocessing
 import os
 import shutil
@@ -15,7 +17,7 @@ import pytest
 import leanfit
 from leanfit import SplineRegressor, fit_many
 from leanfit.cli import main
-from leanfit.many import workers
+from leanfit.many import executors
 
 X = np.linspace(0, 1, 80)
 CURVES = {
@@ -23,6 +25,7 @@ CURVES = {
     for n in range(60)
 }
 LINES = SplineRegressor(degree=1)
+LOOPBACK = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "protocol": "tcp"}
 
 
 def fingerprint(fit):
@@ -42,9 +45,35 @@ def results(fits):
     return [(key, fingerprint(fit)) for key, fit in fits.items()]
 
 
-@pytest.mark.parametrize(("n_jobs", "threads"), [(1, False), (3, False), (3, True)])
-def test_results_are_those_of_single_fits_in_order(n_jobs, threads, alone):
-    with joblib.parallel_config("threading") if threads else contextlib.nullcontext():
+class Listing(joblib.parallel.ThreadingBackend):
+    """Like the backends that cannot hand over results as they come."""
+
+    supports_return_generator = False
+
+
+def on(backend):
+    return joblib.parallel_config(backend) if backend else contextlib.nullcontext()
+
+
+def crashing():
+    """Return an estimator that kills any other process in which it is given no x."""
+    parent = os.getpid()
+
+    class Crashing(SplineRegressor):
+        def fit(self, x, y):
+            if x is None and os.getpid() != parent:
+                os._exit(1)
+            return super().fit(x, y)
+
+    return Crashing(degree=1)
+
+
+@pytest.mark.parametrize(
+    ("n_jobs", "backend"),
+    [(1, None), (3, None), (3, "threading"), (1, "multiprocessing"), (2, Listing(nesting_level=0))],
+)
+def test_results_are_those_of_single_fits_in_order(n_jobs, backend, alone):
+    with on(backend):
         fits = fit_many(LINES, CURVES, n_jobs=n_jobs)
     assert (results(fits), fits.failures) == (alone, {})
     assert fits.records()[10]["knots"] == pytest.approx([0.3], abs=0.01)
@@ -69,28 +98,29 @@ def test_finished_fits_survive_an_interruption(alone):
     assert results(caught.value.fits) == alone[:5]
 
 
-def test_a_curve_that_kills_its_process_costs_no_other_fit(alone):
-    parent = os.getpid()
+@pytest.mark.parametrize("backend", ["multiprocessing", "loky"])
+def test_a_curve_that_kills_its_process_costs_no_other_fit(backend, alone):
+    count = 2 if backend == "loky" else len(CURVES)  # each fresh process takes a second
+    curves = dict(list(CURVES.items())[:count]) | {"curve 1": (None, None)}
+    with on(backend), pytest.warns(UserWarning, match="died"):
+        fits = fit_many(crashing(), curves, n_jobs=2)
+    assert (results(fits), list(fits.failures)) == (alone[:1] + alone[2:count], ["curve 1"])
 
-    class Crashing(SplineRegressor):
-        def fit(self, x, y):
-            if x is None and os.getpid() != parent:
-                os._exit(1)
-            return super().fit(x, y)
 
-    curves = CURVES | {"curve 30": (None, None)}
-    forks = workers._should_fork(len(curves), 2)
-    backend = contextlib.nullcontext() if forks else joblib.parallel_config("loky")
-    with backend, pytest.warns(UserWarning, match="died"):
-        fits = fit_many(Crashing(degree=1), curves, n_jobs=2)
-    assert (results(fits), list(fits.failures)) == (alone[:30] + alone[31:], ["curve 30"])
+@pytest.mark.parametrize("stream", [None, io.StringIO(), object()])
+@pytest.mark.parametrize("backend", [None, "multiprocessing"])
+def test_fits_need_no_standard_error(stream, backend, alone, monkeypatch):
+    monkeypatch.setattr(sys, "stderr", stream)
+    monkeypatch.setattr(faulthandler, "is_enabled", lambda: False)  # as outside pytest
+    with on(backend):
+        fits = fit_many(LINES, dict(list(CURVES.items())[:2]), n_jobs=2)
+    assert results(fits) == alone[:2]
 
 
 def test_a_cluster_that_loses_a_worker_gives_the_same_results(alone, tmp_path, capsys):
     distributed = pytest.importorskip("distributed")
-    loopback = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "protocol": "tcp"}
     with (
-        distributed.LocalCluster(n_workers=2, threads_per_worker=1, **loopback) as cluster,
+        distributed.LocalCluster(n_workers=2, threads_per_worker=1, **LOOPBACK) as cluster,
         distributed.Client(cluster) as client,
     ):
         victim, seen = next(iter(client.run(os.getpid).values())), []
@@ -113,6 +143,25 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_results(alone, tmp_path, c
         here = capsys.readouterr().out
         assert main([*command, "--scheduler", cluster.scheduler_address]) == 0
         assert capsys.readouterr().out == here
+
+
+def test_a_curve_that_kills_its_dask_workers_is_a_listed_failure(alone, monkeypatch):
+    distributed = pytest.importorskip("distributed")
+    curves = dict(list(CURVES.items())[:4]) | {"curve 1": (None, None)}
+    with (
+        distributed.LocalCluster(n_workers=1, threads_per_worker=1, **LOOPBACK) as cluster,
+        distributed.Client(cluster),
+        joblib.parallel_config(backend="dask", wait_for_workers_timeout=0),
+    ):
+        with pytest.warns(UserWarning, match="fitting it died"):
+            fits = fit_many(crashing(), curves)
+        assert (results(fits), list(fits.failures)) == (alone[:1] + alone[2:4], ["curve 1"])
+
+        cluster.scale(0)
+        cluster.sync(cluster._correct_state)  # waits until they are gone
+        monkeypatch.setattr(executors, "_SECONDS_WITHOUT_WORKERS", 0)
+        with pytest.warns(UserWarning, match="none came back"):
+            assert list(fit_many(LINES, curves).failures) == list(curves)
 
 
 def test_fits_from_several_threads_at_once(alone):

@@ -60,7 +60,7 @@ def fit_many(
 ) -> Fits:
     """Fit a copy of `estimator` to each data set. One that fails does not stop the rest.
 
-    Each result is what a single fit would give, wherever it runs. The work goes through joblib:
+    Each result is what a single fit would give, wherever it runs. joblib's settings choose where:
     inside ``with joblib.parallel_config(backend="dask")`` it runs on the current Dask cluster.
     The work of a process that dies is done again. If Ctrl-C or an error ends the call, the
     exception's ``fits`` attribute holds what had finished.
