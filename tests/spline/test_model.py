@@ -61,3 +61,8 @@ def test_it_cannot_be_changed():
         curve().coefficients[0] = 1
     with pytest.raises(AttributeError):
         curve().degree = 2
+
+
+@pytest.mark.parametrize("derivative", [4, 5, 60])
+def test_derivatives_above_the_degree_are_zero(derivative):
+    assert curve()([-5, 3, 20], derivative).tolist() == [0, 0, 0]

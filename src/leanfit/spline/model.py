@@ -119,6 +119,7 @@ class Spline:
 
     def at(self, offsets: Floats, derivative: int = 0) -> Floats:
         """Evaluate at offsets on `axis`."""
+        derivative = min(derivative, self.degree + 1)  # SciPy before 1.17 crashes past that
         if self.period:
             return self._bspline(self.folded(offsets), nu=derivative)
         ends = self._clip(offsets)
