@@ -45,6 +45,8 @@ MODELS = {
     **{f"degree {degree}": spline(degree) for degree in (0, 1, 2, 5)},
     **{mode: spline(extrapolate=mode) for mode in ("linear", "constant", "polynomial", "nan")},
     "periodic": spline(period=10.0, extrapolate="error"),
+    "mains": spline(span=0.02, period=0.02),
+    "daily": spline(span=86_400.0, period=86_400.0, axis=Axis("datetime", 1_700_000_000)),
     "no knots": spline(knots=(), jump=False),
     "many knots": spline(knots=np.linspace(0.003, 0.997, 150)),
     "negative": spline(start=-1000.0, span=5.0),
@@ -59,3 +61,5 @@ MODELS = {
     "epoch network": network(start=1.7e9),
     "hostile network": network(inputs=1, x_names=(HOSTILE,), y_name=HOSTILE),
 }
+UNBOUNDED = ("degree 0", "degree 1", "linear", "constant", "nan", "periodic")
+"""The models whose value at infinity is defined."""

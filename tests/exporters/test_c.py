@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from leanfit import export
-from tests.samples import MODELS, probes, spline, values
+from tests.samples import MODELS, UNBOUNDED, probes, spline, values
 
 COMPILER = shutil.which("cc")
 STRICT = ["-std=c99", "-pedantic", "-Wall", "-Wextra", "-Wconversion", "-Werror"]
@@ -19,16 +19,23 @@ def run(folder, precision, points):
     for number, (key, model) in enumerate(MODELS.items()):
         sources.append(export(model, "c", name=f"model{number}", precision=precision))
         real = re.search(r"\((?:const )?(\w+) x", sources[-1])[1]
-        for point in points[key]:
+        for point in points.get(key, []):
             numbers = ", ".join(f"({real}){value!r}" for value in np.atleast_1d(point).tolist())
+            numbers = numbers.replace("inf", "INFINITY").replace("nan", "NAN")
             argument = f"({real}[]){{{numbers}}}" if np.ndim(point) else numbers
             calls.append(f'printf("%.17g\\n", (double)model{number}({argument}));')
-    program = ["#include <stdio.h>", *sources, "int main(void) {", *calls, "return 0; }\n"]
+    program = [
+        "#include <math.h>\n#include <stdio.h>",
+        *sources,
+        "int main(void) {",
+        *calls,
+        "return 0; }\n",
+    ]
     (folder / "all.c").write_text("\n".join(program), encoding="utf-8")
     flags = [*STRICT, "-Wdouble-promotion"]
     subprocess.run([COMPILER, *flags, "all.c", "-o", "all", "-lm"], cwd=folder, check=True)
     printed = iter(subprocess.check_output([folder / "all"], text=True).split())
-    return {key: np.array([float(next(printed)) for _ in points[key]]) for key in MODELS}
+    return {key: np.array([float(next(printed)) for _ in points[key]]) for key in points}
 
 
 @needs_compiler
@@ -54,6 +61,38 @@ def test_float_stays_within_the_error_that_it_states(tmp_path):
 
 
 @needs_compiler
+def test_float_keeps_its_precision_many_periods_on(tmp_path):
+    points = {"mains": 86_400 + np.linspace(0.001, 0.019, 8), "daily": 1.9e9 + np.arange(8) * 9999}
+    for key, found in run(tmp_path, "float", points).items():
+        np.testing.assert_allclose(found, values(MODELS[key], points[key]), atol=1e-5)
+
+
+@needs_compiler
+@pytest.mark.parametrize("precision", ["double", "float"])
+def test_infinity_and_nan_give_what_the_model_gives(precision, tmp_path):
+    points = dict.fromkeys(UNBOUNDED, np.array([-np.inf, np.inf, np.nan]))
+    for key, found in run(tmp_path, precision, points).items():
+        np.testing.assert_allclose(found, MODELS[key](points[key]), rtol=1e-6, err_msg=key)
+
+
+@needs_compiler
+@pytest.mark.parametrize("precision", ["double", "float"])
+@pytest.mark.parametrize(
+    ("model", "compiles"),
+    [
+        *((MODELS[key], True) for key in ("linear", "periodic", "network")),
+        (spline(start=1990.0, span=30.0), True),
+        *((MODELS[key], False) for key in ("epoch", "daily", "epoch network")),
+    ],
+)
+def test_a_32_bit_double_is_refused_where_it_would_be_wrong(model, compiles, precision):
+    command = [COMPILER, "-U__DBL_MANT_DIG__", "-D__DBL_MANT_DIG__=24", "-E", "-"]
+    source = export(model, precision=precision)
+    done = subprocess.run(command, input=source, capture_output=True, text=True)
+    assert (done.returncode == 0, "64-bit double" in done.stderr) == (compiles, not compiles)
+
+
+@needs_compiler
 @pytest.mark.parametrize("key", ["linear", "nan", "network", "no units"])
 def test_a_file_compiles_by_itself(key, tmp_path):
     (tmp_path / "model.c").write_text(export(MODELS[key], "c"))
@@ -66,7 +105,9 @@ def test_the_signature():
     assert "\nfloat curve(double x)\n" in export(MODELS["epoch"], "c", precision="float")
 
 
-@pytest.mark.parametrize("name", ["", "2fast", "a b", "f(){}", "int", "exp", "é", "ok\n"])
+@pytest.mark.parametrize(
+    "name", ["", "2fast", "a b", "f(){}", "int", "exp", "time", "read", "é", "ok\n"]
+)
 def test_bad_names_are_refused(name):
     with pytest.raises(ValueError, match="name"):
         export(spline(), "c", name=name)

@@ -1,3 +1,6 @@
+import csv
+import io
+
 import numpy as np
 import pytest
 
@@ -33,3 +36,19 @@ def test_a_column_of_dates_has_one_spelling(monkeypatch):
     monkeypatch.setattr(delimited, "_CHUNK", 1)
     dates = np.array(["2024-03-01", "NaT", "2024-03-01T06:00"], "M8[us]")
     assert written(dates, [1, 2, 3]) == ["2024-03-01T00:00:00,1", ",2", "2024-03-01T06:00:00,3"]
+
+
+AWKWARD = ["a;=1+1;", "a\r=1+1", "a\n@b", "a\t+1", 'a;"=1+1"', "a,=1", 'say "=1"', "\uff1d1+1"]
+
+
+@pytest.mark.parametrize("separator", ",;\t")
+@pytest.mark.parametrize("text", AWKWARD)
+def test_no_separator_uncovers_a_formula(text, separator):
+    lines = io.StringIO(delimited.rows_to_csv([[text, 1], ["key", text]]), newline="")
+    cells = [cell for row in csv.reader(lines, delimiter=separator) for cell in row]
+    assert not [cell for cell in cells if cell.lstrip('"').startswith(tuple("=+-@\uff1d"))]
+
+
+def test_text_reads_back():
+    rows = [[text, "a;b\rc", ""] for text in AWKWARD[:-1]]
+    assert list(csv.reader(io.StringIO(delimited.rows_to_csv(rows), newline=""))) == rows

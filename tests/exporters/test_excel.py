@@ -2,12 +2,13 @@ import csv
 import shutil
 import subprocess
 import warnings
+from datetime import datetime
 
 import numpy as np
 import openpyxl
 import pytest
 
-from leanfit import export
+from leanfit import Spline, export
 from tests.samples import MODELS, network, probes, values
 
 OFFICE = shutil.which("soffice")
@@ -20,12 +21,18 @@ def formulas(model, row):
 
 
 @pytest.mark.skipif(OFFICE is None, reason="LibreOffice is not installed")
-def test_libreoffice_computes_the_model(tmp_path):
+@pytest.mark.parametrize(("epoch", "serial"), [("1899-12-30", 25_569), ("1904-01-01", 24_107)])
+def test_libreoffice_computes_the_model(epoch, serial, tmp_path):
     book, expected = openpyxl.Workbook(), []
+    book.epoch = datetime.fromisoformat(epoch)
     for key, model in (MODELS | {"days": DAYS}).items():
+        if serial != 25_569 and key not in ("dates", "daily", "days"):
+            continue
         points = probes(model)[:: 4 if key in ("many knots", "wide network") else 1]
+        points = points.round(3) if key == "daily" else points  # a date cell holds no finer
         for point, value in zip(points, values(model, points), strict=True):
-            serials = {"dates": point / 86_400 + 25_569, "days": point + 25_569}
+            serials = dict.fromkeys(["dates", "daily"], point / 86_400 + serial)
+            serials["days"] = point + serial
             inputs = np.atleast_1d(serials.get(key, point)).tolist()
             row = len(expected) + 1
             result = f"={openpyxl.utils.get_column_letter(len(inputs) + 2)}{row}"
@@ -48,6 +55,17 @@ def test_a_long_model_fills_several_cells_that_excel_accepts(key):
         cells = export(MODELS[key], "excel").split("\t")
     assert len(cells) > 1
     assert max(map(len, cells)) <= 8192
+
+
+def test_short_numbers_do_not_overfill_a_parsed_formula():
+    """A number takes 9 bytes however short it is, or 3 if it is a small whole one."""
+    steps = Spline(0, np.arange(430) + 0.5, np.arange(429) % 9 + 0.5)
+    cells = formulas(steps, 2)
+    for cell in cells:
+        tokens = openpyxl.formula.Tokenizer(cell).items
+        sizes = {"NUMBER": 9, "RANGE": 7, "OPEN": 16, "CLOSE": 0, "ARG": 0}
+        assert sum(sizes.get(token.subtype, 1) for token in tokens) <= 16_384
+    assert sum(map(len, cells)) < 7500  # so its characters alone would not have split it
 
 
 def test_a_bad_cell_is_refused():

@@ -13,7 +13,7 @@ CURVES = [
     Spline(1, [0, 1, 2, 3, 3, 4], [0, 2, 2, 3, 3.8, 4], "nan"),  # flat at 2, and skips 3.5
     Spline(1, [0, 1, 2], [0, 0, 4]),
 ]
-Y = [-1.0, 0.0, 0.7, 2.0, 3.5, 4.0, 6.0]
+Y = [-np.inf, -1.0, 0.0, 0.7, 2.0, 3.5, 4.0, 6.0, np.inf]
 
 
 @pytest.mark.parametrize("curve", CURVES)
@@ -32,7 +32,7 @@ def test_c(precision, tolerance, tmp_path):
         for n, curve in enumerate(CURVES)
     ]
     calls = [
-        f'printf("%.17g ", (double)f{n}_inverse(({precision}){y}));'
+        f'printf("%.17g ", (double)f{n}_inverse(({precision}){y}));'.replace("inf", "INFINITY")
         for n in range(len(CURVES))
         for y in Y
     ]

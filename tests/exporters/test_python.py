@@ -6,7 +6,7 @@ import pytest
 
 from leanfit import Spline, export
 from leanfit.axis import Axis
-from tests.samples import MODELS, probes, spline, values
+from tests.samples import MODELS, UNBOUNDED, probes, spline, values
 
 
 def function(model):
@@ -20,6 +20,12 @@ def test_reproduces_the_model(key):
     model, x = MODELS[key], probes(MODELS[key])
     found = list(map(function(model), x.tolist()))
     np.testing.assert_allclose(found, values(model, x), rtol=1e-11, atol=1e-11)
+
+
+@pytest.mark.parametrize("key", UNBOUNDED)
+def test_infinity_and_nan_give_what_the_model_gives(key):
+    x = [-math.inf, math.inf, math.nan]
+    np.testing.assert_allclose(list(map(function(MODELS[key]), x)), MODELS[key](x))
 
 
 def test_nanoseconds_keep_every_digit():

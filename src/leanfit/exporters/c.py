@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from importlib import resources
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -17,14 +19,15 @@ if TYPE_CHECKING:
     from leanfit.rbf.model import Network
     from leanfit.spline.model import Spline
 
-_MATH = "#include <math.h>\n\n"
-
-_RESERVED = """
-    auto bool break case char const continue default do double else enum extern false float for
-    goto if inline int long register restrict return short signed sizeof static struct switch true
-    typedef union unsigned void volatile while asm main NAN INFINITY abs div exit expf fdim fma
-    fmax fmin free index j0 j1 jn logb logf powf printf rand rint round signbit sqrtf y0 y1 yn
+_TOO_NARROW = """\
+#if DBL_MANT_DIG < 53
+#error "This model needs a 64-bit double (avr-gcc: -mdouble=64), or a refit with x nearer 0 to 1."
+#endif
 """
+
+# Where double has only 32 bits, as on AVR, the function compiles if it is then within these shares
+# of the model's range of values, and of their size. The second is ten times a float's resolution.
+_NARROW_SHARES = 1e-4, 1e-6
 
 
 @dataclass(frozen=True)
@@ -34,12 +37,16 @@ class Real:
     name: str
 
     @property
+    def type(self) -> Any:
+        return np.float32 if self.suffix else np.float64
+
+    @property
     def suffix(self) -> str:
         return "f" if self.name == "float" else ""
 
     def round(self, values: Any) -> NDArray[Any]:
         with np.errstate(over="ignore"):
-            rounded = np.asarray(values, np.float32 if self.suffix else np.float64)
+            rounded = np.asarray(values, self.type)
         if not np.isfinite(rounded).all():
             raise ValueError(f"The model's numbers are too large for a {self.name}.")
         return rounded
@@ -64,9 +71,11 @@ class Function:
     Attributes
     ----------
     argument : str
-        The type of x: "double" even in float arithmetic, if a float cannot tell its values apart.
+        The type of x: "double" even in float arithmetic, if it is far from zero or periodic.
     error : float
         The largest departure from the model that was found within its range.
+    needs_64_bits : bool
+        Whether it would be wrong where double has 32 bits.
     """
 
     model: Any
@@ -75,6 +84,7 @@ class Function:
     body: str
     needs_math: bool
     error: float
+    needs_64_bits: bool
 
     @classmethod
     def of(cls, model: Any, precision: str) -> Function:
@@ -83,7 +93,8 @@ class Function:
 
     def source(self, name: str, static: bool = False) -> str:
         """Return the text of a file that defines the function as `name`."""
-        text.check_name(name, _RESERVED.split(), "C")
+        taken = resources.files(__package__).joinpath("c_names.txt")  # from tools/c_names.py
+        text.check_name(name, taken.read_text("ascii").split(), "C")
         lines = text.description(self.model)
         if self.real.name == "float":
             lines += ["", f"Rounding to float moves it by up to {self.error:.2g} within the range."]
@@ -93,12 +104,28 @@ class Function:
         if models.kind(self.model) == "network":
             parameter = f"const {parameter}[{self.model.inputs}]"
         head = f"{'static ' * static}{self.real.name} {name}({parameter})"
-        return f"{_MATH * self.needs_math}{comment(lines)}{head}\n{{\n{self.body}}}\n"
+        top = "#include <math.h>\n\n" * self.needs_math
+        top += f"#include <float.h>\n{_TOO_NARROW}\n" * self.needs_64_bits
+        return f"{top}{comment(lines)}{head}\n{{\n{self.body}}}\n"
 
 
 def comment(lines: list[str]) -> str:
     """Return lines as a block comment."""
     return "/*\n" + "".join(f" * {line}".rstrip() + "\n" for line in lines) + " */\n"
+
+
+def _accuracy(
+    real: Real, exact: Floats, compute: Callable[[Any, Any], Floats]
+) -> tuple[float, bool]:
+    """Return `Function.error` and `Function.needs_64_bits`.
+
+    `compute` does what the C does, given the types of a double and of its arithmetic.
+    """
+    with np.errstate(all="ignore"):
+        error = np.abs(compute(np.float64, real.type) - exact).max()
+        narrow = np.abs(compute(np.float32, np.float32) - exact).max()
+    allowed = 2 * error + np.dot(_NARROW_SHARES, [np.ptp(exact), np.abs(exact).max()])
+    return error, not narrow <= allowed
 
 
 def _spline(spline: Spline, real: Real) -> Function:
@@ -110,37 +137,46 @@ def _spline(spline: Spline, real: Real) -> Function:
     starts = real.round(segments.starts - base)
     coefficients = real.round(segments.coefficients / scale ** np.arange(spline.degree + 1))
     origin = float(spline.axis.origin) + base
-    offset = f"(float)({text.minus('x', origin)})" if origin and real.suffix else None
-    last = len(starts) - 1
-    local = "u - starts[row]" if scale == 1 else f"(u - starts[row]) * {real.literal(scale)}"
-    guard = f"    if (u < starts[0] || u > starts[{last}]) return NAN;\n" * segments.bounded
+    argument = "double" if origin or spline.period else real.name
+    steps = [f"x = {text.minus('x', origin)};"] if origin else []
     if spline.period:
-        period = real.literal(spline.period)
-        guard = f"    u -= {period} * floor{real.suffix}((u - starts[0]) / {period});\n"
+        period, first = float(spline.period), float(low - base)
+        past = f"({text.minus('x', first)})" if first else "x"
+        steps += [f"x -= {period} * floor({past} / {period});"]
+    steps += [f"u = {'(float)' * (argument != real.name)}x;", "if (u != u) return u; /* NaN */"]
+    last = len(starts) - 1
+    steps += [f"if (u < starts[0] || u > starts[{last}]) return NAN;"] * segments.bounded
+    local = "u - starts[row]" if scale == 1 else f"(u - starts[row]) * {real.literal(scale)}"
+    start = "".join(f"    {step}\n" for step in steps)
     body = f"""\
 {real.table("starts", starts)}
     /* Ascending powers of t. The first and last rows apply outside the range. */
 {real.table("coefficients", coefficients)}
-    {real.name} u = {offset or text.minus("x", origin)};
-    {real.name} t, y = 0;
-    int row = 0, above = {last};
+    {real.name} u, t, y;
+    int row = 0, above = {last}, power = {spline.degree};
 
-{guard}\
+{start}\
     if (u > starts[{last}]) row = {last};
     while (above - row > 1) {{
         const int middle = (row + above) / 2;
         if (u >= starts[middle]) row = middle; else above = middle;
     }}
     t = {local};
-    for (int power = {spline.degree}; power >= 0; power--) y = y * t + coefficients[row][power];
+    while (power > 0 && coefficients[row][power] == 0) power--; /* t may be infinite */
+    y = coefficients[row][power];
+    while (power > 0) y = y * t + coefficients[row][--power];
     return y;
 """
     edges = segments.starts[1:]
-    fractions = np.linspace(0.001, 0.999, 201)
-    grid = (edges[:-1, None] + np.diff(edges)[:, None] * fractions).ravel()
-    values = _piecewise(real.round(grid - base), starts, coefficients, real.round(scale))
-    error = np.abs(values - spline.at(grid)).max()
-    return Function(spline, real, "double" if origin else real.name, body, bool(guard), error)
+    grid = (edges[:-1, None] + np.diff(edges)[:, None] * np.linspace(0.001, 0.999, 201)).ravel()
+
+    def compute(double: Any, kind: Any) -> Floats:
+        u = double(grid + spline.axis.origin) - double(origin)
+        return _piecewise(kind(u), kind(starts), kind(coefficients), kind(scale))
+
+    needs_math = bool(spline.period) or segments.bounded
+    accuracy = _accuracy(real, spline.at(grid), compute)
+    return Function(spline, real, argument, body, needs_math, *accuracy)
 
 
 def _piecewise(u: Floats, starts: Floats, coefficients: Floats, scale: Floats) -> Floats:
@@ -162,15 +198,17 @@ def _network(network: Network, real: Real) -> Function:
 
     points = np.random.default_rng(0).uniform(low, high, (2000, inputs))
     points = np.vstack([points, network.centers.clip(low, high)])
-    values = np.full(len(points), real.round(network.bias))
-    for center, scale, weight in zip(centers, scales, weights, strict=True):
-        squares = ((real.round(points - origins) - center) * scale) ** 2
-        values += weight * np.exp(-0.5 * squares.sum(axis=1))
-    error = np.abs(values - network(points)).max()
 
+    def compute(double: Any, kind: Any) -> Floats:
+        u, values = kind(double(points) - double(origins)), np.full(len(points), kind(network.bias))
+        for center, scale, weight in zip(kind(centers), kind(scales), kind(weights), strict=True):
+            values += weight * np.exp(-0.5 * (((u - center) * scale) ** 2).sum(axis=1))
+        return values
+
+    accuracy = _accuracy(real, network(points), compute)
     if not size:
         body = f"    (void)x;\n    return {real.literal(network.bias)};\n"
-        return Function(network, real, argument, body, False, error)
+        return Function(network, real, argument, body, False, *accuracy)
     shift = Real("double").table("origins", origins) + "\n" if origins.any() else ""
     value = "(float)(x[k] - origins[k])" if shift else "x[k]"
     body = f"""\
@@ -189,4 +227,4 @@ def _network(network: Network, real: Real) -> Function:
     }}
     return y;
 """
-    return Function(network, real, argument, body, True, error)
+    return Function(network, real, argument, body, True, *accuracy)

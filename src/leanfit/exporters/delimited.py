@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-import csv
-import io
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, Any
@@ -16,14 +14,15 @@ if TYPE_CHECKING:
     from leanfit.tables import Column
 
 _NUMBER = r"-?\d+(?:\.\d+)?(?:e[+-]?\d+)?"
+_SIGN = r"(?=[\s\"]*[-=+@\uff0d\uff1d\uff0b\uff20])"  # starts a formula, in either width
+_BREAK = r"[;\t\r\n]"  # where a spreadsheet that does not split at commas starts a new cell
 _CHUNK = 2**16  # rows turned into text at once
 
 
 def rows_to_csv(rows: Iterable[Sequence[Any]]) -> str:
     """Return rows as CSV, in which no text can be taken for a formula."""
-    buffer = io.StringIO()
-    csv.writer(buffer, lineterminator="\n").writerows(map(_guarded, row) for row in rows)
-    return buffer.getvalue()
+    lines = (",".join(_field(cell, place) for place, cell in enumerate(row)) for row in rows)
+    return "".join(f"{line}\n" for line in lines)
 
 
 def columns_to_csv(columns: Sequence[Column]) -> str:
@@ -63,8 +62,18 @@ def _digits(numbers: NDArray[Any]) -> list[str]:
     return text[1:-1].decode().split(",")
 
 
-def _guarded(cell: Any) -> Any:
-    if not isinstance(cell, str) or not cell.lstrip().startswith(tuple("=+-@")):
+def _field(cell: Any, place: int) -> str:
+    """Return a cell as it is written. Python's `csv` would not quote every separator."""
+    if not isinstance(cell, str):
+        return "" if cell is None else str(cell)
+    text = _guarded(cell)
+    if place:  # a reader that splits elsewhere heeds a quote only at the start of the line
+        text = re.sub(f"({_BREAK}){_SIGN}", r"\1'", text)
+    return '"' + text.replace('"', '""') + '"' if re.search(f'[,"]|{_BREAK}', text) else text
+
+
+def _guarded(cell: str) -> str:
+    if not re.match(_SIGN, cell):
         return cell
     if not re.fullmatch(f"{_NUMBER}(?: {_NUMBER})*", cell):
         return "'" + cell

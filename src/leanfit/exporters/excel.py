@@ -18,8 +18,15 @@ if TYPE_CHECKING:
     from leanfit.spline.model import Spline
 
 _MAX_LENGTH = 7500  # of Excel's 8,192 characters, leaving room for what wraps the parts
+_MAX_BYTES = 15_000  # likewise of the 16,384 that it has for the parsed formula
 _MAX_COLUMNS = 16_384
-_SERIAL_1970 = 25_569
+_EPOCH = "DATE(1970,1,1)"  # a workbook may count its days from 1900 or from 1904
+
+# The most bytes that a token takes in an .xlsb file. A function's include the jumps of an IF.
+_TOKEN_BYTES = {"function": 16, "cell": 7, "number": 9, "sign": 1}
+_TOKEN = re.compile(
+    r"(?P<function>[A-Z]+\()|(?P<cell>[A-Z]+\d+)|(?P<number>[\d.]+(E[-+]\d+)?)|(?P<sign>.)"
+)
 
 
 class _Row:
@@ -37,7 +44,7 @@ class _Row:
 
     def fit(self, *halves: str) -> Sequence[str]:
         """Return two expressions, or the cells that hold them if together they are too long."""
-        if sum(map(len, halves)) <= _MAX_LENGTH:
+        if _fits("+".join(halves)):
             return halves
         first = len(self.inputs) + 1 + len(self.parts)
         self.parts += halves
@@ -57,6 +64,11 @@ class _Row:
             column, letter = divmod(column - 1, 26)
             letters = chr(65 + letter) + letters
         return letters + self._number
+
+
+def _fits(expression: str) -> bool:
+    sizes = (_TOKEN_BYTES[str(token.lastgroup)] for token in _TOKEN.finditer(expression))
+    return len(expression) <= _MAX_LENGTH and sum(sizes) <= _MAX_BYTES
 
 
 def formula(model: Any, cell: str) -> str:
@@ -80,7 +92,7 @@ def _spline(spline: Spline, row: _Row) -> str:
     x = _minus(row.inputs[0], spline.axis.origin + base)
     if spline.axis.kind == "datetime":
         days, seconds = divmod(spline.axis.origin, 86_400)
-        elapsed = f"{_minus(row.inputs[0], days + _SERIAL_1970)}*86400"
+        elapsed = f"{_minus(_days(row.inputs[0]), days)}*86400"
         x = f"ROUND({_minus(elapsed, seconds + base)},5)"  # a serial number is good to 1 µs
     if spline.period:
         x = f"({_number(starts[0])}+MOD({_minus(x, starts[0])},{_number(spline.period)}))"
@@ -114,8 +126,9 @@ def _network(network: Network, row: _Row) -> str:
     from leanfit.rbf.model import IGNORED
 
     bases = remote(*network.domain)
-    dated = np.array([name.endswith(models.IN_DAYS) for name in models.input_names(network)])
-    inputs = list(map(_minus, row.inputs, bases + _SERIAL_1970 * dated))
+    named = zip(row.inputs, models.input_names(network), strict=True)
+    cells = [_days(cell) if name.endswith(models.IN_DAYS) else cell for cell, name in named]
+    inputs = list(map(_minus, cells, bases))
 
     def unit(center: Floats, width: Floats, weight: float) -> str:
         squares = [
@@ -128,6 +141,10 @@ def _network(network: Network, row: _Row) -> str:
 
     units = map(unit, network.centers - bases, network.widths, network.weights)
     return row.total([_number(network.bias), *units])
+
+
+def _days(cell: str) -> str:
+    return f"({cell}-{_EPOCH})"
 
 
 def _minus(expression: str, constant: float) -> str:

@@ -56,8 +56,8 @@ class Inverse:
             return f"{np.float32(x)!s}f" if real == "float" else repr(x)
 
         def beyond(end: _End) -> str:
-            shift = f"({argument})(y - {number(end.y)}) * {number(end.run, argument)}"
-            return "NAN" if np.isnan(end.run) else f"{number(end.x, argument)} + {shift}"
+            shift = f" + ({argument})(y - {number(end.y)}) * {number(end.run, argument)}"
+            return "NAN" if np.isnan(end.run) else number(end.x, argument) + shift * bool(end.run)
 
         below, above = self._tests(number)
         start, end = self.ends
@@ -87,7 +87,8 @@ class Inverse:
         """Return Python that follows the function `name`."""
 
         def beyond(end: _End) -> str:
-            return 'float("nan")' if np.isnan(end.run) else f"{end.x} + (y - {end.y}) * {end.run}"
+            shift = f" + (y - {end.y}) * {end.run}"
+            return 'float("nan")' if np.isnan(end.run) else repr(end.x) + shift * bool(end.run)
 
         below, above = self._tests(repr)
         start, end = self.ends

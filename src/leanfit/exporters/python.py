@@ -30,9 +30,9 @@ def source(model: Any, name: str) -> str:
 def _spline(spline: Spline) -> str:
     segments = Segments.of(spline)
     steps = [f"x = {text.minus('x', spline.axis.origin)}"] if spline.axis.origin else []
-    steps += ["if x != x:", "    return x"]
     if spline.period:
         steps += [f"x -= {spline.period} * ((x - starts[0]) // {spline.period})"]
+    steps += ["if x != x:", "    return x"]
     if segments.bounded:
         refusal = 'raise ValueError("x is outside the fitted range")'
         steps += [
@@ -48,7 +48,7 @@ def _spline(spline: Spline) -> str:
     row = -1 if x > starts[-1] else bisect.bisect_right(starts, x, 1, len(starts) - 1) - 1
     y = 0.0
     for coefficient in reversed(coefficients[row]):
-        y = y * (x - starts[row]) + coefficient
+        y = y * (x - starts[row]) + coefficient if y else coefficient  # x may be infinite
     return y
 """
 

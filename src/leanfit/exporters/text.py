@@ -1,6 +1,5 @@
 """The words in exported code. Users' text can reach it only through here."""
 
-import math
 import re
 from collections.abc import Collection, Iterable
 from typing import Any
@@ -20,7 +19,7 @@ def check_name(name: str, reserved: Collection[str], language: str) -> None:
     """Refuse a function name that is not a plain identifier, or is taken in the language."""
     if not re.fullmatch(r"[A-Za-z][A-Za-z0-9_]*", name):
         raise ValueError(f"name must be a letter followed by letters, digits or _, not {name!r}.")
-    if name in reserved or hasattr(math, name):
+    if name in reserved:
         raise ValueError(
             f"The name {name!r} already means something in {language}. Choose another."
         )
