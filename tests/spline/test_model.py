@@ -20,7 +20,8 @@ def curve(extrapolate="linear", degree=3):
 @pytest.mark.parametrize("derivative", [0, 1, 2])
 def test_pieces_and_scipy_form_agree_with_the_values(degree, derivative):
     model = curve(degree=degree)
-    assert_allclose(model.to_scipy()(INSIDE, derivative), model(INSIDE, derivative))
+    order = min(derivative, degree + 1)  # SciPy before 1.17 crashes past that
+    assert_allclose(model.to_scipy()(INSIDE, order), model(INSIDE, derivative))
     assert [piece.start for piece in model.pieces()] == [0, 2, 5, 7.5]
     for start, end, coefficients in model.pieces():
         x = INSIDE[(start <= INSIDE) & (end > INSIDE)]
