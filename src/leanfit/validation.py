@@ -3,6 +3,7 @@
 from collections.abc import Collection
 from datetime import date, timedelta
 from numbers import Integral, Real
+from operator import truediv
 from typing import Any
 
 import numpy as np
@@ -50,8 +51,9 @@ def numbers(name: str, values: Any) -> Floats:
 
 def _seconds(durations: NDArray[Any]) -> Floats:
     second = np.timedelta64(1, "s")
-    if durations.dtype == object:
-        return np.reshape([cell / second for cell in durations.flat], durations.shape)
+    if durations.dtype == object:  # NumPy 2.0 cannot divide Python's durations by its own
+        units = (second.item() if isinstance(d, timedelta) else second for d in durations.flat)
+        return np.reshape(list(map(truediv, durations.flat, units)), durations.shape)
     return np.asanyarray(durations / second)
 
 
