@@ -216,21 +216,22 @@ def test_a_long_file_with_a_late_oddity(read):
         ("id,n,v\n", "a,5,oops\n", "Total,1,1\n"),
         ("id,n,v\n", "\u00b0,5,5\n", ""),
         ("id,n,v\n", '"' + "a long note\n" * 80 + '",5,5\n', ""),
-        ("id,n,v\n", "# a long comment\n" * 99, ""),
+        ("id,n,v\n", "a,5,5,5,5,5\n", ""),
+        ("id,n,v\n0,2024-03-01,1,,9\n", "", ""),
+        ("# 5% \u00b0C\nid,n,v\n0,2024-03-01\n", "", "\x1a"),
     ],
 )
 @pytest.mark.filterwarnings("ignore:.*left out")
-def test_a_text_in_blocks_reads_as_it_does_whole(top, middle, end, read, monkeypatch):
+def test_a_large_file_reads_as_a_small_one_does(top, middle, end, read, monkeypatch):
     half = "".join(f"0{n % 3},2024-03-{1 + n % 28:02},{n / 8}\n" for n in range(100))
     data = (top + half + middle + half + end).replace("\n", "\r\n").encode("cp1252")
-    whole = read(data, missing=["2024-03-02"])
-    monkeypatch.setattr("leanfit.tables.grid._BLOCK", 700)
-    monkeypatch.setattr("leanfit.tables.grid._BLOCK_COLUMN", 1)
-    split = read(data, missing=["2024-03-02"])
-    assert (split.names, split.lines.tolist()) == (whole.names, whole.lines.tolist())
-    assert split.labels("id").values.tolist() == whole.labels("id").values.tolist()
+    small = read(data, missing=["2024-03-02"])
+    monkeypatch.setattr("leanfit.tables.reader._LARGE", 700)
+    large = read(data, missing=["2024-03-02"])
+    assert (large.names, large.lines.tolist()) == (small.names, small.lines.tolist())
+    assert large.labels("id").values.tolist() == small.labels("id").values.tolist()
     for key in "nv":
-        np.testing.assert_array_equal(split[key], whole[key])
+        np.testing.assert_array_equal(large[key], small[key])
 
 
 def test_standard_input(monkeypatch):

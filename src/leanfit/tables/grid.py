@@ -1,13 +1,12 @@
-"""Splitting a text's rows of data into cells, which pandas does, a block of lines to a thread."""
+"""Splitting a text's rows of data into cells, which pandas does."""
 
+import contextlib
 import io
-import os
 import re
 import warnings
-from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -21,8 +20,6 @@ from leanfit.tables.layout import COMMENT, SPACES, Shape
 # Any other word is no number either, but these keep a column on pandas' fast path.
 _NOT_NUMBERS = ["", "NaN", "nan", "NA", "N/A", "n/a", "#N/A", "NULL", "null", "None", "-", "?"]
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ][\d:.]+)?")
-# Characters in a block, in all and for each column: enough to outweigh pandas' cost for either.
-_BLOCK, _BLOCK_COLUMN = 2**21, 2**16
 
 
 @dataclass(frozen=True)
@@ -35,6 +32,8 @@ class Grid:
         The line of the first row, from 0.
     mark : str
         The decimal mark.
+    file : Path or None
+        A large file that has this very text. pandas parses a path on all cores, and text on one.
     """
 
     text: str
@@ -44,97 +43,103 @@ class Grid:
     width: int
     shape: Shape
     mark: str
+    file: Path | None
 
     def read(self) -> tuple[pd.DataFrame, Bools]:
         """Return the rows that are not blank, by line, and which have their cells in place."""
         kinds = dict(enumerate(self.shape.typical.kinds))
-        places = range(self.width + 1)
+        places = range(self.width + 1)  # one spare column takes the overflow of long rows
         gaps = {at: _NOT_NUMBERS if kinds.get(at) is Kind.NUMBER else [""] for at in places}
-        # Dates are read several times faster along with the rest, which only a long text repays.
-        cells = enumerate(self.shape.typical.cells if len(self._cuts) > 2 else ())
+        # Dates are read several times faster along with the rest, which only a large file repays.
+        cells = enumerate(self.shape.typical.cells if self.file else ())
         iso = [at for at, cell in cells if _ISO.fullmatch(cell)]
         dates = {"parse_dates": iso, "date_format": "ISO8601"} if iso else {}
-        options = {"usecols": places, "na_values": gaps, "decimal": self.mark, **dates}
-        frame = self._by_blocks(partial(self._rows, options))
-        blank, aligned = (frame.pop(name).to_numpy() for name in ("blank", "aligned"))
-        return (frame[~blank], aligned[~blank]) if blank.any() else (frame, aligned)
+        options = {"na_values": gaps, "decimal": self.mark, **dates}
+        frame = self._from_file(options)
+        if frame is None:
+            frame = self._from_text(usecols=places, **options)
+        aligned = self._aligned(frame)
+        if frame.iloc[:, 0].hasnans:
+            filled = ~self._blank(frame)
+            frame, aligned = frame[filled], aligned[filled]
+        return frame.iloc[:, : self.width], aligned
 
     def spelling(self, place: int) -> pd.Series:
         """Return a column's cells as text."""
-        options = {"usecols": [place], "dtype": str, "na_filter": False}
-        return self._by_blocks(partial(self._cells, options)).iloc[:, 0]
+        return self._from_text(usecols=[place], dtype=str, na_filter=False).iloc[:, 0]
+
+    def _rows(self) -> bytes:
+        """Return the lines under a row of names, with comments blanked."""
+        names = self.shape.separator.join(map(str, range(self.width + 1)))
+        rows = f"{names}\n{self.text[self.start : self.stop]}\n"
+        if may_have_comments(self.text, self.start):
+            rows = re.sub(f"\n{COMMENT}.*", "\n", rows)
+        return rows.encode()
 
     @cached_property
-    def _cuts(self) -> list[int]:
-        """Where each block begins, and where the last ends."""
-        size = max(_BLOCK, _BLOCK_COLUMN * self.width)
-        cuts = [self.start]
-        while (end := self.text.find("\n", cuts[-1] + size, self.stop - 1)) >= 0:
-            cuts.append(end + 1)
-        return [*cuts, self.stop + 1]
+    def _lines(self) -> list[bytes]:
+        return self._rows().splitlines()[1:]
 
-    def _block(self, start: int, stop: int) -> bytes:
-        """Return whole lines under a row of names, with comments blanked."""
-        # One spare column takes the overflow of rows that are too long.
-        names = self.shape.separator.join(map(str, range(self.width + 1)))
-        block = f"{names}\n{self.text[start : stop - 1]}\n"
-        if may_have_comments(block):
-            block = re.sub(f"\n{COMMENT}.*", "\n", block)
-        return block.encode()
+    def _from_text(self, **options: Any) -> pd.DataFrame:
+        return self._parse(io.BytesIO(self._rows()), low_memory=False, **options)
 
-    def _by_blocks(self, read: Callable[[bytes], pd.DataFrame]) -> pd.DataFrame:
-        def part(start: int, stop: int) -> pd.DataFrame:
-            return read(self._block(start, stop))
+    def _from_file(self, options: dict[str, Any]) -> pd.DataFrame | None:
+        """Parse the file itself, if it has nothing but the rows from their first line on."""
+        above, below = self.text[: self.start], self.text[self.stop :]
+        if (
+            self.file is None
+            or not re.fullmatch(rf"[ {self.shape.separator}]*\r?\n?", below)
+            or may_have_comments(self.text, self.start)
+            or any(line.count('"') % 2 for line in above.split("\n"))  # pandas would skip too far
+        ):
+            return None
+        with contextlib.suppress(ValueError):  # a row is too long, or its bytes are not UTF-8
+            names = range(self.width + 1)
+            return self._parse(self.file, names=names, skiprows=self.line, **options)
+        return None
 
+    def _parse(self, source: Path | io.BytesIO, **options: Any) -> pd.DataFrame:
         try:
-            # pandas changes the filters of warnings for a moment, which threads could make last.
-            with warnings.catch_warnings(), ThreadPoolExecutor(os.cpu_count()) as pool:
-                frames = list(pool.map(part, self._cuts, self._cuts[1:]))
-        except ValueError:  # a quoted cell may run from one block into the next
-            frames = [part(self.start, self.stop + 1)]
-        frame = pd.concat(frames, ignore_index=True)
-        frame.index += self.line + 1
-        return frame
-
-    def _cells(self, options: dict[str, Any], block: bytes) -> pd.DataFrame:
-        try:
-            return pd.read_csv(
-                io.BytesIO(block),
-                sep=r"\s+" if self.shape.separator == SPACES else self.shape.separator,
-                index_col=False,
-                skipinitialspace=True,
-                skip_blank_lines=False,
-                keep_default_na=False,
-                low_memory=False,
-                **options,
-            )
+            with warnings.catch_warnings(action="ignore"):  # of mixed columns and long rows
+                frame = pd.read_csv(
+                    source,
+                    sep=r"\s+" if self.shape.separator == SPACES else self.shape.separator,
+                    index_col=False,
+                    skipinitialspace=True,
+                    skip_blank_lines=False,
+                    keep_default_na=False,
+                    compression=None,
+                    **options,
+                )
         except pd.errors.ParserError as error:
             found = re.search(r"EOF inside string starting at row (\d+)", str(error))
             cause = f"a quote on line {self.line + int(found[1])} is not closed" if found else error
             raise ValueError(f"The file cannot be split into cells: {cause}.") from None
+        frame.index += self.line + 1
+        return frame
 
-    def _rows(self, options: dict[str, Any], block: bytes) -> pd.DataFrame:
-        """Return a block's cells, and two columns that say which rows are blank and aligned.
+    def _blank(self, frame: pd.DataFrame) -> Bools:
+        """Find the lines that have nothing on them, unlike those that have only NaN."""
+        blank = frame.isna().all(axis=1).to_numpy(copy=True)
+        if blank.any() and len(self._lines) == len(frame):  # or else some cell holds a line end
+            blank[blank] = [not self._lines[at].strip(b' \t,;|"') for at in np.flatnonzero(blank)]
+        return blank
 
-        A row is aligned unless it has a value too many, or too few between spaces.
-        """
-        frame = self._cells(options, block)
-        gaps, spare = frame.isna().to_numpy(), frame.pop(str(self.width))
-        aligned = gaps[:, -1].copy()
+    def _aligned(self, frame: pd.DataFrame) -> Bools:
+        """Tell the rows whose cells are in place from those with a value too many or too few."""
+        last, spare = frame.iloc[:, -2], frame.iloc[:, -1]
+        aligned = spare.isna().to_numpy(copy=True)
         if not aligned.all():
             aligned[~aligned] = [not kind(str(cell).strip()).is_value for cell in spare.dropna()]
-        blank = gaps.all(axis=1)
-        short = gaps[:, -2] & (self.shape.separator == SPACES)
-        # NaN is a gap too, so the lines must tell, unless some cell holds a line end.
-        if (blank | short).any() and len(lines := block.splitlines()[1:]) == len(frame):
-            blank[blank] = [not lines[at].strip(b' \t,;|"') for at in np.flatnonzero(blank)]
-            if short.any():
-                texts = [lines[at].decode() for at in np.flatnonzero(short)]
-                short[short] = shifted(texts, self.width, self.shape)
-        flags = pd.DataFrame({"blank": blank, "aligned": aligned & ~short})
-        return pd.concat([frame, flags], axis=1)
+        if self.shape.separator == SPACES and len(short := np.flatnonzero(last.isna())):
+            if len(self._lines) == len(frame):
+                lines = [self._lines[at].decode() for at in short]
+                short = short[shifted(lines, self.width, self.shape)]
+            aligned[short] = False
+        return aligned
 
 
-def may_have_comments(text: str) -> bool:
+def may_have_comments(text: str, start: int = 0) -> bool:
     """Look for the marks of comments, many times faster than their pattern can."""
-    return any(mark in text for mark in "#%`") or ("/" in text and "//" in text)
+    found = {mark for mark in "#%`/" if text.find(mark, start) >= 0}
+    return bool(found) and (found != {"/"} or text.find("//", start) >= 0)

@@ -19,6 +19,7 @@ from leanfit.tables.text import from_text
 
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _PARQUET = b"PAR1"
+_LARGE = 2**20  # bytes, from which it pays to let pandas read the file itself
 
 
 def read_table(
@@ -79,8 +80,11 @@ def read_table(
     if data.startswith(_PARQUET) and data.endswith(_PARQUET):
         return _from_parquet(data, source, conventions)
     text = _decode(data, encoding, source)
+    # Text that has no zero byte and was not given an encoding is ASCII, as far as numbers go.
+    plain = len(data) > _LARGE and encoding is None and b"\0" not in data[:_LARGE]
     del data  # a large file need not be in memory twice
-    return from_text(text, source, conventions)
+    file = Path(path) if plain and source != "standard input" and Path(path).is_file() else None
+    return from_text(text, source, conventions, file)
 
 
 def _decode(data: bytes, encoding: str | None, source: str) -> str:

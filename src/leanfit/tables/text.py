@@ -6,6 +6,7 @@ import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
+from pathlib import Path
 
 from leanfit.tables import cells
 from leanfit.tables.body import Body, Conventions
@@ -21,10 +22,11 @@ _EDGE = 50_000  # characters that count as a text's beginning or end
 _LINE = re.compile(r"(?m)^.*")
 
 
-def from_text(text: str, source: str, conventions: Conventions) -> Table:
-    """Read the table in a text. A long one is neither copied nor split into lines."""
+def from_text(text: str, source: str, conventions: Conventions, file: Path | None) -> Table:
+    """Read the table in a text. `file` is where a long one is, if pandas can read it there."""
     if re.search(r"\r[^\n]", text[:_EDGE]):
         text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
+        file = None
     try:
         shape = _shape(_sample(text), _separators(text, conventions))
         lines = (line[0] for line in _LINE.finditer(text))
@@ -39,7 +41,7 @@ def from_text(text: str, source: str, conventions: Conventions) -> Table:
     if width > MAX_COLUMNS:
         raise ValueError(f"{source} has {width:,} columns; the limit is {MAX_COLUMNS:,}.")
     mark = conventions.mark or _decimal_mark(shape, source)
-    grid = Grid(text, start, stop, header.start, width, shape, mark or ".")
+    grid = Grid(text, start, stop, header.start, width, shape, mark or ".", file)
     frame, aligned = grid.read()
     usual_mark = mark or ("," if shape.separator == ";" else None)
     return Table(source, header.rows, Body(frame, grid.spelling, aligned, conventions, usual_mark))
