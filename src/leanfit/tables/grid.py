@@ -94,13 +94,14 @@ class Grid:
         ):
             return None
         with contextlib.suppress(ValueError):  # a row is too long, or its bytes are not UTF-8
-            names = range(self.width + 1)
-            return self._parse(self.file, names=names, skiprows=self.line, **options)
+            frame = self._parse(self.file, header=None, skiprows=self.line, **options)
+            if frame.shape[1] == self.width:
+                return frame
         return None
 
     def _parse(self, source: Path | io.BytesIO, **options: Any) -> pd.DataFrame:
         try:
-            with warnings.catch_warnings(action="ignore"):  # of mixed columns and long rows
+            with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
                 frame = pd.read_csv(
                     source,
                     sep=r"\s+" if self.shape.separator == SPACES else self.shape.separator,
@@ -127,10 +128,11 @@ class Grid:
 
     def _aligned(self, frame: pd.DataFrame) -> Bools:
         """Tell the rows whose cells are in place from those with a value too many or too few."""
-        last, spare = frame.iloc[:, -2], frame.iloc[:, -1]
-        aligned = spare.isna().to_numpy(copy=True)
-        if not aligned.all():
-            aligned[~aligned] = [not kind(str(cell).strip()).is_value for cell in spare.dropna()]
+        aligned, last = np.ones(len(frame), bool), frame.iloc[:, self.width - 1]
+        if frame.shape[1] > self.width:
+            spare = frame.iloc[:, self.width]
+            fits = [not kind(str(cell).strip()).is_value for cell in spare.dropna()]
+            aligned[spare.notna()] = fits
         if self.shape.separator == SPACES and len(short := np.flatnonzero(last.isna())):
             if len(self._lines) == len(frame):
                 lines = [self._lines[at].decode() for at in short]
