@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 from sklearn import datasets
 from sklearn.gaussian_process import GaussianProcessRegressor, kernels
-from sklearn.linear_model import OrthogonalMatchingPursuit, RidgeCV
+from sklearn.linear_model import BayesianRidge, OrthogonalMatchingPursuit, RidgeCV
 from sklearn.model_selection import train_test_split
 from threadpoolctl import threadpool_limits
 
@@ -232,6 +232,100 @@ def small(data):
     print_table(headings, itertools.starmap(row, sets.items()))
 
 
+def few(data):
+    """Smooth functions on a few rows: RMSE against the truth, in geometric mean over 40 draws."""
+
+    def row(rows, inputs, noise):
+        errors = []
+        for rng in np.random.default_rng([rows, inputs]).spawn(40):
+            X, waves, phase = (
+                rng.random((rows, inputs)),
+                rng.uniform(1, 4, inputs),
+                rng.uniform(0, 6),
+            )
+            T = rng.uniform(X.min(axis=0), X.max(axis=0), (300, inputs))
+            y, t = (np.sin(Z @ waves + phase) + Z[:, 0] for Z in (X, T))
+            X, T, y, t = standardised(X, T, y + rng.normal(0, noise, rows), t)
+            errors.append(
+                [rmse(fit, T, t) for fit in (network().fit(X, y), gaussian_process(X, y))]
+            )
+        return rows, inputs, noise, *map(geometric_mean, np.transpose(errors))
+
+    shapes = (5, 1), (8, 1), (12, 2)
+    headings = ["rows", "inputs", "noise", "leanfit", "GP"]
+    print_table(headings, (row(*shape, noise) for shape in shapes for noise in (0, 0.1)))
+
+
+def slopes(data):
+    """Many inputs that each add a slope: RMSE against the truth, in geometric mean over 5 draws."""
+
+    def row(rows, inputs, noise, wave):
+        errors = []
+        for rng in np.random.default_rng([rows, inputs]).spawn(5):
+            X = rng.normal(size=(rows + 2000, inputs))
+            truth = X @ rng.normal(size=inputs) + wave * np.sin(2 * X[:, 0])
+            y = truth[:rows] + rng.normal(0, noise, rows)
+            fits = network().fit(X[:rows], y), BayesianRidge().fit(X[:rows], y)
+            errors.append([rmse(fit, X[rows:], truth[rows:]) for fit in fits])
+        return rows, inputs, noise, wave, *map(geometric_mean, np.transpose(errors))
+
+    cases = (500, 200, 1.4, 0), (500, 200, 0.01, 0), (100, 300, 1, 0), (500, 50, 0.3, 2)
+    headings = ["rows", "inputs", "noise", "wave", "leanfit", "ridge"]
+    print_table(headings, itertools.starmap(row, cases))
+
+
+def wild(data):
+    """One wild cell: RMSE against the truth, over that of the fit without its row, on 120 draws."""
+    generators = simulation_1, simulation_2, friedman, linear, nearly_linear, uneven_noise
+
+    def row(column, distance):
+        ratios = []
+        for seed, generator in itertools.product(range(20), generators):
+            (X, y, _), (T, _, truth) = draw(generator, seed), fresh(generator, seed)
+            clean, cells = (
+                rmse(network().fit(X[1:], y[1:]), T, truth),
+                X[:, 0] if column == "X" else y,
+            )
+            cells[0] += (-1) ** seed * distance * np.ptp(cells)
+            fits = network(), network(noise="independent")
+            ratios.append([rmse(fit.fit(X, y), T, truth) / clean for fit in fits])
+        means, spoilt = map(geometric_mean, np.transpose(ratios)), np.sum(np.greater(ratios, 2), 0)
+        return column, distance, *means, *spoilt.tolist()
+
+    headings = ["cell", "off by, in ranges", "ratio", "plain", "over 2", "plain"]
+    print_table(headings, itertools.starmap(row, itertools.product("Xy", (1, 3, 10, 10_000))))
+
+
+def sharp(data):
+    """Real extremes: draws of 60 in which a row is left out, and in which that doubles the RMSE."""
+    problems = {
+        "log of a lognormal input": ("lognormal", 2, lambda X, n: np.log(X[:, 0])),
+        "square of a lognormal input": ("lognormal", 1, lambda X, n: X[:, 0] ** 2),
+        "root of an exponential input": ("exponential", 2, lambda X, n: np.sqrt(X[:, 0])),
+        "step": ("uniform", 2, lambda X, n: 3.0 * (X[:, 0] > 0.6)),
+        "peak over six rows": (
+            "uniform",
+            1,
+            lambda X, n: 10 * np.exp(-(((X[:, 0] - 0.5) * n / 2) ** 2)),
+        ),
+        "pole near a corner": ("uniform", 2, lambda X, n: 1 / (0.05 + X.sum(axis=1))),
+    }
+
+    def row(name):
+        (law, inputs, truth), dropped, doubled = problems[name], 0, 0
+        for seed, rows in itertools.product(range(20), (40, 120, 400)):
+            rng = np.random.default_rng([seed, rows])
+            X, T = (getattr(rng, law)(size=(count, inputs)) for count in (rows, 4000))
+            T = T[(T.clip(X.min(axis=0), X.max(axis=0)) == T).all(axis=1)]
+            y, t = truth(X, rows) + rng.normal(0, 0.05, rows), truth(T, rows)
+            if len((fit := network().fit(X, y)).outliers_):
+                dropped += 1
+                doubled += rmse(fit, T, t) > 2 * rmse(network(noise="independent").fit(X, y), T, t)
+        return name, dropped, doubled
+
+    print_table(["truth", "a row left out", "error doubled"], map(row, problems))
+
+
 def coverage(data):
     """Percentage that 95% intervals cover at new points, over 40 draws."""
 
@@ -290,4 +384,5 @@ def scale(data):
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
     with threadpool_limits(1):
-        run(__doc__, enumeration, subsets, free, tables, small, coverage, speed, scale)
+        accuracy = enumeration, subsets, free, tables, small, few, slopes, wild, sharp, coverage
+        run(__doc__, *accuracy, speed, scale)

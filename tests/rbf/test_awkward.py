@@ -7,11 +7,8 @@ import pytest
 from sklearn.linear_model import RidgeCV
 
 import leanfit
-from leanfit import RBFRegressor
-
-
-def rms(values):
-    return np.sqrt(np.mean(np.square(values)))
+from leanfit import RBFRegressor, grid
+from tests.rbf.tables import rms
 
 
 def residual(X, y):
@@ -87,6 +84,34 @@ def test_a_few_rows(table, rows):
     X, y = table
     predicted = RBFRegressor().fit(X[:rows], y[:rows]).predict(X[:rows])
     assert rms(predicted - y[:rows]) <= y[:rows].std() + 1e-12
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("rows", [5, 6, 8])
+def test_a_few_exact_rows_are_followed(rows, seed):
+    X = np.linspace(0, 4, rows)[:, None]
+    y = np.sin(0.9 * X[:, 0]) + 0.4 * X[:, 0]
+    assert np.abs(RBFRegressor(random_state=seed).fit(X, y).predict(X) - y).max() < 0.4
+
+
+@pytest.mark.parametrize("shape", [(2, 1), (3, 2), (5, 1), (8, 3), (20, 2)])
+def test_a_tolerance_can_be_met_on_a_few_rows_of_any_y(shape):
+    rng = np.random.default_rng(0)
+    X, y = rng.permuted(np.indices(shape)[0], axis=0), rng.normal(size=shape[0])
+    assert np.abs(RBFRegressor(tolerance=0.01).fit(X, y).predict(X) - y).max() <= 0.01
+
+
+@pytest.mark.parametrize("options", [{}, {"centers": grid([(0, 1)] * 3, 3), "width": 0.5}])
+@pytest.mark.parametrize("digits", [0, 1, 9])
+def test_the_order_of_the_rows_changes_no_bit(table, digits, options):
+    X, y = (np.r_[values, values[:30]] for values in (table[0].round(digits), table[1].round(1)))
+    rng = np.random.default_rng(0)
+    weights, order = rng.random(180), rng.permutation(180)
+    fit, shuffled = (
+        RBFRegressor(**options).fit(X[rows], y[rows], weights[rows]) for rows in (..., order)
+    )
+    np.testing.assert_array_equal(shuffled.front_.rss, fit.front_.rss)
+    np.testing.assert_array_equal(shuffled.predict_interval(X), fit.predict_interval(X))
 
 
 def test_more_columns_than_rows():

@@ -59,6 +59,17 @@ def test_size_tolerance_and_max_size(table, options):
         RBFRegressor(max_size=2, **options).fit(X, y).select(size=3)
 
 
+@pytest.mark.parametrize("options", [{}, ON_GRID])
+def test_a_size_gives_the_network_that_the_front_shows(table, options):
+    X, y = table
+    front = RBFRegressor(**options).fit(X, y).front_
+    for size in (0, 1, front.chosen + 1, front.reach):
+        asked = RBFRegressor(size=size, **options).fit(X, y)
+        np.testing.assert_array_equal(asked.predict(X), front[size](X))
+    beyond = RBFRegressor(size=front.reach + 5, **options).fit(X, y)
+    assert beyond.model_.size > front.reach
+
+
 @pytest.mark.parametrize("criterion", ["gcv", "aicc", "bic", "cv"])
 def test_every_criterion_chooses_a_network_near_the_noise(table, criterion):
     front = RBFRegressor().fit(*table).select(criterion=criterion).front_
@@ -66,7 +77,7 @@ def test_every_criterion_chooses_a_network_near_the_noise(table, criterion):
 
 
 def test_a_cap_that_stops_the_search_is_reported(table, monkeypatch):
-    monkeypatch.setattr("leanfit.rbf.free.DEFAULT_CAP", 2)
+    monkeypatch.setattr("leanfit.rbf.limits.DEFAULT_CAP", 2)
     with pytest.warns(SearchWarning, match="stopped at 2 units"):
         RBFRegressor().fit(*table)
 
@@ -132,6 +143,12 @@ def test_a_bad_column_is_named(cells, message):
         (sparse.eye(3), {}, "sparse"),
         (np.broadcast_to(0.0, (10**9, 2)), {}, "at most 10,000,000 rows"),
         (np.eye(3), {"max_size": 1000}, "at most 500 units"),
+        (np.eye(3, 30), {"size": 501}, "at most 500 units"),
+        (np.arange(90).reshape(3, 30), {"size": 200}, "30 inputs has at most 146 units"),
+        (np.broadcast_to(0.0, (3, 10_001)), {}, "10,000 columns"),
+        (np.broadcast_to(0.0, (10**6, 201)), {}, "200,000,000 cells"),
+        (np.eye(3), {"centers": np.zeros((5001, 3)), "width": 1}, "limit is 5,000"),
+        (np.eye(3), {"noise": "robust"}, "noise must be one of"),
     ],
 )
 def test_wrong_shapes_and_limits_are_refused(X, options, message):

@@ -24,6 +24,7 @@ def rbf(
     grid: str | None = None,
     width: str | None = None,
     search: Literal["memetic", "moga"] = "memetic",
+    noise: Literal["auto", "independent"] = "auto",
     average: bool = False,
     flags: FitFlags = NO_FLAGS,
 ) -> int:
@@ -40,6 +41,8 @@ def rbf(
         The sigma of the grid's units, in the inputs' units: one number, or one per input.
     search
         The tuned search, or Hatanaka's as published, which needs a grid.
+    noise
+        By default a row with a wild cell is left out. independent fits every row.
     average
         Use the mean of several networks: larger, and more accurate.
     """
@@ -50,7 +53,7 @@ def rbf(
         given["centers"] = partial(_grid_over, counts=_numbers("--grid", grid, int))
         given["width"] = _numbers("--width", width, float)
     family = Family(
-        estimator=lambda: leanfit.RBFRegressor(average=average, **given),
+        estimator=lambda: leanfit.RBFRegressor(noise=noise, average=average, **given),
         one_input=False,
         describe=_describe,
         details=_details,
@@ -102,8 +105,11 @@ def _importances(fit: RBFRegressor) -> dict[str, float]:
 
 
 def _draw(figure: Any, fit: RBFRegressor, x: Any, y: Any) -> None:
+    import numpy as np
+
     from leanfit.plots.rbf import draw_fit
 
+    x, y = (np.delete(values, fit.outliers_, axis=0) for values in (x, y))
     draw_fit(figure, fit.model_, fit.front_, fit.feature_importances_, x, y)
 
 

@@ -1,4 +1,4 @@
-"""Candidate centres on a regular grid, and the limit on their number."""
+"""Candidate centres on a regular grid."""
 
 from typing import Any
 
@@ -6,8 +6,7 @@ import numpy as np
 
 from leanfit import validation
 from leanfit.arrays import Floats
-
-MAX_CENTERS = 5000
+from leanfit.rbf import limits
 
 
 def grid(bounds: Any, counts: Any) -> Floats:
@@ -33,18 +32,9 @@ def grid(bounds: Any, counts: Any) -> Floats:
     cells *= len(ends) if len(cells) == 1 else 1
     if len(cells) != len(ends):
         raise ValueError(f"Give one count of grid cells, or one for each of {len(ends)} inputs.")
-    check_count(np.prod(cells, dtype=object))
+    limits.check_centers(np.prod(cells, dtype=object))
     axes = [
         low + (high - low) * (np.arange(n) + 0.5) / n
         for (low, high), n in zip(ends, cells, strict=True)
     ]
     return np.stack(np.meshgrid(*axes, indexing="ij"), axis=-1).reshape(-1, len(ends))
-
-
-def check_count(count: int) -> None:
-    """Refuse more candidates than a search can hold the Gram matrix of."""
-    if count > MAX_CENTERS:
-        raise ValueError(
-            f"There are {count:,} candidate centres, and the limit is {MAX_CENTERS:,}. Use a "
-            "coarser grid, or give no centers and let them be fitted."
-        )

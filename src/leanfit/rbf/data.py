@@ -1,6 +1,7 @@
-"""The checked training rows of a network, and the limits on them."""
+"""The checked training rows of a network."""
 
 import warnings
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
@@ -11,14 +12,11 @@ from sklearn.exceptions import DataConversionWarning
 from leanfit import validation
 from leanfit.arrays import Bools, Floats, Ints
 from leanfit.front import Member
-from leanfit.rbf import inputs
+from leanfit.rbf import inputs, limits
+from leanfit.rbf.discordancy import discordant_rows
 from leanfit.rbf.model import Network
 
-MAX_ROWS = 10_000_000
-MAX_INPUTS = 10_000
-MAX_CELLS = 200_000_000
-
-_LARGEST = 1e80
+_CHUNK = 2**18  # activations held at once
 
 
 @dataclass(frozen=True)
@@ -32,11 +30,14 @@ class Data:
     y_name: str | None = None
 
     @classmethod
-    def checked(cls, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        """Return a copy of the user's rows, without those of weight zero."""
-        _check_shape(getattr(X, "shape", ()))
+    def checked(cls, X: Any, y: Any, sample_weight: Any = None) -> tuple[Self, Ints]:
+        """Return a sorted copy of the user's rows, and where each went: −1 if its weight is zero.
+
+        Sorting is what keeps the order of the user's rows from changing any result.
+        """
+        limits.check_shape(getattr(X, "shape", ()))
         table = inputs.finite_table(X)
-        _check_shape(table.shape)
+        limits.check_shape(table.shape)
         if y is None:
             raise ValueError("A network requires y to be passed, but the target y is None.")
         values = validation.finite_column("y", y, len(table))
@@ -45,15 +46,18 @@ class Data:
             warnings.warn(message, DataConversionWarning, stacklevel=3)
         weights = validation.weights(sample_weight, len(table))
         data = cls(table, values, weights, inputs.names_of(X), validation.name_of(y))
-        data = data.take(weights > 0)._without_copies()
-        _check_magnitudes(data, X)
-        return data
+        data, places = data.take(weights > 0), np.full(len(table), -1)
+        limits.check_magnitudes(data.domain, data.y, X)
+        data, places[weights > 0] = data._sorted()
+        return data, places
 
     def __len__(self) -> int:
         return len(self.y)
 
     def take(self, rows: Ints | Bools) -> Self:
         """Return some of the rows."""
+        if rows.dtype == bool and rows.all():
+            return self
         return replace(self, X=self.X[rows], y=self.y[rows], weights=self.weights[rows])
 
     def sample(self, count: int) -> Self:
@@ -66,6 +70,11 @@ class Data:
     def domain(self) -> Floats:
         """The least and greatest value of each input."""
         return np.array([self.X.min(axis=0), self.X.max(axis=0)])
+
+    @cached_property
+    def remote(self) -> Bools:
+        """Which rows have an input far from all the others: the leverage points."""
+        return discordant_rows(self.X)
 
     @cached_property
     def shares(self) -> Floats:
@@ -90,23 +99,33 @@ class Data:
         rss = rmse * rmse * float(self.weights.sum())
         return Member(network, rss, rmse, largest, loss=(rmse / self.y_moments[1]) ** 2)
 
-    def _without_copies(self) -> Self:
-        """Merge rows that are exact copies, which would otherwise pass noise off as signal.
+    def designs(self, network: Network) -> Iterator[Floats]:
+        """Yield the weighted columns [1, activations, standardised y], some rows at a time."""
+        mean, deviation = self.y_moments
+        step = max(_CHUNK // (network.size + 2), 1024)
+        for start in range(0, len(self), step):
+            rows = slice(start, start + step)
+            y = (self.y[rows] - mean) / deviation
+            block = np.vstack([np.ones(len(y)), network.activations(self.X[rows]).T, y])
+            yield (block * np.sqrt(self.shares[rows])).T
 
-        Where a table has few distinct rows, or its repeated inputs often differ in y, equal rows
-        are separate readings that happen to agree, and they stay.
+    def _sorted(self) -> tuple[Self, Ints]:
+        """Return the rows in order, and where each went.
+
+        Exact copies are merged, since they would pass noise off as signal. Where a table has few
+        distinct rows, or its repeated inputs often differ in y, equal rows are separate readings
+        that happen to agree, and they stay.
         """
-        if len(np.unique(self.y)) == len(self):
-            return self
-        settings = _labels(self.X)
-        _, first, groups = np.unique(
-            _labels(np.column_stack([settings, self.y])), return_index=True, return_inverse=True
-        )
-        if not 20 <= len(first) < min(len(self), 1.1 * (settings.max() + 1)):
-            return self
-        order = np.argsort(first)
-        weights = np.bincount(groups, self.weights).astype(float)
-        return replace(self.take(first[order]), weights=weights[order])
+        settings = _ranks(np.zeros(len(self), dtype=int), self.X.T)
+        readings = _ranks(settings, [self.y])
+        order = np.argsort(_ranks(readings, [self.weights]))
+        distinct = np.diff(readings[order], prepend=-1) > 0
+        if not 20 <= distinct.sum() < 1.1 * np.count_nonzero(np.bincount(settings)):
+            distinct[:] = True
+        places = np.empty(len(self), dtype=int)
+        places[order] = np.cumsum(distinct) - 1
+        weights = np.add.reduceat(self.weights[order], np.flatnonzero(distinct))
+        return replace(self.take(order[distinct]), weights=weights), places
 
 
 def moments(values: Floats, shares: Floats) -> tuple[float, float]:
@@ -119,31 +138,17 @@ def moments(values: Floats, shares: Floats) -> tuple[float, float]:
     return low + mean * (high - low), float(np.sqrt(shares @ (unit - mean) ** 2)) * (high - low)
 
 
-def _labels(table: Floats) -> Ints:
-    """Return a number for each row, counting from 0, that is equal only for equal rows."""
-    whole_rows = np.ascontiguousarray(table).view(f"V{8 * table.shape[1]}").ravel()
-    return np.unique(whole_rows, return_inverse=True)[1]
-
-
-def _check_magnitudes(data: Data, X: Any) -> None:
-    """Refuse numbers whose squares, or whose ratios to an ignored width, floats cannot hold."""
-    sizes = np.append(np.abs(data.domain).max(axis=0), np.abs(data.y).max())
-    for k in np.flatnonzero((sizes > _LARGEST) | ((sizes > 0) & (sizes < 1 / _LARGEST))):
-        raise ValueError(
-            f"{inputs.label(X, k) if k < len(sizes) - 1 else 'y'} reaches {sizes[k]:.3g}, outside "
-            f"the magnitudes from {1 / _LARGEST:g} to {_LARGEST:g} that are allowed. Rescale it."
-        )
-
-
-def _check_shape(shape: tuple[int, ...]) -> None:
-    if len(shape) != 2:
-        return
-    rows, columns = shape
-    if not rows or not columns:
-        lacking = "feature(s)" if rows else "sample(s)"
-        raise ValueError(f"X has 0 {lacking} (shape={shape}) while a minimum of 1 is required.")
-    if rows > MAX_ROWS or columns > MAX_INPUTS or rows * columns > MAX_CELLS:
-        raise ValueError(
-            f"X has {rows:,} rows and {columns:,} columns. A network takes at most {MAX_ROWS:,} "
-            f"rows, {MAX_INPUTS:,} columns and {MAX_CELLS:,} cells. Fit a sample of them."
-        )
+def _ranks(ranks: Ints, columns: Iterable[Floats]) -> Ints:
+    """Break ties in `ranks` by each column in turn. A row's rank counts the rows before it."""
+    ranks = ranks.copy()
+    tied = np.flatnonzero(np.bincount(ranks)[ranks] > 1)
+    for column in columns:
+        if not len(tied):
+            break
+        tied = tied[np.lexsort((column[tied], ranks[tied]))]
+        old, values = ranks[tied], column[tied]
+        starts = np.r_[True, (old[1:] != old[:-1]) | (values[1:] != values[:-1])]
+        firsts = np.maximum.accumulate(np.arange(len(tied)) * starts)
+        ranks[tied] += firsts - np.searchsorted(old, old)
+        tied = tied[~(starts & np.r_[starts[1:], True])]
+    return ranks

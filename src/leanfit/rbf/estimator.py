@@ -9,15 +9,17 @@ import numpy as np
 from sklearn.base import RegressorMixin
 from sklearn.utils.validation import check_is_fitted
 
-from leanfit.arrays import Bools, Floats
+from leanfit import validation
+from leanfit.arrays import Bools, Floats, Ints
 from leanfit.estimator import FrontEstimator, check_choice, generator
-from leanfit.front import Front
-from leanfit.rbf import inputs
+from leanfit.front import Front, Member
+from leanfit.rbf import inputs, limits
 from leanfit.rbf.data import Data
 from leanfit.rbf.free import FreeCenters
 from leanfit.rbf.given import GivenCenters
-from leanfit.rbf.goal import Finder, Goal
+from leanfit.rbf.goal import Finder, Found, Goal
 from leanfit.rbf.model import Network
+from leanfit.rbf.outliers import search_without_outliers
 from leanfit.rbf.resampling import Resampling
 from leanfit.rbf.scores import scores
 from leanfit.search.memetic import Memetic
@@ -46,6 +48,9 @@ class RBFRegressor(RegressorMixin, FrontEstimator[Network]):
         The score that chooses the size.
     tolerance : float, optional
         Choose the smallest network whose largest absolute error is within this.
+    noise : {"auto", "independent"}, default "auto"
+        By default a row with a wild cell is left out of the fit. "independent" is plain least
+        squares on every row, which `tolerance` and `MOGA` imply.
     average : bool, default False
         Make `model_` the mean of networks from four searches: larger, and more accurate.
     search : Memetic or MOGA, optional
@@ -63,6 +68,8 @@ class RBFRegressor(RegressorMixin, FrontEstimator[Network]):
         The best network at each size.
     model_ : Network
         The chosen network.
+    outliers_ : ndarray
+        The rows that were left out, counted from 0.
     chromosomes_ : dict of int to ndarray
         With `centers`: for each size on the front, a bit per candidate saying whether it is used.
 
@@ -87,6 +94,7 @@ class RBFRegressor(RegressorMixin, FrontEstimator[Network]):
         max_size: int | None = None,
         criterion: str = "auto",
         tolerance: float | None = None,
+        noise: str = "auto",
         average: bool = False,
         search: Memetic | MOGA | None = None,
         random_state: Any = 0,
@@ -99,6 +107,7 @@ class RBFRegressor(RegressorMixin, FrontEstimator[Network]):
         self.max_size = max_size
         self.criterion = criterion
         self.tolerance = tolerance
+        self.noise = noise
         self.average = average
         self.search = search
         self.random_state = random_state
@@ -117,16 +126,22 @@ class RBFRegressor(RegressorMixin, FrontEstimator[Network]):
         """
         check_choice(self.size, self.criterion, self.tolerance, self.max_size)
         goal = Goal(self.criterion, self.size, self.max_size, self.tolerance)
-        data = Data.checked(X, y, sample_weight)
-        finder, rng = self._finder(data), generator(self.random_state)
-        with self._runner() as runner:
-            found = finder.front(data, goal, rng, runner)
-        unasked = self.size is None and self.max_size is None
-        notice = _cap_notice(found.reach) if found.capped and unasked else found.notice
-        front = Front.of(found.members, found.reach, goal.floor, notice)
+        limits.check_units(goal.least)
+        validation.one_of("noise", self.noise, ("auto", "independent"))
+        data, places = Data.checked(X, y, sample_weight)
+        seeds = generator(self.random_state).integers(2**63, size=2).tolist()
+        finder, found, kept = self._search(data, goal, seeds[0])
+        self.outliers_ = np.flatnonzero((places >= 0) & ~kept[places])
+        members, notices = found.members, [found.notice]
+        if found.capped and self.size is None and self.max_size is None:
+            notices.append(_cap_notice(found.reach))
+        if len(self.outliers_):
+            members = [_on_all_rows(member, data, kept) for member in members]
+            notices.append(_outlier_notice(data, kept, places, self.outliers_))
+        front = Front.of(members, found.reach, goal.floor, " ".join(filter(None, notices)) or None)
         records = {record.size: record for record in found.records}
-        self._data, self._records = data, [records[size] for size in front.sizes]
-        self._resampling = Resampling(finder, data, int(rng.integers(2**63)))
+        self._data, self._records = data.take(kept), [records[size] for size in front.sizes]
+        self._resampling = Resampling(finder, self._data, seeds[1])
         self._chromosomes = found.chromosomes
         return self._adopt(front, self.criterion, self.size, self.tolerance)
 
@@ -164,7 +179,7 @@ class RBFRegressor(RegressorMixin, FrontEstimator[Network]):
     def feature_importances_(self) -> Floats:
         """Each input's share of the mean absolute slope per standard deviation of that input."""
         check_is_fitted(self, "model_")
-        sample = self._data.sample(2000)
+        sample = self._data.take(~self._data.remote).sample(2000)
         slopes = sample.shares @ np.abs(self.model_.gradient(sample.X)) * sample.X.std(axis=0)
         return slopes / (slopes.sum() or 1.0)
 
@@ -184,6 +199,19 @@ class RBFRegressor(RegressorMixin, FrontEstimator[Network]):
         if self.model_.x_names is None:
             raise AttributeError("X had no column names.")
         return np.array(self.model_.x_names, dtype=object)
+
+    def _search(self, data: Data, goal: Goal, seed: int) -> tuple[Finder, Found, Bools]:
+        """Return the way of searching, its result, and a mask of the rows that it was given."""
+        robust = self.noise == "auto" and not (self.tolerance or isinstance(self.search, MOGA))
+        finder = self._finder(data.take(~data.remote) if robust else data)
+        with self._runner() as runner:
+
+            def search(rows: Data) -> Found:
+                return finder.front(rows, goal, np.random.default_rng(seed), runner)
+
+            if robust:
+                return finder, *search_without_outliers(data, search)
+            return finder, search(data), np.ones(len(data), dtype=bool)
 
     def _finder(self, data: Data) -> Finder:
         search = Memetic() if self.search is None else self.search
@@ -228,6 +256,34 @@ class RBFRegressor(RegressorMixin, FrontEstimator[Network]):
             return network
         with self._runner() as runner:
             return self._resampling.average(network, runner)
+
+
+def _on_all_rows(member: Member[Network], data: Data, kept: Bools) -> Member[Network]:
+    """Return a member with the outliers' errors added, and its RMSE without them as a column."""
+    outliers = data.take(~kept)
+    missed = outliers.member(member.model, outliers.y - member.model(outliers.X))
+    rss, largest = member.rss + missed.rss, max(member.max_error, missed.max_error)
+    rmse, extras = float(np.sqrt(rss / data.weights.sum())), {"inlier_rmse": member.rmse}
+    return replace(member, rss=rss, rmse=rmse, max_error=largest, extras=extras)
+
+
+def _outlier_notice(data: Data, kept: Bools, places: Ints, outliers: Ints) -> str:
+    """Name the first few outliers, each by its wild cell."""
+    low, high = data.take(kept).domain
+
+    def cell(row: int) -> str:
+        if not data.remote[row]:
+            return f"{data.y_name or 'y'} = {data.y[row]:g}"
+        k = np.argmax(np.abs(2 * data.X[row] - low - high) / np.maximum(high - low, 1e-100))
+        return f"{data.x_names[k] if data.x_names else f'X[:, {k}]'} = {data.X[row, k]:g}"
+
+    listed = [f"{cell(places[row])} in row {row}" for row in outliers[:5]]
+    count = "1 row is" if len(outliers) == 1 else f"{len(outliers)} rows are"
+    return (
+        f"{count} far from what the others show, and left out of the fit: {', '.join(listed)}"
+        f"{', ...' * (len(outliers) > 5)} (counted from 0). To fit every row, set noise to "
+        "independent."
+    )
 
 
 def _cap_notice(reach: int) -> str:

@@ -31,13 +31,13 @@ def reestimate(
     squares = (fit.units**2).sum(axis=0)
     scales = slice(1, 1 + len(fit.scale_variances))
     pooled = (squares[scales].sum() + 0.1) / (counts[scales].sum() + 1)
+    noise = fit.rss / max(rows - freedom, 0.1 * rows)
     return replace(
         fit,
         scale_variances=(squares[scales] + _POOLING * pooled) / (counts[scales] + _POOLING),
         weight_variance=min((squares[0] + typical_weight**2) / (counts[0] + 1), _WEIGHT_VARIANCE),
-        noise=redundancy * max(fit.rss / max(rows - freedom, 0.1 * rows), LEAST_NOISE),
+        noise=redundancy * max(min(noise, fit.max_noise), LEAST_NOISE),
         freedom=freedom,
-        searched=True,
     )
 
 

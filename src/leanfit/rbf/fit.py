@@ -35,8 +35,8 @@ class Fit:
     rss: float = np.inf
     freedom: float = 0.0
     """The effective number of parameters."""
-    searched: bool = True
-    """Whether its units were picked and refined, which costs more than `freedom` shows."""
+    max_noise: float = np.inf
+    """What `noise` is known not to exceed."""
     refused: bool = False
     """Whether it spikes between the rows, and so may be a parent but not a result."""
 

@@ -6,24 +6,28 @@ from functools import partial
 import numpy as np
 
 from leanfit.arrays import Ints
+from leanfit.rbf import limits, trend
 from leanfit.rbf.data import Data
 from leanfit.rbf.fit import Fit, linear_fit
-from leanfit.rbf.goal import DEFAULT_CAP, Found, Goal
+from leanfit.rbf.goal import Found, Goal
 from leanfit.rbf.kernels import Rows
 from leanfit.rbf.model import Network
 from leanfit.rbf.moves import SURE_INPUTS
-from leanfit.rbf.population import FreeUnits, better, grow, record
+from leanfit.rbf.population import FreeUnits, grow, record
 from leanfit.rbf.refine import refine
+from leanfit.rbf.ridge import Ridge
 from leanfit.rbf.scaling import Scaling
-from leanfit.rbf.trend import trend
+from leanfit.rbf.scores import Record, scores
 from leanfit.search.memetic import Memetic
 from leanfit.search.runner import Runner
+
+Rated = tuple[Fit, Record]
 
 SAMPLE = 16_384
 """The most rows that the search itself sees."""
 
 _PARAMETERS = (600, 1200)  # the range of the default cap, which is 0.6 per row
-_MOST_UNITS, _MOST_PARAMETERS = 500, 6000
+_MOST_PARAMETERS = 6000
 _MENDED = 30  # past this size a gap in the front matters little, and is dear to close
 _FINISHING_STEPS = 12
 _NEARING_STEPS, _LAST_STEPS = 16, 3  # in their place: on an eighth of the rows, then on all
@@ -36,37 +40,33 @@ class FreeCenters:
     search: Memetic
 
     def front(self, data: Data, goal: Goal, rng: np.random.Generator, runner: Runner) -> Found:
-        scaling = Scaling(data)
+        scaling, order = Scaling(data), rng.permutation(len(data))
         inputs, deviation = len(scaling.varying), data.y_moments[1]
-        if goal.least > (limit := min(_MOST_UNITS, _units(_MOST_PARAMETERS, inputs))):
-            raise ValueError(
-                f"A network with free centres on {inputs} inputs has at most {limit} units, not "
-                f"{goal.least}. Ask for a smaller size or max_size."
-            )
-        order = rng.permutation(len(data))
+        kind = f"A network with free centres on {inputs} inputs"
+        limits.check_units(goal.least, _units(_MOST_PARAMETERS, inputs), kind)
         rows, sample = _shuffled(scaling, order)
-        population, capped = FreeUnits(sample, runner, self.search.effort, goal.min_size), False
-
-        def max_error(size: int) -> float:
-            return deviation * float(np.abs(population.elites[size].residuals(rows)).max())
-
+        tolerance = (goal.tolerance or np.inf) / deviation
+        population = FreeUnits(sample, runner, self.search.effort, goal.min_size, tolerance)
+        capped, trended = False, []
         if inputs and sample.y.any():
-            cap = min(DEFAULT_CAP, _units(np.clip(0.6 * len(data), *_PARAMETERS), inputs))
-            horizon = goal.horizon(len(sample.y), cap, lambda: population.records, max_error)
-            capped = self.search.run(population, horizon, rng, runner)
-            if rows is sample and len(population.elites) > 1 and (line := trend(rows)):
-                population.absorb([line])
-            population.mend(rng, max(goal.least, _MENDED))
+            capped = self._evolve(population, rows, deviation, goal, rng)
+            rival = population.elites[np.argmin(population.losses)]
+            trended = _with_trends(rows, sample, rival, len(population.elites) - 1, rng)
         fits = [fit for fit in population.elites if not fit.refused]
         fits = [fit for fit in fits if fit.size >= goal.min_size] or fits[-1:]
         if rows is not sample:
             fits = runner.map_long("finishing on all rows", partial(_finish, rows), fits)
+        rated = [(fit, record(fit, len(data))) for fit in fits]
+        trended = [pair for pair in trended if pair[0].size >= goal.min_size]
+        rated, trend_wins = _merged(rated, trended, len(data), goal.tolerance is not None)
         back = np.argsort(order)
         members = [
-            data.member(scaling.network(fit), deviation * fit.residuals(rows)[back]) for fit in fits
+            data.member(scaling.network(fit), deviation * fit.residuals(rows)[back])
+            for fit, _ in rated
         ]
-        records = [record(fit, len(data)) for fit in fits]
-        return Found(members, records, max(len(population.elites) - 1, goal.least), capped)
+        reach = max(len(population.elites) - 1, goal.least)
+        records = [record for _, record in rated]
+        return Found(members, records, len(data), reach, capped and not trend_wins)
 
     def replicate(self, data: Data, sizes: list[int], rng: np.random.Generator) -> list[Network]:
         scaling = Scaling(data)
@@ -74,9 +74,69 @@ class FreeCenters:
         if not (len(rows.x) and rows.y.any()):
             return [scaling.network(linear_fit(rows))] * len(sizes)
         fits = grow(sample, sizes, rng)
-        if rows is sample and 1 in sizes and (line := trend(rows)):
-            fits[sizes.index(1)] = better(rows, fits[sizes.index(1)], line)
-        return [scaling.network(fit if rows is sample else _finish(rows, fit)) for fit in fits]
+        trended, networks = _with_trends(rows, sample, fits[-1], sizes[-1], rng), []
+        for size, grown in zip(sizes, fits, strict=True):
+            fit = grown if rows is sample else _finish(rows, grown)
+            rated = [(fit, record(fit, len(data))), *(p for p in trended if p[0].size <= size)]
+            networks.append(scaling.network(_best(rated, len(data))[0]))
+        return networks
+
+    def _evolve(
+        self,
+        population: FreeUnits,
+        rows: Rows,
+        deviation: float,
+        goal: Goal,
+        rng: np.random.Generator,
+    ) -> bool:
+        """Run the search, and return whether the cap stopped it."""
+
+        def max_error(size: int) -> float:
+            return deviation * float(np.abs(population.elites[size].residuals(rows)).max())
+
+        parameters = np.clip(0.6 * len(rows.y), *_PARAMETERS)
+        cap = min(limits.DEFAULT_CAP, _units(parameters, len(rows.x)))
+        searched = len(population.rows.y)
+        for horizon in goal.horizons(searched, cap, lambda: population.records, max_error):
+            capped = self.search.run(population, horizon, rng, population.runner)
+            population.mend(rng, max(horizon.least, _MENDED))
+            if len(population.elites) > goal.least:
+                break
+        return capped
+
+
+def _with_trends(
+    rows: Rows, sample: Rows, rival: Fit, most: int, rng: np.random.Generator
+) -> list[Rated]:
+    """Return partially linear networks of up to `most` units, finished on all the rows."""
+    ridge = Ridge(sample)
+    parts = trend.curved_parts(ridge, rival, most, rng)
+    if rows is not sample:
+        ridge = Ridge(rows)
+        parts = [trend.backfit(ridge, part) for part in parts]
+    rated = [pair for part in parts for pair in trend.with_trend(ridge, part)]
+    return [pair for pair in rated if pair[0].size <= most]
+
+
+def _merged(
+    plain: list[Rated], trended: list[Rated], rows: int, by_error: bool
+) -> tuple[list[Rated], bool]:
+    """Return the best network of either kind at each size, and whether a trend is best of all.
+
+    A trend's many slopes can buy a small network a low training error. One that would thus push
+    the best network off the front is left out.
+    """
+    _, best = _best(plain + trended, rows, by_error)
+    rated = plain + [(fit, r) for fit, r in trended if r.size >= best.size or r.mse > best.mse]
+    sizes = sorted({fit.size for fit, _ in rated})
+    chosen = [_best([p for p in rated if p[0].size == size], rows, by_error) for size in sizes]
+    return chosen, any(best is record for _, record in trended)
+
+
+def _best(rated: list[Rated], rows: int, by_error: bool = False) -> Rated:
+    records = [record for _, record in rated]
+    marks = [record.mse for record in records] if by_error else scores("auto", records, rows)
+    return rated[np.argmin(marks)]
 
 
 def _units(parameters: float, inputs: int) -> int:

@@ -1,6 +1,5 @@
 """Networks whose units are chosen among given centres, all of one width."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -9,11 +8,11 @@ from scipy.linalg import solve_triangular
 
 from leanfit import validation
 from leanfit.arrays import Bools, Floats
-from leanfit.rbf import inputs
+from leanfit.rbf import inputs, limits
 from leanfit.rbf.between import Probes, bounds
-from leanfit.rbf.centers import check_count
 from leanfit.rbf.data import Data
-from leanfit.rbf.goal import DEFAULT_CAP, Found, Goal
+from leanfit.rbf.goal import Found, Goal
+from leanfit.rbf.limits import DEFAULT_CAP
 from leanfit.rbf.model import Network
 from leanfit.rbf.scores import Record
 from leanfit.rbf.subsets import Subsets, losses_of
@@ -22,12 +21,9 @@ from leanfit.search.memetic import Memetic
 from leanfit.search.moga import MOGA
 from leanfit.search.runner import Runner
 
-MAX_SIZE = 500
-
 _UNIT_SEARCH = 1.25  # what picking a unit costs, in parameters, on top of its weight
 _GRAM_WORK = 4e11  # rows × candidates², past which the search sees a sample
 _PROBES = 1024
-_CHUNK = 2**20  # activations held at once
 _NOTHING = (
     "MOGA found no usable network, so the model is a constant. Raise max_size or the generations, "
     "or use the default search."
@@ -57,22 +53,20 @@ class GivenCenters:
                 f"centers must have shape (candidates, {columns}), a column for each of X's, but "
                 f"has shape {np.shape(centers)}."
             )
-        check_count(len(places))
+        limits.check_centers(len(places))
         widths = [validation.positive("width", value) for value in np.ravel(width).tolist()]
         if len(widths) not in (1, columns):
             raise ValueError(f"width must be one number, or one for each of {columns} inputs.")
         return cls(places.copy(), np.broadcast_to(widths, columns), search)
 
     def front(self, data: Data, goal: Goal, rng: np.random.Generator, runner: Runner) -> Found:
-        if goal.least > MAX_SIZE:
-            raise ValueError(f"A network has at most {MAX_SIZE} units, not {goal.least}.")
         if (goal.size or 0) > len(self.centers):
             raise ValueError(f"size={goal.size} is more than the {len(self.centers)} centers.")
         masks, reach, capped = self._search(data, goal, rng, runner)
         members = runner.map(lambda mask: data.member(*self._solve(data, mask)), masks.values())
         records = [_record(member.model.size, member.loss) for member in members]
         notice = _NOTHING if isinstance(self.search, MOGA) and reach and not max(masks) else None
-        return Found(members, records, max(reach, goal.least), capped, masks, notice)
+        return Found(members, records, len(data), max(reach, goal.least), capped, masks, notice)
 
     def replicate(self, data: Data, sizes: list[int], rng: np.random.Generator) -> list[Network]:
         quick = replace(self, search=Memetic(0.25)) if isinstance(self.search, Memetic) else self
@@ -96,15 +90,18 @@ class GivenCenters:
             masks = {size: mask for size, mask in masks.items() if size <= reach}
             return masks or {0: np.zeros(count, dtype=bool)}, reach, False
         subsets = Subsets(pool, (self.centers - self.centers.mean(axis=0)) / self.width)
-        horizon = goal.horizon(
+        horizons = goal.horizons(
             len(sample),
             DEFAULT_CAP,
             lambda: [_record(size, loss) for size, loss in enumerate(subsets.losses)],
             lambda size: np.abs(self._solve(data, subsets.masks[size])[1]).max(),
         )
-        most = min(horizon.most, count, len(sample) - 1)
-        horizon = replace(horizon, least=min(horizon.least, most), most=most)
-        capped = self.search.run(subsets, horizon, rng, runner) and most >= DEFAULT_CAP
+        for horizon in horizons:
+            most = min(horizon.most, count, len(sample) - 1)
+            horizon = replace(horizon, least=min(horizon.least, most), most=most)
+            capped = self.search.run(subsets, horizon, rng, runner) and most >= DEFAULT_CAP
+            if len(subsets.losses) > goal.least:
+                break
         sizes = np.flatnonzero(np.isfinite(subsets.losses))
         return {int(size): subsets.masks[size] for size in sizes}, len(subsets.losses) - 1, capped
 
@@ -116,7 +113,7 @@ class GivenCenters:
     def _pool(self, data: Data) -> Pool:
         units = self._units(data, slice(None))
         moments = np.zeros((units.size + 2, units.size + 2))
-        for block in _designs(data, units):
+        for block in data.designs(units):
             moments += block.T @ block
         means = moments[0, 1:]
         if means[:-1].max() < 1e-9:
@@ -132,24 +129,13 @@ class GivenCenters:
         """Return a subset's network, fitted by QR on all the rows, and its residuals."""
         units = self._units(data, mask)
         factor: Any = np.zeros((1, units.size + 2))
-        for block in _designs(data, units):
+        for block in data.designs(units):
             factor = np.linalg.qr(np.concatenate([factor, block]), mode="r")
         square = factor[: units.size + 1]
         mean, deviation = data.y_moments
         solution = deviation * solve_triangular(square[:, :-1], square[:, -1], check_finite=False)
         network = replace(units, weights=solution[1:], bias=mean + solution[0])
         return network, data.y - network(data.X)
-
-
-def _designs(data: Data, units: Network) -> Iterator[Floats]:
-    """Yield the weighted columns [1, activations, standardised y], some rows at a time."""
-    mean, deviation = data.y_moments
-    step = max(_CHUNK // (units.size + 2), 1024)
-    for start in range(0, len(data), step):
-        rows = slice(start, start + step)
-        y = (data.y[rows] - mean) / deviation
-        block = np.vstack([np.ones(len(y)), units.activations(data.X[rows]).T, y])
-        yield (block * np.sqrt(data.shares[rows])).T
 
 
 def _record(size: int, mse: float) -> Record:

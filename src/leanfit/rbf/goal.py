@@ -1,7 +1,7 @@
 """What a search for networks is asked, and what it answers."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Protocol
 
 import numpy as np
@@ -13,9 +13,6 @@ from leanfit.rbf.model import Network
 from leanfit.rbf.scores import Record, scores
 from leanfit.search.memetic import Horizon
 from leanfit.search.runner import Runner
-
-DEFAULT_CAP = 100
-"""The most units that a front grows to unasked."""
 
 EXACT = 1e-10
 """A mean squared error this small, as a share of y's variance, matches the data."""
@@ -42,14 +39,18 @@ class Goal:
         """The relative mean squared error at which no larger network is needed."""
         return EXACT if self.tolerance is None else 1e-28
 
-    def horizon(
+    def horizons(
         self,
         rows: int,
         cap: int,
         records: Callable[[], list[Record]],
         max_error: Callable[[int], float],
-    ) -> Horizon:
-        """Return how far to grow a population, which the two functions describe by size."""
+    ) -> list[Horizon]:
+        """Return how far to grow a population, which the two functions describe by size.
+
+        The first takes no notice of `size`, so that it gives the network that the front shows
+        without it. The second is for a size beyond that front.
+        """
 
         def wanted(losses: Floats) -> int:
             if self.tolerance is None:
@@ -58,10 +59,15 @@ class Goal:
             within = (size for size in range(len(losses)) if max_error(size) <= self.tolerance)
             return next(within, len(losses))
 
-        most = max(cap, self.least) if self.max_size is None else self.max_size
         # The more rows, the longer the plateaus that finer structure can hide behind.
         margin = int(np.clip(rows // 60, 5, 15))
-        return Horizon(self.least, most, wanted, self.floor, margin, thorough=self.least)
+        least = self.max_size or 0
+        most = cap if self.max_size is None else least
+        first = Horizon(least, most, wanted, self.floor, margin, thorough=least)
+        if self.least == least:
+            return [first]
+        most = max(most, self.least)
+        return [first, replace(first, least=self.least, most=most, thorough=self.least)]
 
 
 @dataclass(frozen=True)
@@ -70,11 +76,21 @@ class Found:
 
     members: list[Member[Network]]
     records: list[Record]
+    rows: int
     reach: int
     capped: bool = False
     """Whether the front would have grown further."""
     chromosomes: dict[int, Bools] = field(default_factory=dict)
     notice: str | None = None
+
+    @property
+    def best(self) -> Network:
+        """The network with the best automatic score."""
+        return self.members[self.records.index(self.best_record)].model
+
+    @property
+    def best_record(self) -> Record:
+        return self.records[np.argmin(scores("auto", self.records, self.rows))]
 
 
 class Finder(Protocol):

@@ -18,7 +18,7 @@ _SCALES = (0.5, 1.0, 2.0, 4.0)  # the candidates', as multiples of typical ones
 _FIRST_VARIANCE = 0.5  # of the scales, summed over the inputs
 _TAIL = 10.0  # a candidate's cost under the prior grows only logarithmically past this
 _WAKING = (8, 64)  # how many of many inputs wake at once: on no evidence, and at most
-_CHANCE = 9.0  # a χ² of three terms that chance seldom passes
+_CHANCE = 10.7  # a χ² of four terms that chance passes 3 times in 100
 _FADED = 1e-3  # a share of the squared slope
 _SURVEY = 4096  # rows enough to tell which inputs are promising
 _GLANCE = 512  # rows enough to locate a unit or rank the inputs
@@ -86,13 +86,16 @@ def _asleep(fit: Fit, inputs: Ints) -> Fit:
 
 
 def _promises(rows: Rows, residuals: Floats) -> Floats:
-    """Return the evidence that each input bears on the residuals, as a χ² of three terms.
+    """Return the evidence that each input bears on the residuals, as a χ² of four terms.
 
-    They are a slope, a bend, and a change of spread, which is how an interaction shows.
+    They are a slope, a bend, an S-bend, and a change of spread, which is how an interaction shows.
     """
     x, errors = rows.x[:, :_SURVEY], (np.sqrt(rows.weights) * residuals)[:_SURVEY]
     x, bends, errors, spreads = map(_standardised, (x, np.abs(x), errors, np.abs(errors)))
-    return ((x @ errors) ** 2 + (bends @ errors) ** 2 + (bends @ spreads) ** 2) * len(errors)
+    twists = np.sign(x)
+    twists = _standardised(twists - np.einsum("ij,ij->i", twists, x)[:, None] * x)
+    terms = x @ errors, bends @ errors, twists @ errors, bends @ spreads
+    return np.square(terms).sum(axis=0) * len(errors)
 
 
 def _standardised(values: Floats) -> Floats:

@@ -1,5 +1,6 @@
 """The population of the search with free centres and widths."""
 
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -10,7 +11,7 @@ from leanfit.rbf.fit import Fit, linear_fit
 from leanfit.rbf.guard import Guard
 from leanfit.rbf.kernels import Rows
 from leanfit.rbf.refine import Map, refine
-from leanfit.rbf.scores import Record, scores
+from leanfit.rbf.scores import FEW_ROWS, Record, scores
 from leanfit.search.runner import Runner
 
 # Linearising a network understates its freedom, and so does picking the best of many children.
@@ -24,6 +25,8 @@ _CHILDREN, _SIZE_WORK = 6, 2e9  # the most that one size gets, at effort 1
 _FEW_UNITS = 8
 _HELPING = 3  # how many sizes below the smallest of interest are bred, to help it
 _STRIDE = 1.3
+_SIGMAS = 3  # the largest of some hundreds of errors, in standard deviations
+_RESTART = 0.01  # of the parent's noise
 _FAINT = 0.01  # a share of the squared slope
 
 THREADED = 3e7
@@ -33,15 +36,19 @@ THREADED = 3e7
 class FreeUnits:
     """The best network at each size, for `Memetic`. Its losses are the automatic scores.
 
-    The rows must be in random order. Size 0 is their linear part alone.
+    The rows must be in random order. Size 0 is their linear part alone. A `tolerance`, in standard
+    units, says that the rows are to be followed that closely: it bounds the noise, and the losses
+    are then the errors themselves.
     """
 
     patience = 2
 
-    def __init__(self, rows: Rows, runner: Runner, effort: float, min_size: int) -> None:
+    def __init__(
+        self, rows: Rows, runner: Runner, effort: float, min_size: int, tolerance: float
+    ) -> None:
         self.rows, self.runner, self.effort = rows, runner, effort
         self._first_bred = max(min_size - _HELPING, 1)
-        self.elites = [linear_fit(rows)]
+        self.elites = [replace(linear_fit(rows), max_noise=(tolerance / _SIGMAS) ** 2)]
         self._children = [0]
 
     @property
@@ -83,7 +90,7 @@ class FreeUnits:
         return Guard(self.rows)
 
     def _child(self, parent: Fit, size: int, rng: np.random.Generator, map: Map) -> Fit:
-        return self._guard.calm(develop(self.rows, parent, size, rng, map))
+        return child_of(self._guard, parent, size, rng, map)
 
     def _parent(self, size: int, rng: np.random.Generator) -> Fit:
         """Return what a child of this size inherits. It may have too many units or too few."""
@@ -122,17 +129,32 @@ def develop(rows: Rows, parent: Fit, size: int, rng: np.random.Generator, map: M
     return refine(rows, child, rounds, map=map)
 
 
+def child_of(guard: Guard, parent: Fit, size: int, rng: np.random.Generator, map: Map = map) -> Fit:
+    """Return a refined child that does not spike between the guard's rows.
+
+    On few rows the evidence has a second maximum, at which all of y is noise, and a child that
+    starts with its parent's noise falls into it. So another child starts with far less.
+    """
+    rows = guard.rows
+    child = guard.calm(develop(rows, parent, size, rng, map))
+    if len(rows.y) > FEW_ROWS:
+        return child
+    hopeful = replace(parent, noise=_RESTART * parent.noise, weight_variance=1.0)
+    rival = refine(rows, moves.offspring(rows, hopeful, size, rng), _ROUNDS // 2, learn=False)
+    return better(rows, child, guard.calm(refine(rows, rival, _ROUNDS)))
+
+
 def grow(rows: Rows, sizes: list[int], rng: np.random.Generator) -> list[Fit]:
     """Return a network of each of these ascending sizes, quickly: in strides, with no breeding."""
     fit = safe = linear_fit(rows)
     fits, guard = [], Guard(rows)
     for size in sizes:
         while fit.size < size:
-            fit = guard.calm(develop(rows, fit, min(int(fit.size * _STRIDE) + 1, size), rng))
+            fit = child_of(guard, fit, min(int(fit.size * _STRIDE) + 1, size), rng)
             safe = safe if fit.refused else fit
         quiet = moves.silence(rows, safe, _FAINT)
         if quiet.awake.sum() < safe.awake.sum():
-            safe = better(rows, safe, guard.calm(develop(rows, quiet, quiet.size, rng)))
+            safe = better(rows, safe, child_of(guard, quiet, quiet.size, rng))
         fits.append(safe)
     return fits
 
@@ -145,7 +167,7 @@ def better(rows: Rows, holder: Fit, challenger: Fit) -> Fit:
 
 def record(fit: Fit, rows: int) -> Record:
     """Return what the criteria need to know of a fit to this many rows."""
-    if not (fit.size and fit.searched):
+    if not fit.size:
         return Record(fit.size, fit.rss / rows, fit.freedom)
     used = int(fit.awake.sum())
     screening = _PER_INPUT * used * np.log(len(fit.awake) / used)
@@ -156,7 +178,10 @@ def record(fit: Fit, rows: int) -> Record:
 
 
 def _losses(rows: Rows, fits: list[Fit]) -> Floats:
-    return scores("auto", [record(fit, len(rows.y)) for fit in fits], len(rows.y))
+    records = [record(fit, len(rows.y)) for fit in fits]
+    if fits[0].max_noise < np.inf:
+        return np.array([each.mse for each in records])
+    return scores("auto", records, len(rows.y))
 
 
 def _work(rows: Rows, fit: Fit) -> float:

@@ -9,7 +9,8 @@ import numpy as np
 from leanfit.arrays import Bools, Floats
 from leanfit.rbf.data import Data
 from leanfit.rbf.free import FreeCenters
-from leanfit.rbf.goal import DEFAULT_CAP, Finder, Found, Goal
+from leanfit.rbf.goal import Finder, Found, Goal
+from leanfit.rbf.limits import DEFAULT_CAP
 from leanfit.rbf.model import Ensemble, Network
 from leanfit.rbf.scores import scores
 from leanfit.search.memetic import Memetic
@@ -63,7 +64,7 @@ class Resampling:
                 goal = Goal(max_size=most, min_size=network.size)
                 found = self.finder.front(self.data, goal, rng, runner)
                 if not found.notice:
-                    networks.append(_largest_plausible(found, network.size, len(self.data)))
+                    networks.append(_largest_plausible(found, network.size))
             self._averages[network.size] = _mean(networks)
         return self._averages[network.size]
 
@@ -128,10 +129,10 @@ class Resampling:
         return np.random.default_rng([self.seed, count]).spawn(count)
 
 
-def _largest_plausible(found: Found, least: int, rows: int) -> Network:
+def _largest_plausible(found: Found, least: int) -> Network:
     """Return the largest network that scores nearly as well as any of at least this size."""
     sizes = np.array([record.size for record in found.records])
-    marks = scores("auto", found.records, rows)
+    marks = scores("auto", found.records, found.rows)
     bar = _PLAUSIBLE * marks[sizes >= min(least, sizes[-1])].min()
     return found.members[np.flatnonzero(marks <= bar)[-1]].model
 

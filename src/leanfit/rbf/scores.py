@@ -10,6 +10,9 @@ from leanfit.arrays import Floats
 # A unit is worth having if it removes this share of the squared error, or this many rows' worth.
 _UNIT_SHARE, _UNIT_ROWS = 0.003, 25
 
+FEW_ROWS = 15
+"""On fewer rows the allowance for the search grows no more, or no unit could ever pay it."""
+
 
 class Record(NamedTuple):
     """What the criteria need to know of a network."""
@@ -28,5 +31,6 @@ def scores(criterion: str, records: list[Record], rows: int) -> Floats:
     sizes, mse, freedom, searching = np.transpose(records)
     if criterion != "auto":
         return getattr(criteria, criterion)(mse * rows, rows, freedom + searching)
-    prices = np.exp(2 * searching / rows + min(_UNIT_SHARE, _UNIT_ROWS / rows) * sizes)
+    optimism = 2 * searching / max(rows, FEW_ROWS)
+    prices = np.exp(optimism + min(_UNIT_SHARE, _UNIT_ROWS / rows) * sizes)
     return criteria.gcv(mse * rows, rows, freedom) * prices

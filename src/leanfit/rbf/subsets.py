@@ -32,6 +32,8 @@ class Subsets:
 
     def extend(self, reach: int, rng: np.random.Generator) -> None:
         first = len(self.losses)
+        if reach < first:
+            return
         self.masks = np.pad(self.masks, ((0, reach + 1 - first), (0, 0)))
         self.losses = np.pad(self.losses, (0, reach + 1 - first), constant_values=np.inf)
         for size in range(first, reach + 1):

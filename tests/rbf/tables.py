@@ -1,0 +1,5 @@
+import numpy as np
+
+
+def rms(values):
+    return np.sqrt(np.mean(np.square(values)))
