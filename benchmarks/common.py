@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from leanfit.arrays import Floats
+from leanfit.core.arrays import Floats
 
 
 def timed(call: Callable[[], Any]) -> tuple[float, Any]:

@@ -14,7 +14,7 @@ from benchmarks.common import geometric_mean, print_table, run, seconds
 from benchmarks.jobs import douglas_peucker
 from benchmarks.signals import SIGNALS
 from leanfit import SplineRegressor
-from leanfit.arrays import Floats
+from leanfit.core.arrays import Floats
 
 SAMPLES = np.linspace(0, 1, 4096)
 _RATIO = 0.0625 + 0.875 * SAMPLES

@@ -13,8 +13,8 @@ from benchmarks import common, smoothing
 from benchmarks.common import geometric_mean, print_table, seconds
 from benchmarks.signals import OTHERS, SIGNALS, Signal
 from leanfit import SplineRegressor, degrees_of_freedom
-from leanfit.arrays import Floats
-from leanfit.plots import style
+from leanfit.core.arrays import Floats
+from leanfit.io.plots import style
 
 # Median MSE of the best of mgcv's adaptive smoother, SciPy's smoothing spline, FITPACK,
 # SUREShrink, MARS, POLYMARS and pyBASS, recorded on other draws of the same signals.

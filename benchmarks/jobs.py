@@ -10,7 +10,7 @@ from scipy.optimize import isotonic_regression
 from scipy.signal import lfilter
 
 import leanfit
-from leanfit.arrays import Floats
+from leanfit.core.arrays import Floats
 
 Recipe = Callable[[int, np.random.Generator], pd.DataFrame]
 

@@ -12,7 +12,7 @@ from threadpoolctl import threadpool_limits
 from benchmarks import common
 from benchmarks.common import measure, print_table, seconds, timed
 from leanfit import SplineRegressor, fit_many
-from leanfit.arrays import Floats
+from leanfit.core.arrays import Floats
 
 LINES = SplineRegressor(degree=1)
 

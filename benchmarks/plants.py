@@ -7,7 +7,7 @@ import numpy as np
 from numpy import cos, exp, sin, tanh
 from scipy.signal import lfilter
 
-from leanfit.arrays import Floats
+from leanfit.core.arrays import Floats
 
 _SETTLING = 100
 

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.signal import lfilter
 from scipy.special import expit
 
-from leanfit.arrays import Floats
+from leanfit.core.arrays import Floats
 
 Curve = Callable[[Floats], Floats]
 Rng = np.random.Generator

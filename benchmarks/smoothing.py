@@ -6,7 +6,7 @@ import numpy as np
 from scipy import linalg, optimize, sparse
 from scipy.interpolate import BSpline, PchipInterpolator, make_interp_spline, make_smoothing_spline
 
-from leanfit.arrays import Floats, Ints
+from leanfit.core.arrays import Floats, Ints
 
 Curve = Callable[[Floats], Floats]
 

@@ -11,7 +11,7 @@ from benchmarks import common, smoothing
 from benchmarks.common import geometric_mean, print_table, seconds
 from benchmarks.signals import EXAMPLES, SIGNALS
 from leanfit import GAS, Memetic, SplineRegressor
-from leanfit.arrays import Floats, Ints
+from leanfit.core.arrays import Floats, Ints
 
 
 def titanium(data: Path) -> None:

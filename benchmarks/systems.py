@@ -11,7 +11,7 @@ import numpy as np
 from benchmarks import plants
 from benchmarks.common import geometric_mean, load, print_table, run, seconds, timed
 from leanfit import NARX
-from leanfit.arrays import Floats
+from leanfit.core.arrays import Floats
 
 SKIPPED = 50  # samples at the start of a test part, which may serve as start values
 NOISES = (0.02, 0.05, 0.1)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from leanfit import Network, Spline
-from leanfit.axis import Axis
+from leanfit.core.axis import Axis
 
 HOSTILE = "=1+1*/ \"\"\" ''' ??/ \\\n#error </script><img src=x> \u202e"
 

@@ -8,14 +8,14 @@ import leanfit
 
 ROOT = Path(leanfit.__file__).parent
 LAYERS = [
-    "arrays validation axis criteria front estimator files",
+    "core io.files",
     "compiled search",
     "spline rbf",
     "narx",
-    "models tables",
-    "storage exporters plots",
-    "reports",
-    "many freedom",
+    "models io io.readers",
+    "io.storage io.exporters io.plots",
+    "io.reports",
+    "many",
     "cli",
     "__main__",
 ]
@@ -25,6 +25,10 @@ MODULES = {
     for path in ROOT.rglob("*.py")
     if path != ROOT / "__init__.py"
 }
+
+
+def part(name):
+    return ".".join(name.split(".")[: 2 if name.startswith("io.") else 1])
 
 
 def imported(nodes):
@@ -37,13 +41,13 @@ def imported(nodes):
 
 def test_no_module_imports_from_a_higher_or_sibling_layer():
     crossings = {
-        (name.split(".")[0], other.split(".")[0])
+        (part(name), part(other))
         for name, path in MODULES.items()
         for other in imported(ast.walk(ast.parse(path.read_text("utf-8"))))
         if other
     }
     upward = {(a, b) for a, b in crossings if a != b and LAYER[b] >= max(LAYER[a], 1)}
-    assert {other for _, other in upward} == {"plots"}  # from `plot` methods, when they are called
+    assert {other for _, other in upward} == {"io.plots"}  # from `plot` methods
 
 
 def test_modules_form_no_cycle():

@@ -1,6 +1,6 @@
 """List the names that an exported C function must not take, by asking the compiler.
 
-Run it with GCC and glibc:  python tools/c_names.py > src/leanfit/exporters/c_names.txt
+Run it with GCC and glibc:  python tools/c_names.py > src/leanfit/io/exporters/c_names.txt
 """
 
 import re

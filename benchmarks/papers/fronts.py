@@ -11,7 +11,7 @@ from scipy.linalg import lstsq
 from benchmarks import networks
 from benchmarks.papers.results import Arrays
 from leanfit import MOGA, RBFRegressor
-from leanfit.arrays import Bools, Floats
+from leanfit.core.arrays import Bools, Floats
 from leanfit.search.moga import ranks
 from leanfit.search.runner import Runner
 

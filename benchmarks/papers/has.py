@@ -7,8 +7,8 @@ for each row. GCV decides how many to keep, and then how much to penalise their 
 import numpy as np
 from scipy.linalg import blas, solve_triangular
 
-from leanfit.arrays import Floats
-from leanfit.criteria import gcv
+from leanfit.core.arrays import Floats
+from leanfit.core.criteria import gcv
 
 INFLATION = 1.2  # the degrees of freedom charged for a selected basis
 _DEPENDENT = 1e-24  # the share of its squared norm below which a column is only round-off

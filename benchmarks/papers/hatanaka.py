@@ -12,8 +12,8 @@ from benchmarks.common import print_table
 from benchmarks.papers.fronts import FITTED, LARGEST, METHODS, Experiment
 from benchmarks.papers.results import Arrays, Results
 from leanfit import grid
-from leanfit.arrays import Floats
-from leanfit.plots import style
+from leanfit.core.arrays import Floats
+from leanfit.io.plots import style
 
 SIMULATION_1 = Experiment(networks.simulation_1, networks.GRID_1, width=0.1)
 SIMULATION_2 = Experiment(networks.simulation_2, networks.GRID_2, width=0.2, max_size=LARGEST)

@@ -9,8 +9,8 @@ from benchmarks.common import print_table
 from benchmarks.papers.results import Arrays, Results
 from benchmarks.papers.smoothers import METHODS, Example
 from benchmarks.signals import SIGNALS
-from leanfit.arrays import Floats
-from leanfit.plots import style
+from leanfit.core.arrays import Floats
+from leanfit.io.plots import style
 
 EXAMPLES = (
     Example("ex1", SIGNALS["ex1"], population=50, gas_bases=(18, 34), stepwise_bases=150),

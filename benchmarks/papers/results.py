@@ -11,8 +11,8 @@ import numpy as np
 from matplotlib.figure import Figure
 from PIL import Image
 
-from leanfit import files
-from leanfit.arrays import Floats
+from leanfit.core.arrays import Floats
+from leanfit.io import files
 
 Arrays = dict[str, Floats]
 Problem = TypeVar("Problem")

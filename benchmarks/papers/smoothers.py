@@ -15,7 +15,7 @@ from benchmarks.papers import has
 from benchmarks.papers.results import Arrays, MissingError
 from benchmarks.signals import Signal
 from leanfit import GAS, SplineRegressor
-from leanfit.arrays import Floats
+from leanfit.core.arrays import Floats
 
 ORDER = 4  # Pittman counts basis functions: knots + order
 _NO_PACKAGE = 3  # the exit status by which comparators.R says so

@@ -1,22 +1,22 @@
-from .estimator import SearchWarning as SearchWarning
-from .exporters import export as export
-from .freedom import degrees_of_freedom as degrees_of_freedom
-from .front import Front as Front
+from .core.estimator import SearchWarning as SearchWarning
+from .core.front import Front as Front
+from .io.exporters import export as export
+from .io.readers.reader import read_table as read_table
+from .io.reports import report as report
+from .io.storage import load as load
+from .io.storage import save as save
 from .many.fits import Fits as Fits
 from .many.fits import fit_many as fit_many
+from .many.freedom import degrees_of_freedom as degrees_of_freedom
 from .narx.estimator import NARX as NARX
 from .narx.model import DynamicModel as DynamicModel
 from .rbf.centers import grid as grid
 from .rbf.estimator import RBFRegressor as RBFRegressor
 from .rbf.model import Network as Network
-from .reports import report as report
 from .search.gas import GAS as GAS
 from .search.memetic import Memetic as Memetic
 from .search.moga import MOGA as MOGA
 from .spline.estimator import SplineRegressor as SplineRegressor
 from .spline.model import Spline as Spline
-from .storage import load as load
-from .storage import save as save
-from .tables.reader import read_table as read_table
 
 __version__: str

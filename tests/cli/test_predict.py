@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from leanfit import Network, Spline, save
-from leanfit.axis import Axis
+from leanfit.core.axis import Axis
 
 RAMP = Spline(1, [0, 10], [0, 20], x_name="Load", y_name="strain")
 

@@ -53,7 +53,7 @@ def test_collinear_columns(table):
     assert 0.04 < residual(np.c_[X, X[:, 0], X.sum(axis=1)], y) < 0.06
 
 
-@pytest.mark.filterwarnings("ignore::leanfit.estimator.SearchWarning")
+@pytest.mark.filterwarnings("ignore::leanfit.core.estimator.SearchWarning")
 def test_mixed_units():
     u = np.random.default_rng(33).uniform(0, 1, (200, 2))
     y = np.sin(3 * u[:, 0]) + np.cos(4 * u[:, 1])

@@ -6,7 +6,7 @@ from scipy import sparse
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from leanfit import RBFRegressor, grid
-from leanfit.estimator import SearchWarning
+from leanfit.core.estimator import SearchWarning
 
 EXPECTED_FAILURES = {
     "check_sample_weight_equivalence_on_dense_data": (

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from leanfit import MOGA, RBFRegressor, grid
-from leanfit.estimator import SearchWarning
+from leanfit.core.estimator import SearchWarning
 
 
 def wave(seed):

@@ -19,7 +19,7 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from leanfit import GAS, SplineRegressor, degrees_of_freedom
-from leanfit.estimator import SearchWarning
+from leanfit.core.estimator import SearchWarning
 from tests.spline.curves import noise, zigzag
 
 X = np.linspace(0, 1, 120)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from leanfit import Spline
-from leanfit.axis import Axis
+from leanfit.core.axis import Axis
 
 RAMP = Spline(1, [0, 1, 2, 3, 4, 4, 5], [0, 2, 2, 2, 3, 5, 6])
 

@@ -8,8 +8,8 @@ from typing import TypeVar
 import numpy as np
 
 from leanfit.cli.rows import NUMBERED, ROW, numbered
+from leanfit.io.readers import Column, Table
 from leanfit.models import IN_DAYS
-from leanfit.tables import Column, Table
 
 T = TypeVar("T")
 

@@ -7,11 +7,11 @@ from functools import cache, cached_property
 import numpy as np
 import pandas as pd
 
-from leanfit.arrays import Bools, Floats, Ints
 from leanfit.cli.columns import check_distinct, find, in_days, infer, listed
 from leanfit.cli.flags import Columns
 from leanfit.cli.rows import ROW, numbered, within
-from leanfit.tables import Column, Table
+from leanfit.core.arrays import Bools, Floats, Ints
+from leanfit.io.readers import Column, Table
 
 
 @dataclass(frozen=True)

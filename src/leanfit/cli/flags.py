@@ -9,7 +9,7 @@ from cyclopts import Group, Parameter
 import leanfit
 
 if TYPE_CHECKING:
-    from leanfit.tables import Table
+    from leanfit.io.readers import Table
 
 File = Annotated[
     Path,

@@ -15,8 +15,8 @@ from leanfit.cli.data import Dataset
 from leanfit.cli.family import Family
 from leanfit.cli.flags import FitFlags, Output
 from leanfit.cli.outputs import check_outputs, file_stem, write_files
-from leanfit.estimator import SearchWarning
-from leanfit.exporters.delimited import plain, rows_to_csv
+from leanfit.core.estimator import SearchWarning
+from leanfit.io.exporters.delimited import plain, rows_to_csv
 from leanfit.many.fits import Fits, fit_many
 
 SOME_FAILED = 1

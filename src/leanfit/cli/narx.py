@@ -14,8 +14,8 @@ from leanfit.cli.outputs import check_outputs, write_files
 
 if TYPE_CHECKING:
     from leanfit import NARX
-    from leanfit.arrays import Floats
     from leanfit.cli.series import Series
+    from leanfit.core.arrays import Floats
 
 
 def narx(
@@ -135,7 +135,7 @@ def _details(fit: NARX) -> dict[str, Any]:
 
 
 def _draw(figure: Any, fit: NARX, u: Any, y: Any, title: str) -> None:
+    from leanfit.io.plots.narx import draw_fit
     from leanfit.narx import recordings
-    from leanfit.plots.narx import draw_fit
 
     draw_fit(figure, fit.model_, fit.front_, recordings.read(u, y), title)

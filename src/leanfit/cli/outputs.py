@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 import leanfit
-from leanfit import files
 from leanfit.cli.flags import Output
+from leanfit.io import files
 
 Draw = Callable[[Any, Any, Any, Any], object]
 """Given an empty figure, the fitted estimator, x and y, draws ``--plot``."""

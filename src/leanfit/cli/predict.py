@@ -45,7 +45,7 @@ def predict(
         Write to this file instead of standard output.
     """
     from leanfit.cli import prediction
-    from leanfit.exporters.delimited import columns_to_csv
+    from leanfit.io.exporters.delimited import columns_to_csv
 
     check_paths([output], [model, file])
     loaded = leanfit.load(model)

@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 
 from leanfit import models
-from leanfit.arrays import Bools, Floats
 from leanfit.cli.columns import in_days, listed, locate
 from leanfit.cli.console import notice
 from leanfit.cli.series import Series
+from leanfit.core.arrays import Bools, Floats
+from leanfit.io.readers import Column, Table
 from leanfit.narx import diagnostics
 from leanfit.narx.model import DynamicModel
-from leanfit.tables import Column, Table
 
 
 def forward(model: Any, table: Table, keys: Sequence[str] | None, level: float) -> list[Column]:

@@ -107,7 +107,7 @@ def _importances(fit: RBFRegressor) -> dict[str, float]:
 def _draw(figure: Any, fit: RBFRegressor, x: Any, y: Any) -> None:
     import numpy as np
 
-    from leanfit.plots.rbf import draw_fit
+    from leanfit.io.plots.rbf import draw_fit
 
     x, y = (np.delete(values, fit.outliers_, axis=0) for values in (x, y))
     draw_fit(figure, fit.model_, fit.front_, fit.feature_importances_, x, y)

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from leanfit.arrays import Bools, Ints
 from leanfit.cli.console import notice
 from leanfit.cli.values import distance, place
-from leanfit.tables import Column, Table
-from leanfit.tables.dates import seconds
+from leanfit.core.arrays import Bools, Ints
+from leanfit.io.readers import Column, Table
+from leanfit.io.readers.dates import seconds
 
 ROW = "row"
 NUMBERED = re.compile(rf"{ROW}(?: \(from (.+) by (.+)\))?")

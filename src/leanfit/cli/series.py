@@ -8,11 +8,11 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from leanfit.arrays import Bools, Floats, Ints
 from leanfit.cli.columns import check_distinct, find, locate
 from leanfit.cli.console import notice
 from leanfit.cli.data import tally
-from leanfit.tables import Column, Table
+from leanfit.core.arrays import Bools, Floats, Ints
+from leanfit.io.readers import Column, Table
 
 _JUMP = 1.75  # a step in time this many times the usual one has skipped a sample
 _CLOCK = re.compile(r"(?i)(?:t|time|timestamp|date|datetime)(?:[\W_].*)?")

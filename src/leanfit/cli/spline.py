@@ -177,7 +177,7 @@ def _curve(model: leanfit.Spline) -> dict[str, Any]:
 
 
 def _draw(figure: Any, fit: SplineRegressor, x: Any, y: Any) -> None:
-    from leanfit.plots.spline import draw_fit
+    from leanfit.io.plots.spline import draw_fit
 
     draw_fit(figure, fit.model_, fit.front_, x, y)
 

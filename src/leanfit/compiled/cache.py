@@ -23,8 +23,8 @@ from numba.core import caching, compiler, config, serialize
 from numba.core.runtime.nrt import rtsys
 from numba.misc.appdirs import user_cache_dir
 
-from leanfit import files
 from leanfit.compiled.fingerprint import fingerprint
+from leanfit.io import files
 
 _SETTINGS = "BOUNDSCHECK DEBUGINFO_DEFAULT LOOP_VECTORIZE OPT SLP_VECTORIZE USING_SVML"
 _CHECKSUM_BYTES = hashlib.sha256().digest_size

@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from leanfit.arrays import Floats
 from leanfit.compiled.jit import helper
 from leanfit.compiled.vectors import copy
+from leanfit.core.arrays import Floats
 
 Stream = NDArray[np.uint64]
 

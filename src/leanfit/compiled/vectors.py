@@ -3,8 +3,8 @@
 NumPy's own forms, even assigning to a slice, take numba far longer to compile.
 """
 
-from leanfit.arrays import Floats
 from leanfit.compiled.jit import helper, reduction
+from leanfit.core.arrays import Floats
 
 
 @helper

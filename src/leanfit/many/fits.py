@@ -7,7 +7,7 @@ from typing import Any
 
 from sklearn.base import clone
 
-from leanfit.estimator import FrontEstimator, SearchWarning
+from leanfit.core.estimator import FrontEstimator, SearchWarning
 from leanfit.many import workers
 from leanfit.search.runner import Runner
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from leanfit.arrays import Bools, Floats
+from leanfit.core.arrays import Bools, Floats
 from leanfit.narx.model import DynamicModel
 
 

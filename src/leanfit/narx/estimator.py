@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
-from leanfit import validation
-from leanfit.arrays import Floats
-from leanfit.estimator import FrontEstimator, check_choice, generator
+from leanfit.core import validation
+from leanfit.core.arrays import Floats
+from leanfit.core.estimator import FrontEstimator, check_choice, generator
 from leanfit.narx import lags, recordings
 from leanfit.narx.fitting import Plan, find_front
 from leanfit.narx.model import DynamicModel
@@ -128,7 +128,7 @@ class NARX(FrontEstimator[DynamicModel]):
 
     def plot(self, u: Any, y: Any, ax: Axes | None = None) -> Axes:
         """Draw the measured output and the chosen model's free run."""
-        from leanfit.plots.narx import plot_run
+        from leanfit.io.plots.narx import plot_run
 
         check_is_fitted(self, "model_")
         return plot_run(self.model_, recordings.read(u, y), ax)

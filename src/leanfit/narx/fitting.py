@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from leanfit.arrays import Floats
-from leanfit.front import Front, Member
+from leanfit.core.arrays import Floats
+from leanfit.core.front import Front, Member
 from leanfit.narx import saturation, smoothing
 from leanfit.narx.diagnostics import errors, rms
 from leanfit.narx.loss import EXACT, tempered

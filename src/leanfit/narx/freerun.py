@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from leanfit.arrays import Floats
+from leanfit.core.arrays import Floats
 from leanfit.narx import kernels, steps
 from leanfit.narx.kernels import Linearised, Plant, Run
 from leanfit.narx.record import STRETCHES, Record

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from leanfit.arrays import Floats
+from leanfit.core.arrays import Floats
 from leanfit.narx.lags import MAX_TERMS, Lags
 from leanfit.narx.record import Record
 from leanfit.narx.refine import Candidate

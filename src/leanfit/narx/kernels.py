@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from leanfit.arrays import Bools, Floats, Ints
 from leanfit.compiled.jit import helper, inlined, kernel, reduction
 from leanfit.compiled.vectors import add, copy
+from leanfit.core.arrays import Bools, Floats, Ints
 from leanfit.rbf.kernels import Rows, bell, jacobian
 
 _BLOCK = 112  # samples held at once; at a power of two their columns would collide in the cache

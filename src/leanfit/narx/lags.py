@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from leanfit import validation
-from leanfit.arrays import Floats, Ints
+from leanfit.core import validation
+from leanfit.core.arrays import Floats, Ints
 
 MAX_LAG = 10_000
 MAX_TERMS = 200

@@ -8,9 +8,9 @@ import math
 
 import numpy as np
 
-from leanfit.arrays import Floats
 from leanfit.compiled.jit import kernel
 from leanfit.compiled.vectors import copy, dot
+from leanfit.core.arrays import Floats
 from leanfit.narx.freerun import FreeRun
 from leanfit.narx.kernels import Linearised
 from leanfit.rbf import algebra

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from leanfit import validation
-from leanfit.arrays import Floats, Ints, keep
+from leanfit.core import validation
+from leanfit.core.arrays import Floats, Ints, keep
 from leanfit.narx import recordings
 from leanfit.narx.lags import Lags, parse
 from leanfit.rbf.inputs import check_names, one_name_each

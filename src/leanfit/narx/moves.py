@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from leanfit.arrays import Floats
+from leanfit.core.arrays import Floats
 from leanfit.narx.freerun import FreeRun
 from leanfit.narx.lags import Lags
 from leanfit.narx.record import Record

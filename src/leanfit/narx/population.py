@@ -7,7 +7,7 @@ from operator import attrgetter
 
 import numpy as np
 
-from leanfit.arrays import Floats, Ints
+from leanfit.core.arrays import Floats, Ints
 from leanfit.narx import moves
 from leanfit.narx.hints import additions, removals
 from leanfit.narx.lags import Lags

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from leanfit.arrays import Bools, Floats, Ints
+from leanfit.core.arrays import Bools, Floats, Ints
 from leanfit.narx.kernels import Samples
 from leanfit.narx.lags import Lags
 from leanfit.rbf.kernels import Rows

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from leanfit.arrays import Floats
+from leanfit.core.arrays import Floats
 from leanfit.narx.freerun import FreeRun
 from leanfit.narx.kernels import Plant
 from leanfit.narx.lags import Lags

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from leanfit.arrays import Floats
+from leanfit.core.arrays import Floats
 from leanfit.narx.model import DynamicModel
 from leanfit.narx.record import Record
 from leanfit.narx.refine import Candidate

@@ -6,7 +6,7 @@ noise throws it far off, and a fit would bend the model to damp that one transie
 
 import numpy as np
 
-from leanfit.arrays import Floats, Ints
+from leanfit.core.arrays import Floats, Ints
 from leanfit.narx.record import Record
 from leanfit.narx.structure import Structure
 from leanfit.rbf.fit import linear_fit

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from leanfit.arrays import Floats
 from leanfit.compiled.jit import allocating, helper, kernel
 from leanfit.compiled.vectors import add, copy, dot
+from leanfit.core.arrays import Floats
 from leanfit.narx.kernels import Plant, Run, Samples, depth, simulate
 from leanfit.rbf import algebra
 

@@ -3,10 +3,10 @@
 import numpy as np
 from scipy.linalg.lapack import dposv
 
-from leanfit.arrays import Floats
 from leanfit.compiled import lapack
 from leanfit.compiled.jit import helper, kernel
 from leanfit.compiled.lapack import LEFT, PLAIN, TRANSPOSED, UPPER
+from leanfit.core.arrays import Floats
 
 ROUND_OFF = 1e-13
 """Of a Gram matrix in double precision, relative to its diagonal."""

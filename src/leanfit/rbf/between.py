@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.spatial import KDTree
 
-from leanfit.arrays import Floats, Ints
+from leanfit.core.arrays import Floats, Ints
 
 _LEEWAY = 0.25  # of y's range, on each side
 _NEIGHBOURS = 6

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from leanfit import validation
-from leanfit.arrays import Floats
+from leanfit.core import validation
+from leanfit.core.arrays import Floats
 from leanfit.rbf import limits
 
 

@@ -9,9 +9,9 @@ from typing import Any, Self
 import numpy as np
 from sklearn.exceptions import DataConversionWarning
 
-from leanfit import validation
-from leanfit.arrays import Bools, Floats, Ints
-from leanfit.front import Member
+from leanfit.core import validation
+from leanfit.core.arrays import Bools, Floats, Ints
+from leanfit.core.front import Member
 from leanfit.rbf import inputs, limits
 from leanfit.rbf.discordancy import discordant_rows
 from leanfit.rbf.model import Network

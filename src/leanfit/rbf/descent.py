@@ -6,9 +6,9 @@ many steps, and the L-BFGS pairs learn the curvature that it lacks.
 
 import numpy as np
 
-from leanfit.arrays import Floats
 from leanfit.compiled.jit import helper, kernel
 from leanfit.compiled.vectors import add, copy, dot
+from leanfit.core.arrays import Floats
 from leanfit.rbf.algebra import unwhiten, whiten
 from leanfit.rbf.kernels import BLOCK, Rows, misfit
 

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from leanfit.arrays import Bools, Floats
+from leanfit.core.arrays import Bools, Floats
 
 _LEAST_ROWS = 10
 _MOST = 0.05  # of the values; more than that are a part of the population

@@ -9,10 +9,10 @@ import numpy as np
 from sklearn.base import RegressorMixin
 from sklearn.utils.validation import check_is_fitted
 
-from leanfit import validation
-from leanfit.arrays import Bools, Floats, Ints
-from leanfit.estimator import FrontEstimator, check_choice, generator
-from leanfit.front import Front, Member
+from leanfit.core import validation
+from leanfit.core.arrays import Bools, Floats, Ints
+from leanfit.core.estimator import FrontEstimator, check_choice, generator
+from leanfit.core.front import Front, Member
 from leanfit.rbf import inputs, limits
 from leanfit.rbf.data import Data
 from leanfit.rbf.free import FreeCenters
@@ -170,7 +170,7 @@ class RBFRegressor(RegressorMixin, FrontEstimator[Network]):
 
     def plot(self, X: Any, y: Any, ax: Axes | None = None, intervals: bool = False) -> Axes:
         """Draw the chosen network against data, with a 95% band for one input if asked."""
-        from leanfit.plots.rbf import plot_network
+        from leanfit.io.plots.rbf import plot_network
 
         check_is_fitted(self, "model_")
         return plot_network(self.with_intervals() if intervals else self.model_, X, y, ax)

@@ -8,8 +8,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from leanfit.arrays import Floats
 from leanfit.compiled.jit import kernel
+from leanfit.core.arrays import Floats
 from leanfit.rbf import algebra
 from leanfit.rbf.fit import LEAST_NOISE, Fit
 

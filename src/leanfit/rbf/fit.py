@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from leanfit.arrays import Bools, Floats
+from leanfit.core.arrays import Bools, Floats
 from leanfit.rbf import kernels
 from leanfit.rbf.kernels import Rows
 

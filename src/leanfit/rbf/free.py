@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from leanfit.arrays import Ints
+from leanfit.core.arrays import Ints
 from leanfit.rbf import limits, trend
 from leanfit.rbf.data import Data
 from leanfit.rbf.fit import Fit, linear_fit

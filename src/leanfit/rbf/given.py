@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from scipy.linalg import solve_triangular
 
-from leanfit import validation
-from leanfit.arrays import Bools, Floats
+from leanfit.core import validation
+from leanfit.core.arrays import Bools, Floats
 from leanfit.rbf import inputs, limits
 from leanfit.rbf.between import Probes, bounds
 from leanfit.rbf.data import Data

@@ -6,8 +6,8 @@ from typing import Protocol
 
 import numpy as np
 
-from leanfit.arrays import Bools, Floats
-from leanfit.front import Member
+from leanfit.core.arrays import Bools, Floats
+from leanfit.core.front import Member
 from leanfit.rbf.data import Data
 from leanfit.rbf.model import Network
 from leanfit.rbf.scores import Record, scores

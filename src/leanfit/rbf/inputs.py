@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from leanfit import validation
-from leanfit.arrays import Floats
+from leanfit.core import validation
+from leanfit.core.arrays import Floats
 
 
 def names_of(X: Any) -> tuple[str, ...] | None:

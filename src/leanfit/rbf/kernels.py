@@ -13,9 +13,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from leanfit.arrays import Floats
 from leanfit.compiled.jit import helper, inlined, kernel, reduction
 from leanfit.compiled.vectors import add, dot
+from leanfit.core.arrays import Floats
 
 BLOCK = 256
 

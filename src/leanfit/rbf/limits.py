@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from leanfit.arrays import Floats
+from leanfit.core.arrays import Floats
 from leanfit.rbf import inputs
 
 MAX_ROWS = 10_000_000

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from leanfit import validation
-from leanfit.arrays import Floats, keep
+from leanfit.core import validation
+from leanfit.core.arrays import Floats, keep
 from leanfit.rbf import inputs
 
 IGNORED = 1e100

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from leanfit.arrays import Floats, Ints
+from leanfit.core.arrays import Floats, Ints
 from leanfit.rbf import kernels
 from leanfit.rbf.fit import Fit
 from leanfit.rbf.kernels import Rows

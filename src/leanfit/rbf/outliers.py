@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from scipy.linalg import cholesky, solve_triangular
 
-from leanfit.arrays import Bools, Floats, Ints
+from leanfit.core.arrays import Bools, Floats, Ints
 from leanfit.rbf.data import Data
 from leanfit.rbf.discordancy import discordant
 from leanfit.rbf.goal import Found

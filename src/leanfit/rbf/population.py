@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from leanfit.arrays import Floats, Ints
+from leanfit.core.arrays import Floats, Ints
 from leanfit.rbf import moves
 from leanfit.rbf.fit import Fit, linear_fit
 from leanfit.rbf.guard import Guard

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from leanfit.arrays import Floats
+from leanfit.core.arrays import Floats
 from leanfit.rbf import kernels
 from leanfit.rbf.algebra import cholesky
 from leanfit.rbf.descent import descend

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from leanfit.arrays import Bools, Floats
+from leanfit.core.arrays import Bools, Floats
 from leanfit.rbf.data import Data
 from leanfit.rbf.free import FreeCenters
 from leanfit.rbf.goal import Finder, Found, Goal

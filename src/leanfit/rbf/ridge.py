@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from leanfit import criteria
-from leanfit.arrays import Floats
+from leanfit.core import criteria
+from leanfit.core.arrays import Floats
 from leanfit.rbf.fit import LEAST_NOISE
 from leanfit.rbf.kernels import Rows
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from leanfit.arrays import Floats, Ints
+from leanfit.core.arrays import Floats, Ints
 from leanfit.rbf.data import Data, moments
 from leanfit.rbf.fit import Fit
 from leanfit.rbf.kernels import Rows

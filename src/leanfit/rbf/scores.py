@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from leanfit import criteria
-from leanfit.arrays import Floats
+from leanfit.core import criteria
+from leanfit.core.arrays import Floats
 
 # A unit is worth having if it removes this share of the squared error, or this many rows' worth.
 _UNIT_SHARE, _UNIT_ROWS = 0.003, 25

@@ -5,7 +5,7 @@ import math
 
 import numpy as np
 
-from leanfit.arrays import Bools, Floats, Ints
+from leanfit.core.arrays import Bools, Floats, Ints
 from leanfit.rbf.sweep import Pool, improve
 
 Brood = tuple[Bools, Ints, Floats]

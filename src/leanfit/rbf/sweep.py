@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from leanfit.arrays import Bools, Floats, Ints
 from leanfit.compiled.jit import helper, inlined, kernel
 from leanfit.compiled.vectors import add
+from leanfit.core.arrays import Bools, Floats, Ints
 
 # Neighbouring Gaussians are nearly collinear, and a search would exploit the round-off. With
 # weights of at most _WEIGHT standard deviations of y, it stays under 1e-11 of y's variance.

@@ -10,7 +10,7 @@ from functools import partial
 
 import numpy as np
 
-from leanfit.arrays import Floats
+from leanfit.core.arrays import Floats
 from leanfit.rbf.fit import Fit, linear_fit
 from leanfit.rbf.guard import Guard
 from leanfit.rbf.kernels import Rows

@@ -6,8 +6,8 @@ from typing import Literal
 
 import numpy as np
 
-from leanfit import validation
-from leanfit.arrays import Floats, Ints
+from leanfit.core import validation
+from leanfit.core.arrays import Floats, Ints
 
 _FIRST_MUTATION_RATE = 0.9
 

@@ -6,8 +6,8 @@ from typing import Protocol, TypeVar
 
 import numpy as np
 
-from leanfit import validation
-from leanfit.arrays import Bools, Floats, Ints
+from leanfit.core import validation
+from leanfit.core.arrays import Bools, Floats, Ints
 from leanfit.search.runner import Runner
 
 Brood = TypeVar("Brood")

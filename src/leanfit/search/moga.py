@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from leanfit import validation
-from leanfit.arrays import Bools, Floats, Ints
+from leanfit.core import validation
+from leanfit.core.arrays import Bools, Floats, Ints
 from leanfit.search.runner import Runner
 
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from leanfit import validation
-from leanfit.arrays import Floats, keep
+from leanfit.core import validation
+from leanfit.core.arrays import Floats, keep
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from leanfit.arrays import Floats
 from leanfit.compiled.jit import helper, kernel, reduction
 from leanfit.compiled.lists import count_below
 from leanfit.compiled.vectors import copy
+from leanfit.core.arrays import Floats
 
 _BLOCK = 512
 

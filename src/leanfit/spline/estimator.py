@@ -9,9 +9,9 @@ import numpy as np
 from sklearn.base import RegressorMixin
 from sklearn.utils.validation import check_is_fitted
 
-from leanfit import validation
-from leanfit.arrays import Floats
-from leanfit.estimator import FrontEstimator, SearchWarning, check_choice, generator
+from leanfit.core import validation
+from leanfit.core.arrays import Floats
+from leanfit.core.estimator import FrontEstimator, SearchWarning, check_choice, generator
 from leanfit.search.gas import GAS
 from leanfit.search.memetic import Memetic
 from leanfit.search.runner import Runner
@@ -166,7 +166,7 @@ class SplineRegressor(IntervalsMixin, RegressorMixin, FrontEstimator[Spline]):
 
     def plot(self, x: Any, y: Any, ax: Axes | None = None, intervals: bool = False) -> Axes:
         """Draw the rows, the chosen curve and its knots, and 95% bands if `intervals`."""
-        from leanfit.plots.spline import plot_curve
+        from leanfit.io.plots.spline import plot_curve
 
         check_is_fitted(self, "model_")
         return plot_curve(self.with_intervals() if intervals else self.model_, x, y, ax)

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from leanfit.front import Front
+from leanfit.core.front import Front
 from leanfit.search.runner import Runner
 from leanfit.spline.data.problem import Problem
 from leanfit.spline.model import Spline

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from leanfit.arrays import Floats, Ints
+from leanfit.core.arrays import Floats, Ints
 from leanfit.search.runner import Runner
 from leanfit.spline.data.problem import Problem
 from leanfit.spline.request import Request

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.interpolate import BSpline, PPoly
 from scipy.optimize.elementwise import find_root
 
-from leanfit.arrays import Floats
+from leanfit.core.arrays import Floats
 
 FLAT = 1e-9
 """A change below this share of the curve's whole rise is no change."""

@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.interpolate import BSpline
 
-from leanfit import validation
-from leanfit.arrays import Floats, keep
-from leanfit.axis import MOST_SECONDS, Axis
+from leanfit.core import validation
+from leanfit.core.arrays import Floats, keep
+from leanfit.core.axis import MOST_SECONDS, Axis
 from leanfit.spline.bands import Bands
 from leanfit.spline.inverse import Rising
 

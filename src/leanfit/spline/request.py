@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from leanfit.arrays import Floats
-from leanfit.front import Front
+from leanfit.core.arrays import Floats
+from leanfit.core.front import Front
 from leanfit.search.gas import GAS
 from leanfit.search.memetic import Memetic
 from leanfit.spline.data.problem import Problem

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy.ndimage import median_filter
 
-from leanfit.arrays import Bools, Floats, Ints
+from leanfit.core.arrays import Bools, Floats, Ints
 from leanfit.spline.data.problem import Problem
 from leanfit.spline.data.rows import Rows
 from leanfit.spline.solvers.constrained.solver import UnmetError

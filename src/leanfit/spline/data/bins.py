@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from leanfit.arrays import Floats, Ints
 from leanfit.compiled.jit import helper, kernel
+from leanfit.core.arrays import Floats, Ints
 
 # Columns of a bin's description. The two points' values lie side by side.
 X, Y, W, SCATTER, STEP_GAIN, STEP_SITE, COLUMNS = 0, 2, 4, 6, 7, 8, 9

@@ -6,8 +6,8 @@ from typing import Any, Self
 
 import numpy as np
 
-from leanfit import validation
-from leanfit.arrays import Floats
+from leanfit.core import validation
+from leanfit.core.arrays import Floats
 from leanfit.spline.data.rows import Rows
 
 SHAPES = {

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from leanfit.arrays import Floats, Ints
+from leanfit.core.arrays import Floats, Ints
 from leanfit.spline.data.rows import Rows
 from leanfit.spline.data.sites import MOST_SITES
 

@@ -4,7 +4,7 @@ from math import lgamma
 
 import numpy as np
 
-from leanfit.arrays import Floats
+from leanfit.core.arrays import Floats
 
 _MEDIAN_CHI2 = 0.455  # the median of χ² with one degree of freedom
 _LEAST_PER_BIN = 10

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from leanfit.arrays import Bools, Floats, Ints
+from leanfit.core.arrays import Bools, Floats, Ints
 from leanfit.spline.data import noise
 
 _NEIGHBOURS = 8

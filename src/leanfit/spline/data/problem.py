@@ -7,8 +7,8 @@ from typing import Any, Self
 import numpy as np
 from scipy.interpolate import BSpline
 
-from leanfit import validation
-from leanfit.arrays import Bools, Floats, Ints
+from leanfit.core import validation
+from leanfit.core.arrays import Bools, Floats, Ints
 from leanfit.spline import bsplines
 from leanfit.spline.data import envelope, prior
 from leanfit.spline.data.constraints import FREE, Constraints

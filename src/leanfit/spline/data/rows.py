@@ -7,9 +7,9 @@ from typing import Any, Self
 import numpy as np
 from scipy.interpolate import BSpline
 
-from leanfit import validation
-from leanfit.arrays import Bools, Floats
-from leanfit.axis import Axis
+from leanfit.core import validation
+from leanfit.core.arrays import Bools, Floats
+from leanfit.core.axis import Axis
 from leanfit.spline import bsplines
 
 MAX_ROWS = 100_000_000

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from leanfit.arrays import Floats, Ints
+from leanfit.core.arrays import Floats, Ints
 from leanfit.spline.data import bins, noise, prior
 from leanfit.spline.data.rows import Rows
 

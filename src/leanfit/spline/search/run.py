@@ -5,8 +5,8 @@ from typing import Self
 
 import numpy as np
 
-from leanfit.arrays import Floats
-from leanfit.front import Front, Member
+from leanfit.core.arrays import Floats
+from leanfit.core.front import Front, Member
 from leanfit.search.gas import GAS
 from leanfit.search.memetic import Horizon, Memetic
 from leanfit.search.runner import Runner

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from leanfit.arrays import Floats, Ints
 from leanfit.compiled.jit import kernel
+from leanfit.core.arrays import Floats, Ints
 from leanfit.spline.data.problem import Problem
 
 

@@ -11,7 +11,7 @@ from scipy.interpolate import BSpline
 from scipy.linalg import eigh
 from scipy.ndimage import gaussian_filter1d
 
-from leanfit.arrays import Floats
+from leanfit.core.arrays import Floats
 from leanfit.search.runner import BLAS
 from leanfit.spline.data.problem import Problem
 from leanfit.spline.model import Spline

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from leanfit import criteria
-from leanfit.arrays import Floats, Ints
-from leanfit.front import Front
+from leanfit.core import criteria
+from leanfit.core.arrays import Floats, Ints
+from leanfit.core.front import Front
 from leanfit.spline.data.problem import Problem
 from leanfit.spline.model import Spline
 from leanfit.spline.selection import opinion

@@ -7,7 +7,7 @@ from typing import Protocol
 
 import numpy as np
 
-from leanfit.arrays import Bools, Floats
+from leanfit.core.arrays import Bools, Floats
 from leanfit.search.gas import GAS
 from leanfit.search.memetic import Horizon, Memetic
 from leanfit.spline.data.problem import Problem

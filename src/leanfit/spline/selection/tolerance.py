@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from leanfit.arrays import Floats
+from leanfit.core.arrays import Floats
 from leanfit.spline.data.envelope import Envelope
 from leanfit.spline.data.problem import Problem
 

@@ -6,8 +6,8 @@ from functools import partial
 import numpy as np
 from scipy.interpolate import BSpline
 
-from leanfit.arrays import Floats
-from leanfit.front import Member
+from leanfit.core.arrays import Floats
+from leanfit.core.front import Member
 from leanfit.spline.data.problem import Points, Problem
 from leanfit.spline.model import Spline
 from leanfit.spline.solvers.constrained.solver import constrained_fit

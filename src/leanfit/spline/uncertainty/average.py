@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.interpolate import BSpline
 
-from leanfit.arrays import Bools, Floats
+from leanfit.core.arrays import Bools, Floats
 from leanfit.search.runner import Runner
 from leanfit.spline.data.problem import Problem
 from leanfit.spline.request import MAX_SIZE

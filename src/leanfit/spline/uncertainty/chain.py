@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from leanfit.arrays import Floats, Ints
 from leanfit.compiled.jit import helper, kernel
 from leanfit.compiled.lists import Stream, integer, uniform
+from leanfit.core.arrays import Floats, Ints
 from leanfit.spline.solvers.messages.algebra import Message, load, meet, store
 from leanfit.spline.solvers.messages.moments import Table
 from leanfit.spline.uncertainty.events import (

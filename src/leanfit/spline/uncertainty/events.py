@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from leanfit.arrays import Floats, Ints
 from leanfit.compiled.jit import helper
 from leanfit.compiled.lists import Stream, count_below, integer, uniform
+from leanfit.core.arrays import Floats, Ints
 from leanfit.spline.solvers.messages.moments import Table
 from leanfit.spline.uncertainty.evidence import KIND, PLACE, POSITION, STIFFNESS, STRENGTH, WIDTH
 

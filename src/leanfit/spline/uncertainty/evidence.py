@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from leanfit.arrays import Floats
 from leanfit.compiled.jit import helper, inlined
+from leanfit.core.arrays import Floats
 from leanfit.spline.solvers.messages.algebra import (
     Message,
     determinant,

@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from leanfit.arrays import Floats, Ints
-from leanfit.front import Front
+from leanfit.core.arrays import Floats, Ints
+from leanfit.core.front import Front
 from leanfit.search.runner import Runner
 from leanfit.spline.bands import Bands
 from leanfit.spline.data import noise

@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.utils.validation import check_is_fitted
 
-from leanfit import validation
-from leanfit.arrays import Floats
-from leanfit.front import Front
+from leanfit.core import validation
+from leanfit.core.arrays import Floats
+from leanfit.core.front import Front
 from leanfit.spline.model import Spline
 from leanfit.spline.uncertainty.inference import Inference
 

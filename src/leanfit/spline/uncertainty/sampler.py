@@ -7,8 +7,8 @@ from typing import Self
 import numpy as np
 from scipy.ndimage import uniform_filter1d
 
-from leanfit.arrays import Floats, Ints
 from leanfit.compiled.lists import new_stream
+from leanfit.core.arrays import Floats, Ints
 from leanfit.spline.data.problem import Problem, depths
 from leanfit.spline.solvers.messages.evaluator import Evaluator
 from leanfit.spline.uncertainty import chain

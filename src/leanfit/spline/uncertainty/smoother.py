@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.interpolate import CubicSpline
 
-from leanfit.arrays import Floats
 from leanfit.compiled.jit import helper, kernel
+from leanfit.core.arrays import Floats
 from leanfit.spline.solvers.constrained.band import bordered, dot, factorise, invert, substitute
 
 

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from leanfit.arrays import Floats, Ints
 from leanfit.compiled.jit import helper, kernel
 from leanfit.compiled.lists import count_below, count_equal
+from leanfit.core.arrays import Floats, Ints
 from leanfit.spline.data.envelope import Envelope
 
 

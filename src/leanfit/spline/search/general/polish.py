@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from leanfit.arrays import Floats
+from leanfit.core.arrays import Floats
 from leanfit.spline.data import envelope
 from leanfit.spline.data.problem import Problem
 from leanfit.spline.search.general.lattice import arrange

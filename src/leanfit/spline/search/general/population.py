@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from leanfit.arrays import Floats, Ints
+from leanfit.core.arrays import Floats, Ints
 from leanfit.spline.data.problem import Problem
 from leanfit.spline.search.general.polish import REFUSED, Polisher
 from leanfit.spline.search.general.seeds import Greedy

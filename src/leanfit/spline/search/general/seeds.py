@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 from scipy.optimize import isotonic_regression
 
-from leanfit.arrays import Floats, Ints
+from leanfit.core.arrays import Floats, Ints
 from leanfit.spline.data.problem import Problem
 from leanfit.spline.search.general.lattice import longest_spans
 from leanfit.spline.search.general.polish import Polisher

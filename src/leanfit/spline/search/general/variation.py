@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from leanfit.arrays import Floats
+from leanfit.core.arrays import Floats
 from leanfit.spline.search.general.polish import Polisher
 from leanfit.spline.solvers.constrained.solver import Fit
 

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from leanfit.arrays import Floats, Ints
 from leanfit.compiled.jit import helper, kernel
 from leanfit.compiled.lists import Stream, append, integer, uniform
 from leanfit.compiled.vectors import copy
+from leanfit.core.arrays import Floats, Ints
 from leanfit.spline.search.tuned.edits import Edits, graft, growth, mutate
 from leanfit.spline.search.tuned.polish import Goal, Scratch, polish
 from leanfit.spline.solvers.messages.moments import Table

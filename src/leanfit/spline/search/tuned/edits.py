@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from leanfit.arrays import Floats, Ints
 from leanfit.compiled.jit import helper
 from leanfit.compiled.lists import Stream, append, count_below, count_equal, integer, uniform
+from leanfit.core.arrays import Floats, Ints
 from leanfit.spline.search.tuned.insertion import Seed, sow
 from leanfit.spline.search.tuned.polish import Scratch
 from leanfit.spline.solvers.messages.moments import Table

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from leanfit.arrays import Floats
 from leanfit.compiled.jit import helper
 from leanfit.compiled.lists import Stream, count_below, insert, integer, uniform
+from leanfit.core.arrays import Floats
 from leanfit.spline.solvers.messages.algebra import meet, release, solve, translate
 from leanfit.spline.solvers.messages.moments import Table, cross, locate
 from leanfit.spline.solvers.messages.window import Window, between, exchange, meet_after

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from leanfit.arrays import Floats
+from leanfit.core.arrays import Floats
 from leanfit.spline.data.problem import Problem
 from leanfit.spline.solvers.messages.evaluator import Evaluator
 

@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from leanfit.arrays import Floats
 from leanfit.compiled.jit import helper
 from leanfit.compiled.lists import count_equal
 from leanfit.compiled.vectors import copy
+from leanfit.core.arrays import Floats
 from leanfit.spline.solvers.messages.algebra import meet, release, restore, solve, store, translate
 from leanfit.spline.solvers.messages.moments import Table, cross, locate
 from leanfit.spline.solvers.messages.window import CALM, Rules, Window, find_swing, well_formed

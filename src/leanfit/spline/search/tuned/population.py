@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from leanfit.arrays import Floats, Ints
 from leanfit.compiled.lists import new_stream
+from leanfit.core.arrays import Floats, Ints
 from leanfit.search.runner import Runner
 from leanfit.spline.data.problem import Problem
 from leanfit.spline.search.tuned.breed import Elites, Nursery, breed

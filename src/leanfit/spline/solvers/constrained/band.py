@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from leanfit.arrays import Floats, Ints
 from leanfit.compiled.jit import allocating, helper, reduction
+from leanfit.core.arrays import Floats, Ints
 
 _SINGULAR = 1e-15
 

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from leanfit.arrays import Floats, Ints
 from leanfit.compiled.jit import allocating, helper
 from leanfit.compiled.lists import count_below
+from leanfit.core.arrays import Floats, Ints
 from leanfit.spline.solvers.constrained.band import add, dot
 from leanfit.spline.solvers.constrained.pieces import Layout, Pieces, chebyshev, room
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from leanfit.arrays import Floats
 from leanfit.compiled.jit import helper
+from leanfit.core.arrays import Floats
 from leanfit.spline.data.envelope import Envelope
 from leanfit.spline.solvers.constrained.conditions import Conditions, begin, include
 from leanfit.spline.solvers.constrained.pieces import Layout, Pieces, chebyshev, room

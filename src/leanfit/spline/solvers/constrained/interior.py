@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from leanfit.arrays import Floats
 from leanfit.compiled.jit import allocating, helper
 from leanfit.compiled.vectors import copy
+from leanfit.core.arrays import Floats
 from leanfit.spline.solvers.constrained.band import (
     Band,
     add,

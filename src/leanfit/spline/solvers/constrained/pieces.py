@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from leanfit.arrays import Floats, Ints
 from leanfit.compiled.jit import allocating, helper
+from leanfit.core.arrays import Floats, Ints
 
 _NUDGE = 1e-6  # the share of its room by which a knot is moved to take a derivative
 

@@ -11,7 +11,7 @@ from math import comb
 import numpy as np
 from numpy.polynomial import chebyshev
 
-from leanfit.arrays import Floats
+from leanfit.core.arrays import Floats
 from leanfit.spline.data.constraints import SHAPES
 from leanfit.spline.data.problem import Problem
 from leanfit.spline.search.general.lattice import Lattice

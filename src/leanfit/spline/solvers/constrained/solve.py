@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from leanfit.arrays import Floats
 from leanfit.compiled.jit import allocating, helper, kernel
 from leanfit.compiled.vectors import copy
+from leanfit.core.arrays import Floats
 from leanfit.spline.data.envelope import Envelope
 from leanfit.spline.solvers.constrained import squares
 from leanfit.spline.solvers.constrained.band import (

@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from scipy.interpolate import BSpline
 
-from leanfit.arrays import Floats
+from leanfit.core.arrays import Floats
 from leanfit.spline.data import envelope
 from leanfit.spline.data.envelope import Envelope
 from leanfit.spline.data.problem import Points, Problem, clamped

@@ -4,9 +4,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from leanfit.arrays import Floats
 from leanfit.compiled.jit import helper, reduction
 from leanfit.compiled.lists import count_below
+from leanfit.core.arrays import Floats
 from leanfit.spline.solvers.constrained.band import add, dot
 from leanfit.spline.solvers.constrained.interior import Programme
 from leanfit.spline.solvers.constrained.pieces import Layout, Pieces, chebyshev

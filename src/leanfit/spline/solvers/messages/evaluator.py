@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from leanfit.arrays import Floats
+from leanfit.core.arrays import Floats
 from leanfit.spline.data import noise
 from leanfit.spline.data.problem import Problem
 from leanfit.spline.solvers.messages import algebra

@@ -2,10 +2,10 @@
 
 from typing import NamedTuple
 
-from leanfit.arrays import Floats, Ints
 from leanfit.compiled.bits import bit_length
 from leanfit.compiled.jit import helper, inlined, kernel
 from leanfit.compiled.lists import bisect
+from leanfit.core.arrays import Floats, Ints
 from leanfit.spline.solvers.messages.algebra import Message, absorb
 
 

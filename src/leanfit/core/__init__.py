@@ -1,0 +1,1 @@
+"""What every family shares: what a result is, how one is chosen, and the checks of input."""

@@ -1,0 +1,1 @@
+"""The ways in and out: reading tables, and saving, exporting, drawing and reporting models."""

@@ -1,0 +1,53 @@
+"""A spline as a table of polynomials that covers the whole line, as every exporter writes it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from math import factorial
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from leanfit.core.arrays import Floats
+
+if TYPE_CHECKING:
+    from leanfit.spline.model import Spline
+
+
+@dataclass(frozen=True)
+class Segments:
+    """Row 0 applies below the range, rows 1 to n to the pieces, and row n + 1 above it.
+
+    Attributes
+    ----------
+    starts : ndarray of shape (n + 2,)
+        Each row's origin, as an offset on the model's axis. The first two are the start of the
+        range and the last is its end, which belongs to row n.
+    coefficients : ndarray of shape (n + 2, degree + 1)
+        Ascending powers of the offset less the row's start.
+    bounded : bool
+        Whether the model has no value outside its range. A periodic one is first folded into it.
+    """
+
+    starts: Floats
+    coefficients: Floats
+    bounded: bool
+
+    @classmethod
+    def of(cls, spline: Spline) -> Segments:
+        edges, inner = spline.polynomials()
+        continued = replace(spline, extrapolate="polynomial", period=None)
+        powers = range(spline.degree + 1)
+        ends = np.column_stack([continued.at(edges[[0, -1]], p) / factorial(p) for p in powers])
+        mode = "constant" if spline.period else spline.extrapolate
+        ends[:, {"constant": 1, "linear": 2}.get(mode, len(powers)) :] = 0
+        coefficients = np.vstack([ends[0], inner, ends[1]])
+        if not np.isfinite(coefficients).all():
+            raise ValueError("The pieces' coefficients overflow in x's units. Rescale x and refit.")
+        return cls(np.r_[edges[0], edges], coefficients, mode in ("nan", "error"))
+
+
+def remote(low: Floats, high: Floats) -> Floats:
+    """Return a short number to subtract first where a range is far from zero, else 0."""
+    short = np.vectorize(lambda value: float(f"{value:.12g}"))(low)
+    return np.where(np.abs(low) > 64 * (high - low), short, 0.0)
