@@ -56,3 +56,24 @@ def test_modules_form_no_cycle():
         for name, path in MODULES.items()
     }
     assert set(graphlib.TopologicalSorter(graph).static_order()) == set(MODULES)
+
+
+def test_narx_takes_only_the_units_and_the_model_from_networks():
+    taken = {
+        other
+        for name, path in MODULES.items()
+        if name.startswith("narx.")
+        for other in imported(ast.walk(ast.parse(path.read_text("utf-8"))))
+        if other.startswith("rbf")
+    }
+    assert taken <= {"rbf.units", "rbf.units.algebra", "rbf.model"}
+
+
+def test_the_stages_of_a_network_import_one_way():
+    stages = "model units data scores settings results free subset selection notices estimator"
+    rank = {f"rbf.{stage}": level for level, stage in enumerate(stages.split())}
+    for name, path in MODULES.items():
+        for other in imported(ast.walk(ast.parse(path.read_text("utf-8")))):
+            if name.startswith("rbf.") and other.startswith("rbf."):
+                high, low = (rank[".".join(each.split(".")[:2])] for each in (name, other))
+                assert low <= high, f"{name} imports {other}"

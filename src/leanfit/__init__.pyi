@@ -10,9 +10,9 @@ from .many.fits import fit_many as fit_many
 from .many.freedom import degrees_of_freedom as degrees_of_freedom
 from .narx.estimator import NARX as NARX
 from .narx.model import DynamicModel as DynamicModel
-from .rbf.centers import grid as grid
 from .rbf.estimator import RBFRegressor as RBFRegressor
 from .rbf.model import Network as Network
+from .rbf.subset.grid import grid as grid
 from .search.gas import GAS as GAS
 from .search.memetic import Memetic as Memetic
 from .search.moga import MOGA as MOGA

@@ -13,7 +13,7 @@ from leanfit.narx.loss import correlation_time, extrapolate
 from leanfit.narx.record import Record
 from leanfit.narx.refine import Candidate, held_out_error, refine
 from leanfit.narx.smoothing import smoothed
-from leanfit.rbf.fit import Fit
+from leanfit.rbf.units import StandardNetwork
 
 
 def record_of(signals, ages, *fields):
@@ -26,8 +26,8 @@ def test_sensitivities_equal_finite_differences(limits, samples, tolerance):
     rng = np.random.default_rng(0)
     ages = np.arange(samples) % (samples // 2)
     record = record_of(rng.normal(size=(3, samples)), ages, 4, limits)
-    lags, awake = Lags.of([(1, 2, 4), (0, 2), (3,)]), np.array([1.0, 0, 1, 1, 0, 1])
-    fit = Fit(rng.uniform(-0.3, 0.3, 7), rng.normal(0, 0.4, (2, 13)), awake)
+    lags, active = Lags.of([(1, 2, 4), (0, 2), (3,)]), np.array([1.0, 0, 1, 1, 0, 1])
+    fit = StandardNetwork(rng.uniform(-0.3, 0.3, 7), rng.normal(0, 0.4, (2, 13)), active)
     run = Candidate(lags, fit).run(record)
     nudged = run.parameters + 1e-7 * np.eye(len(run.parameters))
     slopes = np.array([run.errors - FreeRun(record, run.plant, p).errors for p in nudged]) / 1e-7

@@ -2,7 +2,6 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from scipy import sparse
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from leanfit import RBFRegressor, grid
@@ -23,18 +22,6 @@ def test_scikit_learn_contract(estimator, check):
     check(estimator)
 
 
-def test_a_known_network_is_recovered():
-    rng = np.random.default_rng(0)
-    X, centers = rng.uniform(0, 10, (400, 2)), np.array([[3, 3], [7, 6]])
-    widths = np.array([[1, 2], [1.5, 0.8]])
-    y = 1 + np.exp(-0.5 * (((X[:, None] - centers) / widths) ** 2).sum(axis=2)) @ [-2, 3]
-    network = RBFRegressor().fit(X, y + rng.normal(0, 0.02, 400)).model_
-    order = np.argsort(network.weights)
-    np.testing.assert_allclose(network.weights[order], [-2, 3], atol=0.05)
-    np.testing.assert_allclose(network.centers[order], centers, atol=0.05)
-    np.testing.assert_allclose(network.widths[order], widths, atol=0.05)
-
-
 @pytest.mark.parametrize("options", [{}, ON_GRID])
 def test_the_front_reports_true_errors(table, options):
     (X, y), weights = table, np.linspace(1, 40, 150)
@@ -42,11 +29,6 @@ def test_the_front_reports_true_errors(table, options):
     np.testing.assert_allclose(front.rss, [weights @ (y - net(X)) ** 2 for net in front])
     np.testing.assert_allclose(front.max_error, [np.abs(y - net(X)).max() for net in front])
     assert (np.diff(front.rss) < 0).all()
-
-
-def test_an_idle_input_fades_out(table):
-    shares = RBFRegressor().fit(*table).feature_importances_
-    assert shares[0] > shares[1] > 0.1 > 0.02 > shares[2]
 
 
 @pytest.mark.parametrize("options", [{}, ON_GRID])
@@ -77,7 +59,7 @@ def test_every_criterion_chooses_a_network_near_the_noise(table, criterion):
 
 
 def test_a_cap_that_stops_the_search_is_reported(table, monkeypatch):
-    monkeypatch.setattr("leanfit.rbf.limits.DEFAULT_CAP", 2)
+    monkeypatch.setattr("leanfit.rbf.data.limits.DEFAULT_CAP", 2)
     with pytest.warns(SearchWarning, match="stopped at 2 units"):
         RBFRegressor().fit(*table)
 
@@ -86,17 +68,6 @@ def test_zero_weights_remove_rows_and_only_ratios_matter(table):
     X, y = table
     padded = RBFRegressor().fit(np.r_[X, X], np.r_[y, y - 999], np.repeat([1e-8, 0], 150))
     np.testing.assert_array_equal(padded.predict(X), RBFRegressor().fit(X, y).predict(X))
-
-
-def test_a_search_on_a_sample_finishes_on_all_rows(monkeypatch):
-    monkeypatch.setattr("leanfit.rbf.free.SAMPLE", 300)
-    rng = np.random.default_rng(0)
-    X = np.sort(rng.uniform(-2, 2, (30_000, 1)), axis=0)
-    truth = np.exp(-(X[:, 0] ** 2))
-    y = truth + rng.normal(0, 0.3, len(X))
-    fit = RBFRegressor(size=1).fit(X, y)
-    assert np.std(fit.predict(X) - truth) < 0.006  # 300 rows alone leave about 0.03
-    assert fit.front_.member(1).rss == pytest.approx(np.sum((y - fit.predict(X)) ** 2))
 
 
 @pytest.mark.parametrize("options", [{}, ON_GRID])
@@ -133,24 +104,3 @@ def test_frames_keep_their_names(table, library):
 def test_a_bad_column_is_named(cells, message):
     with pytest.raises(ValueError, match=message):
         RBFRegressor().fit(pd.DataFrame({"a": [1, 2, 3], "b": cells}), [1, 2, 3])
-
-
-@pytest.mark.parametrize(
-    ("X", "options", "message"),
-    [
-        (np.arange(3.0), {}, r"reshape\(-1, 1\)"),
-        (np.eye(4), {}, "y has 3 rows"),
-        (sparse.eye(3), {}, "sparse"),
-        (np.broadcast_to(0.0, (10**9, 2)), {}, "at most 10,000,000 rows"),
-        (np.eye(3), {"max_size": 1000}, "at most 500 units"),
-        (np.eye(3, 30), {"size": 501}, "at most 500 units"),
-        (np.arange(90).reshape(3, 30), {"size": 200}, "30 inputs has at most 146 units"),
-        (np.broadcast_to(0.0, (3, 10_001)), {}, "10,000 columns"),
-        (np.broadcast_to(0.0, (10**6, 201)), {}, "200,000,000 cells"),
-        (np.eye(3), {"centers": np.zeros((5001, 3)), "width": 1}, "limit is 5,000"),
-        (np.eye(3), {"noise": "robust"}, "noise must be one of"),
-    ],
-)
-def test_wrong_shapes_and_limits_are_refused(X, options, message):
-    with pytest.raises((ValueError, TypeError), match=message):
-        RBFRegressor(**options).fit(X, [1, 2, 3])

@@ -1,10 +1,12 @@
+import pickle
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from leanfit import Network
+import leanfit
+from leanfit import Network, RBFRegressor
 
 
 @pytest.fixture
@@ -55,3 +57,12 @@ def test_wrong_tables_are_refused(net):
         net(pd.DataFrame(np.zeros((4, 3)), columns=list("acb")))
     with pytest.raises(ValueError, match="Column 'b'"):
         net(pd.DataFrame({"a": [1], "b": ["high"], "c": [2]}))
+
+
+def test_saving_and_pickling_change_no_bit(tmp_path):
+    X = np.random.default_rng(30).uniform(-1, 1, (120, 2))
+    fit = RBFRegressor().fit(X, np.exp(-3 * (X**2).sum(axis=1)))
+    assert fit.model_.size == 1
+    leanfit.save(fit.model_, tmp_path / "m.json")
+    np.testing.assert_array_equal(leanfit.load(tmp_path / "m.json")(X), fit.predict(X))
+    np.testing.assert_array_equal(pickle.loads(pickle.dumps(fit)).predict(X), fit.predict(X))

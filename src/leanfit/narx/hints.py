@@ -7,7 +7,7 @@ from leanfit.narx.lags import MAX_TERMS, Lags
 from leanfit.narx.record import Record
 from leanfit.narx.refine import Candidate
 from leanfit.narx.structure import Structure
-from leanfit.rbf.algebra import unexplained
+from leanfit.rbf.units import partial_out
 
 _CLEAR = 12.0  # the variances of the noise that a lag must explain; a pair, three times as many
 _IDLE = 9.0  # the same, under which a term may go
@@ -29,7 +29,7 @@ def additions(
     errors = record.regression(Lags(lags.by_signal[:1]), run.errors[None])
     misses = errors.y - run.parameters[1 : 1 + run.plant.order] @ errors.x
     known, offered = (record.regression(some, run.signals) for some in (lags, spare))
-    fresh = unexplained(offered.x, known.linear)
+    fresh = partial_out(offered.x, known.linear)
     found = [_best(factors, fresh, misses, _CLEAR)[1:] for factors in (known.linear[:1], known.x)]
     found += [_best(fresh, fresh, misses, 3 * _CLEAR)] if pairs else []
     more = (lags.with_terms(lags.terms + [spare.terms[k] for k in new]) for new in found if new)
@@ -39,7 +39,7 @@ def additions(
 def removals(record: Record, structure: Structure, candidate: Candidate) -> list[Lags]:
     """Return the candidate's lags less all the inputs' terms that do nothing, if several."""
     lags, fit = candidate.lags, candidate.fit
-    idle = ~fit.awake & (fit.linear[1:] ** 2 * record.rows < _IDLE * fit.noise)
+    idle = ~fit.active & (fit.linear[1:] ** 2 * record.rows < _IDLE * fit.noise)
     idle &= [signal > 0 and structure.fixed[signal] is None for signal, _ in lags.terms]
     fewer = lags.with_terms(lags.terms[k] for k in np.flatnonzero(~idle))
     return [fewer] if idle.sum() > 1 and structure.allows(fewer) else []

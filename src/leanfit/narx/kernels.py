@@ -1,4 +1,4 @@
-"""The free run and its sensitivities, compiled. Parameters are as in `leanfit.rbf.kernels`."""
+"""The free run and its sensitivities, compiled. Parameters are as in `leanfit.rbf.units`."""
 
 from typing import Any, NamedTuple
 
@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from leanfit.compiled.jit import helper, inlined, kernel, reduction
 from leanfit.compiled.vectors import add, copy
 from leanfit.core.arrays import Bools, Floats, Ints
-from leanfit.rbf.kernels import Rows, bell, jacobian
+from leanfit.rbf.units import StandardRows, gaussian, jacobian
 
 _BLOCK = 112  # samples held at once; at a power of two their columns would collide in the cache
 _STEEPEST = 1e20  # on a chaotic run, sensitivities would grow until they overflowed
@@ -109,7 +109,7 @@ def _drain(units: Floats, squares: Floats) -> float:
     """Return the units' weighted activations at these squared distances, and zero the latter."""
     total = 0.0
     for j in range(len(squares)):
-        total += units[0, j] * bell(squares[j])
+        total += units[0, j] * gaussian(squares[j])
         squares[j] = 0.0
     return total
 
@@ -125,7 +125,7 @@ def differentiate(plant: Plant, samples: Samples, run: Run, out: Linearised) -> 
     x, linear = np.zeros((len(plant.seen), _BLOCK)), np.zeros((1 + len(terms), _BLOCK))
     direct, slopes = np.empty((count, _BLOCK), np.float32), np.zeros((plant.order, _BLOCK))
     live, ring = np.zeros(_BLOCK), np.zeros((1 + depth(plant), count))
-    rows = Rows(x, linear, live, live)
+    rows = StandardRows(x, linear, live, live)
     first: Any = np.intp(0)  # for a literal 0, numba would compile `jacobian` again
     for start in range(samples.edges[0], len(samples.free), _BLOCK):
         _gather(plant, samples.free, run.signals, start, rows)
@@ -141,7 +141,7 @@ def depth(plant: Plant) -> int:
 
 
 @helper
-def _gather(plant: Plant, free: Bools, signals: Floats, start: int, out: Rows) -> None:
+def _gather(plant: Plant, free: Bools, signals: Floats, start: int, out: StandardRows) -> None:
     """Fill `out` with the steps from `start` on, weighing 0 those that no parameter moves."""
     count, output = min(_BLOCK, len(free) - start), signals[0, start:]
     for i in range(count):

@@ -13,8 +13,7 @@ from leanfit.compiled.vectors import copy, dot
 from leanfit.core.arrays import Floats
 from leanfit.narx.freerun import FreeRun
 from leanfit.narx.kernels import Linearised
-from leanfit.rbf import algebra
-from leanfit.rbf.fit import Fit
+from leanfit.rbf.units import StandardNetwork, algebra
 
 EXACT = 1e-9
 """A mean squared error this small, in standard units, matches the data."""
@@ -25,7 +24,9 @@ _PLAUSIBLE = 15.0  # per degree of freedom, the excess over the training error t
 _GAP = 5.0  # the freedom in choosing a lag that stands apart from the others
 
 
-def expected_error(run: FreeRun, linear: Linearised, matrix: Floats, fit: Fit, gaps: int) -> float:
+def expected_error(
+    run: FreeRun, linear: Linearised, matrix: Floats, fit: StandardNetwork, gaps: int
+) -> float:
     """Estimate the mean squared error on another recording, from the linearised problem.
 
     Holding out each stretch is harsh on whatever a single event has taught, and a search among
@@ -39,17 +40,17 @@ def expected_error(run: FreeRun, linear: Linearised, matrix: Floats, fit: Fit, g
     return max(math.sqrt(held) * math.sqrt(mallows) / run.record.rows, EXACT / 100)
 
 
-def least_error(rss: float, fit: Fit, gaps: int) -> float:
+def least_error(rss: float, fit: StandardNetwork, gaps: int) -> float:
     """Return a lower bound of that estimate, as an RSS, for this training error."""
     return math.sqrt(rss * charged(rss, fit, gaps))
 
 
-def charged(rss: float, fit: Fit, gaps: int) -> float:
+def charged(rss: float, fit: StandardNetwork, gaps: int) -> float:
     """Add to an error the charge for the fit's freedom, and for its `gaps` between lags."""
     return rss + fit.noise * _SEARCHED * (fit.freedom + _GAP * gaps)
 
 
-def tempered(rss: float, fit: Fit) -> float:
+def tempered(rss: float, fit: StandardNetwork) -> float:
     """Let an error count only logarithmically once it far exceeds what the fit's freedom explains.
 
     Such an error comes from one excursion to where there are no other data. No model predicts
@@ -73,21 +74,21 @@ def extrapolate(
     factor, move = np.empty(matrix.shape), np.empty(len(matrix))
     excess = variance = 0.0
     for stretch in range(len(sketch)):
-        algebra.shift(matrix, penalties, algebra.ROUND_OFF, factor)
-        algebra.withdraw(factor, sketch[stretch])
+        algebra.add_ridge(matrix, penalties, algebra.ROUND_OFF, factor)
+        algebra.downdate(factor, sketch[stretch])
         if not algebra.factorise(factor):
             return np.inf, np.inf
         copy(move, pulls[stretch])
-        algebra.whiten(factor, move)
+        algebra.forward_solve(factor, move)
         excess += 2 * dot(move, move)
-        algebra.unwhiten(factor, move)
+        algebra.back_solve(factor, move)
         for slot in range(sketch.shape[1]):
             change = dot(sketch[stretch, slot], move)
             excess += change * change
-    algebra.shift(matrix, penalties, algebra.ROUND_OFF, factor)
+    algebra.add_ridge(matrix, penalties, algebra.ROUND_OFF, factor)
     algebra.factorise(factor)
     for stretch in range(len(elsewhere)):
-        algebra.whiten_rows(factor, elsewhere[stretch])
+        algebra.forward_solve_rows(factor, elsewhere[stretch])
         for slot in range(elsewhere.shape[1]):
             variance += dot(elsewhere[stretch, slot], elsewhere[stretch, slot])
     return excess, variance

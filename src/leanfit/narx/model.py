@@ -8,9 +8,9 @@ import numpy as np
 
 from leanfit.core import validation
 from leanfit.core.arrays import Floats, Ints, keep
+from leanfit.core.inputs import check_names, one_name_each
 from leanfit.narx import recordings
 from leanfit.narx.lags import Lags, parse
-from leanfit.rbf.inputs import check_names, one_name_each
 from leanfit.rbf.model import IGNORED, Network
 
 

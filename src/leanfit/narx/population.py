@@ -14,8 +14,7 @@ from leanfit.narx.lags import Lags
 from leanfit.narx.record import Record
 from leanfit.narx.refine import Candidate, glance, refine
 from leanfit.narx.structure import Structure
-from leanfit.rbf.population import THREADED, as_tasks
-from leanfit.rbf.refine import Map
+from leanfit.rbf.units import THREADED, Map, as_tasks
 from leanfit.search.runner import Runner
 
 _STEPS = 24  # of a full refinement
@@ -157,11 +156,11 @@ class Systems:
 
     def _work(self, elite: Candidate) -> float:
         """Return the work in a step: on the samples, on the matrix, and in Python."""
-        count = len(elite.fit.awake_part.parameters) + 2 * len(elite.lags.terms)
+        count = len(elite.fit.active_part.parameters) + 2 * len(elite.lags.terms)
         return 100.0 * self.record.rows * (count + 100) + 5 * count**2 * max(count, 160) + 7e6
 
 
 def _afforded(candidate: Candidate, steps: int) -> int:
     """Return fewer steps for a large model. The next size goes on from where it stops."""
-    share = _AMPLE / len(candidate.fit.awake_part.parameters)
+    share = _AMPLE / len(candidate.fit.active_part.parameters)
     return math.ceil(steps * min(max(share, 0.25), 1))

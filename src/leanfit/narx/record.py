@@ -8,7 +8,7 @@ import numpy as np
 from leanfit.core.arrays import Bools, Floats, Ints
 from leanfit.narx.kernels import Samples
 from leanfit.narx.lags import Lags
-from leanfit.rbf.kernels import Rows
+from leanfit.rbf.units import StandardRows
 
 STRETCHES = 8
 
@@ -86,14 +86,14 @@ class Record:
         signals[1:] = np.clip(2 * middle - inputs[:, ::-1], low, high)
         return replace(self, signals=signals)
 
-    def regression(self, lags: Lags, signals: Floats | None = None) -> Rows:
+    def regression(self, lags: Lags, signals: Floats | None = None) -> StandardRows:
         """Return the one-step problem, on the measured signals or on simulated ones."""
         signals = self.signals if signals is None else signals
         design = lags.design(signals, self.reach, len(self.free))
         design = np.compress(self.free[self.reach :], design, axis=1)
         y = signals[0, self.free]
         unsaturated = (self.limits[0] < y) & (y < self.limits[1])
-        return Rows(design[1:], design, y, unsaturated.astype(float))
+        return StandardRows(design[1:], design, y, unsaturated.astype(float))
 
     def restarted(self, horizon: int) -> "Record":
         """Return the record cut into runs of `horizon` samples, each with its own start values."""

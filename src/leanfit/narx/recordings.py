@@ -4,9 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from leanfit.core import validation
+from leanfit.core import inputs, validation
 from leanfit.core.arrays import Floats
-from leanfit.rbf import inputs
 
 
 def several(y: Any) -> bool:

@@ -10,8 +10,7 @@ from leanfit.narx.kernels import Plant
 from leanfit.narx.lags import Lags
 from leanfit.narx.loss import EXACT, charged, correlation_time, expected_error, least_error
 from leanfit.narx.record import STRETCHES, Record
-from leanfit.rbf.evidence import reestimate
-from leanfit.rbf.fit import Fit
+from leanfit.rbf.units import StandardNetwork, reestimate
 
 _UNIT_PRICE, _TERM_PRICE = 1.02, 1.01  # the factor by which each must lower the squared error
 _ROUND = 3  # steps between estimates of the prior
@@ -24,7 +23,7 @@ class Candidate:
     """A model in standard units. `fit` has the bias and every lagged value as its linear part."""
 
     lags: Lags
-    fit: Fit
+    fit: StandardNetwork
     loss: float = np.inf
     """What the search minimises; infinite until the model has been refined."""
 
@@ -37,15 +36,15 @@ class Candidate:
         """The factor on the squared error that makes a tie go to the simpler model."""
         return _UNIT_PRICE**self.size * _TERM_PRICE ** len(self.lags.terms)
 
-    def changed(self, part: Fit, error: float) -> "Candidate":
-        """Return this model with a new awake part, of which this mean squared error is expected."""
-        return Candidate(self.lags, self.fit.with_part(part), error * self.price)
+    def changed(self, part: StandardNetwork, error: float) -> "Candidate":
+        """Return this model with a new active part, and the mean squared error expected of it."""
+        return Candidate(self.lags, self.fit.with_active_part(part), error * self.price)
 
     def run(self, record: Record) -> FreeRun:
-        """Return this model's run on a record. Its parameters are those of the awake part."""
+        """Return this model's run on a record. Its parameters are those of the active part."""
         lags, fit = self.lags, self.fit
-        plant = Plant(lags.array, fit.awake.nonzero()[0], len(lags.by_signal[0]), *record.limits)
-        return FreeRun(record, plant, fit.awake_part.parameters)
+        plant = Plant(lags.array, fit.active.nonzero()[0], len(lags.by_signal[0]), *record.limits)
+        return FreeRun(record, plant, fit.active_part.parameters)
 
 
 def refine(record: Record, candidate: Candidate, steps: int, bar: float = np.inf) -> Candidate:
@@ -90,7 +89,7 @@ def glance(record: Record, candidate: Candidate, steps: int) -> Candidate:
 
 def held_out_error(record: Record, candidate: Candidate, steps: int) -> float:
     """Return the mean squared free-run error on each stretch after refitting to the others."""
-    first, part = candidate.run(record).linearise(), candidate.fit.awake_part
+    first, part = candidate.run(record).linearise(), candidate.fit.active_part
     whole, total = first.gram(), 0.0
     for held in range(STRETCHES):
         # A refit moves little, so one matrix serves all its steps.
@@ -104,17 +103,19 @@ def held_out_error(record: Record, candidate: Candidate, steps: int) -> float:
     return total / record.rows
 
 
-def _start(record: Record, candidate: Candidate) -> tuple[FreeRun, Fit]:
-    run, part = candidate.run(record), candidate.fit.awake_part
+def _start(record: Record, candidate: Candidate) -> tuple[FreeRun, StandardNetwork]:
+    run, part = candidate.run(record), candidate.fit.active_part
     noise = run.rss / record.rows * correlation_time(run.errors)
     return run, replace(part, noise=min(part.noise, noise + EXACT), damping=min(part.damping, 1e-2))
 
 
-def _idle(gain: float, run: FreeRun, part: Fit) -> bool:
+def _idle(gain: float, run: FreeRun, part: StandardNetwork) -> bool:
     return gain < _SETTLED * part.noise + _NEGLIGIBLE * run.rss
 
 
-def _reestimate(part: Fit, run: FreeRun, matrix: Floats, damping: float) -> Fit:
+def _reestimate(
+    part: StandardNetwork, run: FreeRun, matrix: Floats, damping: float
+) -> StandardNetwork:
     part = part.stepped(run.parameters.copy(), run.rss, damping)
     rows, pace = run.record.rows, run.record.pace
     return reestimate(part, matrix, rows, pace, correlation_time(run.errors))

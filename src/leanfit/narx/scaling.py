@@ -8,9 +8,8 @@ from leanfit.core.arrays import Floats
 from leanfit.narx.model import DynamicModel
 from leanfit.narx.record import Record
 from leanfit.narx.refine import Candidate
-from leanfit.rbf.data import moments
 from leanfit.rbf.model import Network
-from leanfit.rbf.scaling import geometry
+from leanfit.rbf.units import centers_and_widths, moments
 
 
 class Scaling:
@@ -39,7 +38,7 @@ class Scaling:
         """Return the candidate in the user's units. A finite limit is the output's extreme."""
         fit, signals = candidate.fit, candidate.lags.array[:, 0]
         means, deviations, scale = self.means[signals], self.deviations[signals], self.deviations[0]
-        centers, widths, heights = geometry(fit.units, means, deviations)
+        centers, widths, heights = centers_and_widths(fit.units, means, deviations)
         linear = fit.linear[1:] * (scale / deviations)
         bias = self.means[0] + scale * fit.linear[0] - linear @ means
         network = Network(centers, widths, scale * heights, bias, self._ranges[:, signals])

@@ -9,7 +9,7 @@ import numpy as np
 from leanfit.core.arrays import Floats, Ints
 from leanfit.narx.record import Record
 from leanfit.narx.structure import Structure
-from leanfit.rbf.fit import linear_fit
+from leanfit.rbf.units import linear_network
 
 _REACHES = (2, 3, 4, 6, 9, 13, 19)  # samples on each side of the middle of a window
 _NARROWEST = 4  # where the best window reaches less far, the output is too lively to smooth
@@ -28,7 +28,7 @@ def start_values(record: Record, structure: Structure) -> Floats:
     seeds, sample = structure.seeds(), record.sample()
     terms = ((signal, lag + k) for lags in seeds for signal, lag in lags.terms for k in range(4))
     lags = seeds[0].with_terms(term for term in terms if term[1] <= record.reach)
-    fit = linear_fit(sample.regression(lags))
+    fit = linear_network(sample.regression(lags))
     return y if fit.rss < _PREDICTED * np.var(y - smooth) * (sample.rows - fit.freedom) else smooth
 
 

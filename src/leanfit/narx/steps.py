@@ -8,7 +8,7 @@ from leanfit.compiled.jit import allocating, helper, kernel
 from leanfit.compiled.vectors import add, copy, dot
 from leanfit.core.arrays import Floats
 from leanfit.narx.kernels import Plant, Run, Samples, depth, simulate
-from leanfit.rbf import algebra
+from leanfit.rbf.units import algebra
 
 _TRIES = 8
 
@@ -86,12 +86,12 @@ def _stable_move(plant: Plant, local: _Quadratic, damping: float, move: Floats) 
     for stiffness in (0.0, 1e6):  # the second holds the poles, so that the rest can still move
         for p in range(len(move)):
             ridge[p] = penalties[p] + (damping + stiffness * (0 < p <= plant.order)) * scales[p]
-        algebra.shift(matrix, ridge, algebra.ROUND_OFF, factor)
+        algebra.add_ridge(matrix, ridge, algebra.ROUND_OFF, factor)
         if not algebra.factorise(factor):
             return False
         copy(move, pull)
-        algebra.whiten(factor, move)
-        algebra.unwhiten(factor, move)
+        algebra.forward_solve(factor, move)
+        algebra.back_solve(factor, move)
         copy(end, start)
         add(end, 1.0, move)
         if _is_stable(plant, end):

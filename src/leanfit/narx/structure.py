@@ -8,7 +8,7 @@ import numpy as np
 
 from leanfit.narx.lags import MAX_TERMS, Lags
 from leanfit.narx.record import Record
-from leanfit.rbf.algebra import unexplained
+from leanfit.rbf.units import partial_out
 
 MAX_DELAY = 100
 
@@ -119,9 +119,9 @@ def _delay(record: Record, delays: Sequence[int], signal: int) -> int:
     rows = record.regression(Lags.of([(1, 2, 3), *others[1:]]))
     if len(rows.y) <= 2 * len(rows.linear):
         return 0
-    misses, times, rss = unexplained(rows.y[None], rows.linear)[0], np.flatnonzero(record.free), []
+    misses, times, rss = partial_out(rows.y[None], rows.linear)[0], np.flatnonzero(record.free), []
     for lag in range(record.reach - 2):
         u = record.signals[signal, times - lag]
-        shapes = unexplained(np.array([u, u * u, np.tanh(2 * u), u * rows.x[0]]), rows.linear)
-        rss.append(np.sum(unexplained(misses[None], shapes) ** 2))
+        shapes = partial_out(np.array([u, u * u, np.tanh(2 * u), u * rows.x[0]]), rows.linear)
+        rss.append(np.sum(partial_out(misses[None], shapes) ** 2))
     return int(np.argmax(rss <= (min(rss) + 1e-9) * (1 + _SIGNIFICANT / len(misses))))

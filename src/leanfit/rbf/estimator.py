@@ -9,19 +9,23 @@ import numpy as np
 from sklearn.base import RegressorMixin
 from sklearn.utils.validation import check_is_fitted
 
-from leanfit.core import validation
-from leanfit.core.arrays import Bools, Floats, Ints
+from leanfit.core import inputs, validation
+from leanfit.core.arrays import Bools, Floats
 from leanfit.core.estimator import FrontEstimator, check_choice, generator
-from leanfit.core.front import Front, Member
-from leanfit.rbf import inputs, limits
-from leanfit.rbf.data import Data
-from leanfit.rbf.free import FreeCenters
-from leanfit.rbf.given import GivenCenters
-from leanfit.rbf.goal import Finder, Found, Goal
+from leanfit.core.front import Front
+from leanfit.rbf.data import limits
+from leanfit.rbf.data.table import TrainingTable
+from leanfit.rbf.free.search import FreeSearch
 from leanfit.rbf.model import Network
-from leanfit.rbf.outliers import search_without_outliers
-from leanfit.rbf.resampling import Resampling
+from leanfit.rbf.notices import cap_notice, outlier_notice
+from leanfit.rbf.results import FoundNetworks, NetworkSearch
 from leanfit.rbf.scores import scores
+from leanfit.rbf.selection.average import averaged
+from leanfit.rbf.selection.intervals import ensemble_around
+from leanfit.rbf.selection.outliers import search_without_outliers, with_outliers_errors
+from leanfit.rbf.selection.resampling import Resampling
+from leanfit.rbf.settings import NetworkSettings
+from leanfit.rbf.subset.search import SubsetSearch
 from leanfit.search.memetic import Memetic
 from leanfit.search.moga import MOGA
 from leanfit.search.runner import Runner
@@ -125,23 +129,24 @@ class RBFRegressor(RegressorMixin, FrontEstimator[Network]):
             Multiplies the squared residuals. Only ratios matter; 0 leaves a row out.
         """
         check_choice(self.size, self.criterion, self.tolerance, self.max_size)
-        goal = Goal(self.criterion, self.size, self.max_size, self.tolerance)
-        limits.check_units(goal.least)
+        settings = NetworkSettings(self.criterion, self.size, self.max_size, self.tolerance)
+        limits.check_units(settings.least)
         validation.one_of("noise", self.noise, ("auto", "independent"))
-        data, places = Data.checked(X, y, sample_weight)
+        data, places = TrainingTable.checked(X, y, sample_weight)
         seeds = generator(self.random_state).integers(2**63, size=2).tolist()
-        finder, found, kept = self._search(data, goal, seeds[0])
+        searcher, found, kept = self._search(data, settings, seeds[0])
         self.outliers_ = np.flatnonzero((places >= 0) & ~kept[places])
         members, notices = found.members, [found.notice]
         if found.capped and self.size is None and self.max_size is None:
-            notices.append(_cap_notice(found.reach))
+            notices.append(cap_notice(found.reach))
         if len(self.outliers_):
-            members = [_on_all_rows(member, data, kept) for member in members]
-            notices.append(_outlier_notice(data, kept, places, self.outliers_))
-        front = Front.of(members, found.reach, goal.floor, " ".join(filter(None, notices)) or None)
-        records = {record.size: record for record in found.records}
-        self._data, self._records = data.take(kept), [records[size] for size in front.sizes]
-        self._resampling = Resampling(finder, self._data, seeds[1])
+            members = [with_outliers_errors(member, data, kept) for member in members]
+            notices.append(outlier_notice(data, kept, places, self.outliers_))
+        notice = " ".join(filter(None, notices)) or None
+        front = Front.of(members, found.reach, settings.floor, notice)
+        summaries = {summary.size: summary for summary in found.summaries}
+        self._data, self._summaries = data.take(kept), [summaries[size] for size in front.sizes]
+        self._resampling = Resampling(searcher, self._data, seeds[1])
         self._chromosomes = found.chromosomes
         return self._adopt(front, self.criterion, self.size, self.tolerance)
 
@@ -165,7 +170,7 @@ class RBFRegressor(RegressorMixin, FrontEstimator[Network]):
         check_is_fitted(self, "model_")
         assert self.front_.chosen is not None
         with self._runner() as runner:
-            ensemble = self._resampling.ensemble(self.front_[self.front_.chosen], runner)
+            ensemble = ensemble_around(self.front_[self.front_.chosen], self._resampling, runner)
         return replace(self.model_, uncertainty=ensemble)
 
     def plot(self, X: Any, y: Any, ax: Axes | None = None, intervals: bool = False) -> Axes:
@@ -200,30 +205,32 @@ class RBFRegressor(RegressorMixin, FrontEstimator[Network]):
             raise AttributeError("X had no column names.")
         return np.array(self.model_.x_names, dtype=object)
 
-    def _search(self, data: Data, goal: Goal, seed: int) -> tuple[Finder, Found, Bools]:
+    def _search(
+        self, data: TrainingTable, settings: NetworkSettings, seed: int
+    ) -> tuple[NetworkSearch, FoundNetworks, Bools]:
         """Return the way of searching, its result, and a mask of the rows that it was given."""
         robust = self.noise == "auto" and not (self.tolerance or isinstance(self.search, MOGA))
-        finder = self._finder(data.take(~data.remote) if robust else data)
+        searcher = self._searcher(data.take(~data.remote) if robust else data)
         with self._runner() as runner:
 
-            def search(rows: Data) -> Found:
-                return finder.front(rows, goal, np.random.default_rng(seed), runner)
+            def search(rows: TrainingTable) -> FoundNetworks:
+                return searcher.front(rows, settings, np.random.default_rng(seed), runner)
 
             if robust:
-                return finder, *search_without_outliers(data, search)
-            return finder, search(data), np.ones(len(data), dtype=bool)
+                return searcher, *search_without_outliers(data, search)
+            return searcher, search(data), np.ones(len(data), dtype=bool)
 
-    def _finder(self, data: Data) -> Finder:
+    def _searcher(self, data: TrainingTable) -> NetworkSearch:
         search = Memetic() if self.search is None else self.search
         if not isinstance(search, Memetic | MOGA):
             raise ValueError(f"search must be Memetic(...), MOGA(...) or None, not {search!r}.")
         if (self.centers is None) != (self.width is None):
             raise ValueError("Give centers and width together, or neither to have both fitted.")
         if self.centers is not None:
-            return GivenCenters.checked(data, self.centers, self.width, search)
+            return SubsetSearch.checked(data, self.centers, self.width, search)
         if isinstance(search, MOGA):
             raise ValueError("MOGA chooses among given units. Give centers (see grid) and width.")
-        return FreeCenters(search)
+        return FreeSearch(search)
 
     def _runner(self) -> Runner:
         return Runner(self.n_jobs, self.progress)
@@ -245,7 +252,7 @@ class RBFRegressor(RegressorMixin, FrontEstimator[Network]):
             with self._runner() as runner:
                 relative = self._resampling.errors(self.front_.sizes.tolist(), runner)
         else:
-            relative = scores(criterion, self._records, len(self._data))
+            relative = scores(criterion, self._summaries)
         if criterion in ("aicc", "bic"):
             return relative + 2 * len(self._data) * np.log(deviation)
         return relative * deviation**2
@@ -255,39 +262,4 @@ class RBFRegressor(RegressorMixin, FrontEstimator[Network]):
         if not self.average:
             return network
         with self._runner() as runner:
-            return self._resampling.average(network, runner)
-
-
-def _on_all_rows(member: Member[Network], data: Data, kept: Bools) -> Member[Network]:
-    """Return a member with the outliers' errors added, and its RMSE without them as a column."""
-    outliers = data.take(~kept)
-    missed = outliers.member(member.model, outliers.y - member.model(outliers.X))
-    rss, largest = member.rss + missed.rss, max(member.max_error, missed.max_error)
-    rmse, extras = float(np.sqrt(rss / data.weights.sum())), {"inlier_rmse": member.rmse}
-    return replace(member, rss=rss, rmse=rmse, max_error=largest, extras=extras)
-
-
-def _outlier_notice(data: Data, kept: Bools, places: Ints, outliers: Ints) -> str:
-    """Name the first few outliers, each by its wild cell."""
-    low, high = data.take(kept).domain
-
-    def cell(row: int) -> str:
-        if not data.remote[row]:
-            return f"{data.y_name or 'y'} = {data.y[row]:g}"
-        k = np.argmax(np.abs(2 * data.X[row] - low - high) / np.maximum(high - low, 1e-100))
-        return f"{data.x_names[k] if data.x_names else f'X[:, {k}]'} = {data.X[row, k]:g}"
-
-    listed = [f"{cell(places[row])} in row {row}" for row in outliers[:5]]
-    count = "1 row is" if len(outliers) == 1 else f"{len(outliers)} rows are"
-    return (
-        f"{count} far from what the others show, and left out of the fit: {', '.join(listed)}"
-        f"{', ...' * (len(outliers) > 5)} (counted from 0). To fit every row, set noise to "
-        "independent."
-    )
-
-
-def _cap_notice(reach: int) -> str:
-    return (
-        f"The search stopped at {reach} units, before larger networks had clearly ceased to help. "
-        "Set max_size to search further."
-    )
+            return averaged(network, self._resampling, runner)

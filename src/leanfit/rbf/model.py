@@ -6,9 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from leanfit.core import validation
+from leanfit.core import inputs, validation
 from leanfit.core.arrays import Floats, keep
-from leanfit.rbf import inputs
 
 IGNORED = 1e100
 """The width along an input that a unit ignores."""
@@ -106,8 +105,8 @@ class Network:
         slopes = np.empty(points.shape)
         for rows, activations in self._chunks(points):
             for k in range(self.inputs):
-                pulls = activations * self._offsets(points[rows], k)
-                slopes[rows, k] = -(self.weights / self.widths[:, k]) @ pulls
+                terms = activations * self._offsets(points[rows], k)
+                slopes[rows, k] = -(self.weights / self.widths[:, k]) @ terms
         return slopes
 
     def interval(

@@ -14,23 +14,30 @@ FEW_ROWS = 15
 """On fewer rows the allowance for the search grows no more, or no unit could ever pay it."""
 
 
-class Record(NamedTuple):
+class NetworkSummary(NamedTuple):
     """What the criteria need to know of a network."""
 
     size: int
+    rows: int
     mse: float
     """The weighted mean squared error on the training rows."""
     freedom: float
     """The effective number of parameters."""
-    searching: float = 0.0
+    search_freedom: float = 0.0
     """An allowance, in parameters, for having been picked from many."""
 
+    @property
+    def score(self) -> float:
+        """The automatic score."""
+        return float(scores("auto", [self])[0])
 
-def scores(criterion: str, records: list[Record], rows: int) -> Floats:
-    """Return each record's score under any criterion that needs no refitting."""
-    sizes, mse, freedom, searching = np.transpose(records)
+
+def scores(criterion: str, summaries: list[NetworkSummary]) -> Floats:
+    """Return each network's score under any criterion that needs no refitting."""
+    sizes, _, mse, freedom, search_freedom = np.transpose(summaries)
+    rows = summaries[0].rows
     if criterion != "auto":
-        return getattr(criteria, criterion)(mse * rows, rows, freedom + searching)
-    optimism = 2 * searching / max(rows, FEW_ROWS)
+        return getattr(criteria, criterion)(mse * rows, rows, freedom + search_freedom)
+    optimism = 2 * search_freedom / max(rows, FEW_ROWS)
     prices = np.exp(optimism + min(_UNIT_SHARE, _UNIT_ROWS / rows) * sizes)
     return criteria.gcv(mse * rows, rows, freedom) * prices

@@ -8,11 +8,10 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from leanfit import models
-from leanfit.core import validation
+from leanfit.core import inputs, validation
 from leanfit.core.arrays import Floats
 from leanfit.core.front import Front
 from leanfit.io.plots import style
-from leanfit.rbf import inputs
 from leanfit.rbf.model import Network
 
 _BARS = 12

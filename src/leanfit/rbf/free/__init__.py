@@ -1,0 +1,1 @@
+"""The search for networks whose centres and widths are all fitted."""

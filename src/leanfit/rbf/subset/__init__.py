@@ -1,0 +1,1 @@
+"""The search for the best subsets of given candidate units."""

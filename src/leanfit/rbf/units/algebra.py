@@ -1,0 +1,87 @@
+"""Gram matrices and their Cholesky factors L. Only lower triangles are read or meaningful."""
+
+import numpy as np
+from scipy.linalg.lapack import dposv
+
+from leanfit.compiled import lapack
+from leanfit.compiled.jit import helper, kernel
+from leanfit.compiled.lapack import LEFT, PLAIN, TRANSPOSED, UPPER
+from leanfit.core.arrays import Floats
+
+ROUND_OFF = 1e-13
+"""Of a Gram matrix in double precision, relative to its diagonal."""
+
+_SINGLE_ROUND_OFF = 1e-6  # of one in single precision
+
+
+def solve(matrix: Floats, ridge: Floats | float, right: Floats) -> Floats:
+    """Solve with a Gram matrix plus a diagonal, from Python. The answer is zero if singular."""
+    shifted = matrix.copy()
+    shifted.flat[:: len(matrix) + 1] += ridge + ROUND_OFF * matrix.diagonal()
+    _, answer, failed = dposv(shifted.T, right, overwrite_a=True)
+    return np.zeros_like(right) if failed else answer
+
+
+def partial_out(series: Floats, known: Floats) -> Floats:
+    """Return what is left of each row of `series` after regression on the rows of `known`."""
+    return series - solve(known @ known.T, 1e-9, known @ series.T).T @ known
+
+
+@kernel
+def cholesky(matrix: Floats, ridge: Floats, out: Floats) -> None:
+    """Set `out` to the factor of `matrix` plus a diagonal, with the slack that round-off needs."""
+    slack = _SINGLE_ROUND_OFF
+    for _ in range(8):
+        add_ridge(matrix, ridge, slack, out)
+        if factorise(out):
+            break
+        slack *= 10
+
+
+@helper
+def add_ridge(matrix: Floats, ridge: Floats, slack: float, out: Floats) -> None:
+    """Set `out` to `matrix` with `ridge`, and the share `slack` of itself, on its diagonal."""
+    for i in range(len(out)):
+        for j in range(i):
+            out[i, j] = matrix[i, j]
+        out[i, i] = matrix[i, i] * (1 + slack) + ridge[i]
+
+
+@helper
+def downdate(matrix: Floats, rows: Floats) -> None:
+    """Take rowsᵀ·rows from `matrix`."""
+    count = len(matrix)
+    lapack.dsyrk((UPPER, PLAIN, count, len(rows), -1.0, rows, count, 1.0, matrix, count))
+
+
+@helper
+def factorise(matrix: Floats) -> bool:
+    """Replace `matrix` by its factor. Return whether it has one."""
+    return lapack.dpotrf((UPPER, len(matrix), matrix, len(matrix))) == 0
+
+
+@helper
+def invert(factor: Floats) -> None:
+    """Replace L by L⁻¹."""
+    lapack.dtrtri((UPPER, PLAIN, len(factor), factor, len(factor)))
+
+
+@helper
+def forward_solve(factor: Floats, vector: Floats) -> None:
+    """Replace `vector` by L⁻¹·vector."""
+    lapack.dtrsv((UPPER, TRANSPOSED, PLAIN, len(factor), factor, len(factor), vector, 1))
+
+
+@helper
+def forward_solve_rows(factor: Floats, rows: Floats) -> None:
+    """Solve likewise for each of `rows`."""
+    count = len(factor)
+    lapack.dtrsm(
+        (LEFT, UPPER, TRANSPOSED, PLAIN, count, len(rows), 1.0, factor, count, rows, count)
+    )
+
+
+@helper
+def back_solve(factor: Floats, vector: Floats) -> None:
+    """Replace `vector` by L⁻ᵀ·vector. After `forward_solve`, that solves with the matrix."""
+    lapack.dtrsv((UPPER, PLAIN, PLAIN, len(factor), factor, len(factor), vector, 1))

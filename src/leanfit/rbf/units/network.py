@@ -1,0 +1,122 @@
+"""A network in standard units, with its prior.
+
+Weights, scales and shifts have Gaussian priors around zero, the last two with a variance per input.
+"""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from leanfit.core.arrays import Bools, Floats
+from leanfit.rbf.units import kernels
+from leanfit.rbf.units.kernels import StandardRows
+
+LEAST_NOISE = 1e-13
+
+_SHIFT_VARIANCE = 4.0  # over all inputs, what lets a wide unit sit off centre and act as a slope
+_LINEAR_PENALTY = 1e-9
+
+
+@dataclass(frozen=True)
+class StandardNetwork:
+    """A network in standard units, with the state of its refinement."""
+
+    linear: Floats
+    """The coefficients of `StandardRows.linear`."""
+    units: Floats
+    """A row ``[weight, scales..., shifts...]`` per unit."""
+    scale_variances: Floats
+    """The prior variance of the scales along each input; 0 for one that is inactive."""
+    weight_variance: float = 1.0
+    noise: float = 1.0
+    """The estimated variance of a row of weight 1."""
+    damping: float = 1e-2
+    rss: float = np.inf
+    freedom: float = 0.0
+    """The effective number of parameters."""
+    max_noise: float = np.inf
+    """What `noise` is known not to exceed."""
+    refused: bool = False
+    """Whether it overshoots between the rows, and so may be a parent but not a result."""
+
+    @property
+    def size(self) -> int:
+        return len(self.units)
+
+    @property
+    def parameters(self) -> Floats:
+        """The flat vector that the kernels take."""
+        return np.concatenate([self.linear, self.units.ravel()])
+
+    def stepped(self, parameters: Floats, rss: float, damping: float) -> "StandardNetwork":
+        """Return the fit as an optimiser has left it."""
+        linear, units = parameters[: len(self.linear)], parameters[len(self.linear) :]
+        units = units.reshape(self.units.shape)
+        return replace(self, linear=linear, units=units, rss=rss, damping=damping)
+
+    @cached_property
+    def active(self) -> Bools:
+        """Which inputs the units use."""
+        return self.scale_variances > 0
+
+    @cached_property
+    def active_part(self) -> "StandardNetwork":
+        """The same network as a function of its active inputs only."""
+        units = self.units.compress(self._active_columns, axis=1)
+        return replace(self, units=units, scale_variances=self.scale_variances[self.active])
+
+    def with_active_part(self, part: "StandardNetwork") -> "StandardNetwork":
+        """Undo `active_part`, after `part` has changed."""
+        units, variances = np.zeros(self.units.shape), np.zeros(len(self.active))
+        units[:, self._active_columns] = part.units
+        variances[self.active] = part.scale_variances
+        return replace(part, units=units, scale_variances=variances)
+
+    @cached_property
+    def _active_columns(self) -> Bools:
+        return np.concatenate([[True], self.active, self.active])
+
+    def variances(self) -> Floats:
+        """Return the prior variance of each of a unit's parameters; 1 where it is inactive."""
+        scales = np.where(self.active, self.scale_variances, 1.0)
+        shifts = scales + _SHIFT_VARIANCE / (np.count_nonzero(self.active) or 1)
+        return np.concatenate([[self.weight_variance], scales, shifts])
+
+    @cached_property
+    def penalties(self) -> Floats:
+        """The ridge on each parameter."""
+        unit = self.noise / self.variances()
+        return np.concatenate([np.full(len(self.linear), _LINEAR_PENALTY), *[unit] * self.size])
+
+    def predict(self, x: Floats, linear: Floats) -> Floats:
+        """Return the values at rows laid out as in `StandardRows`."""
+        values = self.linear @ linear
+        kernels.add_units(x, self.units, values)
+        return values
+
+    def residuals(self, rows: StandardRows) -> Floats:
+        return rows.y - self.predict(rows.x, rows.linear)
+
+    def measured(self, rows: StandardRows) -> "StandardNetwork":
+        """Return the same network with its RSS on these rows."""
+        return replace(self, rss=float(rows.weights @ self.residuals(rows) ** 2))
+
+
+def linear_network(rows: StandardRows) -> StandardNetwork:
+    """Return the network with no units: the least-squares fit of the linear part."""
+    roots = np.sqrt(rows.weights)
+    linear, _, rank, _ = np.linalg.lstsq((rows.linear * roots).T, rows.y * roots, rcond=1e-10)
+    rss = float(rows.weights @ (rows.y - linear @ rows.linear) ** 2)
+    inputs = len(rows.x)
+    units, noise = np.empty((0, 2 * inputs + 1)), max(rss / len(rows.y), LEAST_NOISE)
+    return StandardNetwork(
+        linear.astype(float), units, np.zeros(inputs), noise=noise, rss=rss, freedom=float(rank)
+    )
+
+
+def activations(x: Floats, units: Floats) -> Floats:
+    """Return the units' activations, as (size, rows)."""
+    out = np.empty((len(units), x.shape[1]))
+    kernels.activations(np.ascontiguousarray(x), np.ascontiguousarray(units), out)
+    return out
