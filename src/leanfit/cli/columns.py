@@ -8,7 +8,7 @@ from typing import TypeVar
 import numpy as np
 
 from leanfit.cli.rows import NUMBERED, ROW, numbered
-from leanfit.io.readers import Column, Table
+from leanfit.io.readers import Column, DataTable
 from leanfit.models import IN_DAYS
 
 T = TypeVar("T")
@@ -17,13 +17,17 @@ _UNNAMED = re.compile(r"column \d+")
 _DEFAULT = re.compile(r"column \d+|x\d*|y")
 
 
-def find(table: Table, keys: Sequence[str], get: Callable[[str], T]) -> list[T]:
+def find(table: DataTable, keys: Sequence[str], get: Callable[[str], T]) -> list[T]:
     """Look up each key, splitting it at commas unless it is one column's name."""
     return [get(part) for key in keys for part in ([key] if key in table else key.split(","))]
 
 
 def infer(
-    table: Table, inputs: list[Column], outputs: list[Column], others: list[Column], one_input: bool
+    table: DataTable,
+    inputs: list[Column],
+    outputs: list[Column],
+    others: list[Column],
+    one_input: bool,
 ) -> tuple[list[int], list[int]]:
     """Return keys for x and y from the columns not yet taken, if only one reading is possible."""
     free = table.value_keys(besides=inputs + outputs + others)
@@ -49,7 +53,9 @@ def infer(
     return x or rest, y
 
 
-def locate(table: Table, names: Sequence[str], keys: Sequence[str] | None = None) -> list[Column]:
+def locate(
+    table: DataTable, names: Sequence[str], keys: Sequence[str] | None = None
+) -> list[Column]:
     """Find a model's columns: as the user says, by their saved names, or as the only choice."""
     if keys:
         columns = find(table, keys, table.column)
@@ -94,7 +100,7 @@ def listed(names: Sequence[str]) -> str:
     return ", ".join(names) if len(names) <= 16 else f"{names[0]}, ..., {names[-1]} ({len(names)})"
 
 
-def _saved(table: Table, name: str) -> Column:
+def _saved(table: DataTable, name: str) -> Column:
     """Return the column behind a model's name for it. A date alone may stand for Date+Time."""
     if name in table:
         return table.column(name)

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Self
 
 from leanfit.cli.console import notice
-from leanfit.cli.data import Dataset, Selection
+from leanfit.cli.data import Dataset, SelectedColumns
 
 
 @dataclass
@@ -30,7 +30,7 @@ class Curves:
     rows_used: int = 0
 
     @classmethod
-    def of_files(cls, files: Sequence[Path], read: Callable[[Path], Selection]) -> Self:
+    def of_files(cls, files: Sequence[Path], read: Callable[[Path], SelectedColumns]) -> Self:
         """Read every file. One that cannot be used is a failure, unless that goes for all."""
         curves = cls()
         for file, key in zip(files, _keys(files), strict=True):
@@ -46,7 +46,7 @@ class Curves:
             raise ValueError(f"No file can be fitted. {next(iter(curves.refused.values()))}")
         return curves
 
-    def add(self, selection: Selection, *prefix: str) -> None:
+    def add(self, selection: SelectedColumns, *prefix: str) -> None:
         """Take in a table's curves, under keys that begin with `prefix`."""
         self.rows += len(selection.table)
         self.rows_used += int(selection.used.sum())

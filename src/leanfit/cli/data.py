@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from leanfit.cli.columns import check_distinct, find, in_days, infer, listed
-from leanfit.cli.flags import Columns
+from leanfit.cli.flags import ColumnFlags
 from leanfit.cli.rows import ROW, numbered, within
 from leanfit.core.arrays import Bools, Floats, Ints
-from leanfit.io.readers import Column, Table
+from leanfit.io.readers import Column, DataTable
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class Dataset:
 
 
 @dataclass(frozen=True)
-class Selection:
+class SelectedColumns:
     """The columns that the flags pick from a table, with all their rows.
 
     Attributes
@@ -45,7 +45,7 @@ class Selection:
         The columns that would have been inputs by default, if they held numbers.
     """
 
-    table: Table
+    table: DataTable
     inputs: list[Column]
     outputs: list[Column]
     weighting: Column | None
@@ -121,7 +121,9 @@ class Selection:
         return values**-2 if self.sigma else values
 
 
-def select(table: Table, flags: Columns, one_input: bool, by: Sequence[str] = ()) -> Selection:
+def select(
+    table: DataTable, flags: ColumnFlags, one_input: bool, by: Sequence[str] = ()
+) -> SelectedColumns:
     """Find the columns that the flags name, and work out those that they leave open."""
     if flags.weights and flags.sigma:
         raise ValueError("--weights and --sigma each weight the rows. Give only one of them.")
@@ -150,11 +152,11 @@ def select(table: Table, flags: Columns, one_input: bool, by: Sequence[str] = ()
         raise ValueError(f"No row of {table.source} is within every --range.")
     names = [table.names[key - 1] for key in left_out]
     sigma = bool(flags.sigma)
-    return Selection(table, inputs, outputs, weights, sigma, one_input, groups, kept, names)
+    return SelectedColumns(table, inputs, outputs, weights, sigma, one_input, groups, kept, names)
 
 
 def tally(
-    table: Table, roles: Mapping[str, Sequence[Column]], used: Bools, kept: Bools | None = None
+    table: DataTable, roles: Mapping[str, Sequence[Column]], used: Bools, kept: Bools | None = None
 ) -> str:
     """Say which columns have which role and how many rows are used. Refuse a table with none."""
     parts = [f"{role} = {listed([c.name for c in each])}" for role, each in roles.items() if each]
@@ -171,7 +173,7 @@ def tally(
     return line
 
 
-def _counts(flags: Columns) -> bool:
+def _counts(flags: ColumnFlags) -> bool:
     return flags.x_start is not None or flags.x_step is not None
 
 
@@ -181,7 +183,9 @@ def _curves(groups: Sequence[Column]) -> Ints:
     return pd.Series(labels[0]).groupby(labels, sort=False).ngroup().to_numpy()
 
 
-def _getter(table: Table, flags: Columns, groups: list[Column]) -> Callable[[str | int], Column]:
+def _getter(
+    table: DataTable, flags: ColumnFlags, groups: list[Column]
+) -> Callable[[str | int], Column]:
     """Return the look-up for x and ``--range``, which also knows the row number."""
     curves = _curves(groups) if groups else None
 

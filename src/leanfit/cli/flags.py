@@ -9,7 +9,7 @@ from cyclopts import Group, Parameter
 import leanfit
 
 if TYPE_CHECKING:
-    from leanfit.io.readers import Table
+    from leanfit.io.readers import DataTable
 
 File = Annotated[
     Path,
@@ -27,7 +27,7 @@ def panel(title: str, place: float) -> Parameter:
 
 @panel("Columns, by name or by number from 1", 1)
 @dataclass(frozen=True, kw_only=True)
-class Columns:
+class ColumnFlags:
     """Which columns to fit, and which of their rows."""
 
     x: tuple[str, ...] | None = None
@@ -48,7 +48,7 @@ class Columns:
 
 @panel("Choosing a model", 2)
 @dataclass(frozen=True, kw_only=True)
-class Choice:
+class ChoiceFlags:
     """How one model is chosen from the front."""
 
     size: int | None = None
@@ -63,7 +63,7 @@ class Choice:
 
 @panel("Searching", 3)
 @dataclass(frozen=True, kw_only=True)
-class Search:
+class SearchFlags:
     """How the search runs."""
 
     effort: float | None = None
@@ -87,7 +87,7 @@ class Search:
 
 @panel("Reading the file", 4)
 @dataclass(frozen=True, kw_only=True)
-class Reading:
+class ReadingFlags:
     """The options of `leanfit.read_table`."""
 
     missing: Annotated[tuple[str, ...], Parameter(allow_leading_hyphen=True)] = ()
@@ -101,14 +101,14 @@ class Reading:
     date_order: Literal["dmy", "mdy", "ymd"] | None = None
     """The order of day, month and year, where a date such as 01/02/2024 leaves it open."""
 
-    def read(self, file: Path) -> "Table":
+    def read(self, file: Path) -> "DataTable":
         """Read a table as these flags say."""
         return leanfit.read_table(file, **asdict(self))
 
 
 @panel("Results", 5)
 @dataclass(frozen=True, kw_only=True)
-class Output:
+class OutputFlags:
     """Where a fit's results go."""
 
     json: bool = False
@@ -123,7 +123,7 @@ class Output:
 
 @panel("Many fits", 6)
 @dataclass(frozen=True, kw_only=True)
-class Batch:
+class BatchFlags:
     """How a file is split into many fits, and where they run."""
 
     by: tuple[str, ...] = ()
@@ -139,12 +139,12 @@ class Batch:
 class FitFlags:
     """Every flag that the commands for curves and tables have in common."""
 
-    columns: Columns = field(default_factory=Columns)
-    choice: Choice = field(default_factory=Choice)
-    search: Search = field(default_factory=Search)
-    reading: Reading = field(default_factory=Reading)
-    output: Output = field(default_factory=Output)
-    batch: Batch = field(default_factory=Batch)
+    columns: ColumnFlags = field(default_factory=ColumnFlags)
+    choice: ChoiceFlags = field(default_factory=ChoiceFlags)
+    search: SearchFlags = field(default_factory=SearchFlags)
+    reading: ReadingFlags = field(default_factory=ReadingFlags)
+    output: OutputFlags = field(default_factory=OutputFlags)
+    batch: BatchFlags = field(default_factory=BatchFlags)
     intervals: Annotated[bool, Parameter(show_default=False)] = False
     """Estimate intervals too. They are shown, drawn, and saved for predict."""
 
@@ -156,5 +156,5 @@ class FitFlags:
 NO_FLAGS = FitFlags()
 
 
-def _given(flags: Choice | Search) -> dict[str, Any]:
+def _given(flags: ChoiceFlags | SearchFlags) -> dict[str, Any]:
     return {name: value for name, value in asdict(flags).items() if value is not None}

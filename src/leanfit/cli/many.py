@@ -9,11 +9,11 @@ from typing import Any
 
 import joblib
 
+from leanfit.cli.command import FitCommand
 from leanfit.cli.console import deliver, notice, to_json
 from leanfit.cli.curves import Curves
 from leanfit.cli.data import Dataset
-from leanfit.cli.family import Family
-from leanfit.cli.flags import FitFlags, Output
+from leanfit.cli.flags import FitFlags, OutputFlags
 from leanfit.cli.outputs import check_outputs, file_stem, write_files
 from leanfit.core.estimator import SearchWarning
 from leanfit.io.exporters.delimited import plain, rows_to_csv
@@ -24,7 +24,7 @@ SOME_FAILED = 1
 _TOLD = 10  # failures that are also spelled out on standard error
 
 
-def fit_each(curves: Curves, files: Sequence[Path], flags: FitFlags, family: Family) -> int:
+def fit_each(curves: Curves, files: Sequence[Path], flags: FitFlags, command: FitCommand) -> int:
     """Fit every curve, print the table, and return the exit status."""
     keys, data, refused = curves.keys, curves.data, curves.refused
     outputs = _outputs(flags.output, keys)
@@ -32,8 +32,8 @@ def fit_each(curves: Curves, files: Sequence[Path], flags: FitFlags, family: Fam
     extras: dict[str, dict[str, Any]] = {}
 
     def keep(key: str, fit: Any) -> None:
-        extras[key] = _extras(fit, data[key], family)
-        write_files(outputs[key], fit, data[key].x, data[key].y, key, family.draw)
+        extras[key] = _extras(fit, data[key], command)
+        write_files(outputs[key], fit, data[key].x, data[key].y, key, command.draw)
 
     def finish(fits: Fits) -> dict[str, str]:
         failures = refused | fits.failures
@@ -48,7 +48,7 @@ def fit_each(curves: Curves, files: Sequence[Path], flags: FitFlags, family: Fam
         with _backend(flags.batch.scheduler), warnings.catch_warnings():
             warnings.filterwarnings("ignore", r"\d+ of \d+ fits failed", SearchWarning)
             fits = fit_many(
-                family.estimator(),
+                command.estimator(),
                 {key: (each.x, each.y, each.weights) for key, each in data.items()},
                 intervals=flags.intervals,
                 n_jobs=flags.search.n_jobs,
@@ -70,7 +70,7 @@ def fit_each(curves: Curves, files: Sequence[Path], flags: FitFlags, family: Fam
     return SOME_FAILED if failures else 0
 
 
-def _outputs(output: Output, keys: Iterable[str]) -> dict[str, Output]:
+def _outputs(output: OutputFlags, keys: Iterable[str]) -> dict[str, OutputFlags]:
     """Name each fit's files: fit.png becomes fit-KEY.png, and a folder of models gets KEY.json."""
     save = output.save
     folder = save if save and (save.is_dir() or not save.suffix) else None
@@ -113,9 +113,9 @@ def _backend(scheduler: str | None) -> Iterator[None]:
         yield
 
 
-def _extras(fit: Any, data: Dataset, family: Family) -> dict[str, Any]:
-    weighted = family.chi_squared(fit, len(data.y)) if data.sigma else {}
-    return {"rows": len(data.y), **family.columns(fit), **weighted, "notice": fit.front_.notice}
+def _extras(fit: Any, data: Dataset, command: FitCommand) -> dict[str, Any]:
+    weighted = command.chi_squared(fit, len(data.y)) if data.sigma else {}
+    return {"rows": len(data.y), **command.columns(fit), **weighted, "notice": fit.front_.notice}
 
 
 def _json(records: list[dict[str, Any]], failures: dict[str, str], curves: Curves) -> str:

@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Any
 
 import leanfit
 from leanfit.cli.console import show, show_json
-from leanfit.cli.flags import NO_FLAGS, File, Output, Reading, Search
+from leanfit.cli.flags import NO_FLAGS, File, OutputFlags, ReadingFlags, SearchFlags
 from leanfit.cli.outputs import check_outputs, write_files
 
 if TYPE_CHECKING:
     from leanfit import NARX
-    from leanfit.cli.series import Series
+    from leanfit.cli.series import Signals
     from leanfit.core.arrays import Floats
 
 
@@ -29,9 +29,9 @@ def narx(
     test: Path | None = None,
     size: int | None = None,
     max_size: int | None = None,
-    search: Search = NO_FLAGS.search,
-    reading: Reading = NO_FLAGS.reading,
-    output: Output = NO_FLAGS.output,
+    search: SearchFlags = NO_FLAGS.search,
+    reading: ReadingFlags = NO_FLAGS.reading,
+    output: OutputFlags = NO_FLAGS.output,
 ) -> int:
     """Identify a dynamic system from evenly sampled input and output.
 
@@ -55,14 +55,14 @@ def narx(
     max_size
         Search every size up to this. By default the front grows until the score has turned.
     """
-    from leanfit.cli.series import Series
+    from leanfit.cli.series import Signals
 
     by_input = [_lags("--input-lags", text) for text in input_lags or ()]
     own_lags = None if output_lags is None else _lags("--output-lags", output_lags)
     check_outputs([output], [file, *more, *filter(None, [test])])
-    first = Series.named(reading.read(file), u or (), y)
+    first = Signals.named(reading.read(file), u or (), y)
     every = [first, *(first.like(reading.read(path)) for path in more)]
-    training = [recording for series in every for recording in series.recordings()]
+    training = [recording for signals in every for recording in signals.recordings()]
     tested = first.like(reading.read(test)).recordings() if test else []
     fit = leanfit.NARX(
         by_input[0] if len(by_input) == 1 else by_input or None,
@@ -94,13 +94,13 @@ def _lags(flag: str, text: str) -> list[int]:
     return [lag for lags in ranges for lag in lags]
 
 
-def _rows(every: list[Series]) -> dict[str, Any]:
-    used = sum(int(series.complete.sum()) for series in every)
+def _rows(every: list[Signals]) -> dict[str, Any]:
+    used = sum(int(signals.complete.sum()) for signals in every)
     return {
         "x": [column.name for column in every[0].inputs],
         "y": every[0].output.name,
         "rows_used": used,
-        "rows_skipped": sum(len(series.table) for series in every) - used,
+        "rows_skipped": sum(len(signals.table) for signals in every) - used,
     }
 
 

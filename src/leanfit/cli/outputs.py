@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import leanfit
-from leanfit.cli.flags import Output
+from leanfit.cli.flags import OutputFlags
 from leanfit.io import files
 
 Draw = Callable[[Any, Any, Any, Any], object]
@@ -18,7 +18,7 @@ _DEVICE = re.compile(r"(CON|PRN|AUX|NUL|(COM|LPT)[0-9¹²³])(\.|$)", re.IGNOREC
 
 
 def check_outputs(
-    outputs: Sequence[Output], inputs: Sequence[Path], table: Path | None = None
+    outputs: Sequence[OutputFlags], inputs: Sequence[Path], table: Path | None = None
 ) -> None:
     """Refuse fits' files, and their `table`, that would fail or do harm after the search."""
     paths = [path for each in outputs for path in (each.save, each.plot, each.report) if path]
@@ -48,7 +48,7 @@ def file_stem(key: str) -> str:
     return f"_{stem}" if not stem or _DEVICE.match(stem) else stem
 
 
-def write_files(output: Output, fit: Any, x: Any, y: Any, title: str, draw: Draw) -> None:
+def write_files(output: OutputFlags, fit: Any, x: Any, y: Any, title: str, draw: Draw) -> None:
     """Write the model, the report and the picture, where they were asked for."""
     if output.save:
         leanfit.save(fit.model_, output.save)

@@ -8,7 +8,7 @@ from cyclopts import Parameter
 import leanfit
 from leanfit import models
 from leanfit.cli.console import deliver
-from leanfit.cli.flags import NO_FLAGS, File, Reading
+from leanfit.cli.flags import NO_FLAGS, File, ReadingFlags
 from leanfit.cli.outputs import check_paths
 
 
@@ -23,7 +23,7 @@ def predict(
     inverse: bool = False,
     level: float | None = None,
     output: Path | None = None,
-    reading: Reading = NO_FLAGS.reading,
+    reading: ReadingFlags = NO_FLAGS.reading,
 ) -> None:
     """Evaluate a saved model at every row of a file, and write the inputs and results as CSV.
 

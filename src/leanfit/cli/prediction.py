@@ -8,14 +8,14 @@ import numpy as np
 from leanfit import models
 from leanfit.cli.columns import in_days, listed, locate
 from leanfit.cli.console import notice
-from leanfit.cli.series import Series
+from leanfit.cli.series import Signals
 from leanfit.core.arrays import Bools, Floats
-from leanfit.io.readers import Column, Table
+from leanfit.io.readers import Column, DataTable
 from leanfit.narx import diagnostics
 from leanfit.narx.model import DynamicModel
 
 
-def forward(model: Any, table: Table, keys: Sequence[str] | None, level: float) -> list[Column]:
+def forward(model: Any, table: DataTable, keys: Sequence[str] | None, level: float) -> list[Column]:
     """Return the input columns, the model's values, and its bands if it has any."""
     names = models.input_names(model)
     inputs = locate(table, [name.removesuffix(models.IN_DAYS) for name in names], keys)
@@ -36,7 +36,7 @@ def forward(model: Any, table: Table, keys: Sequence[str] | None, level: float) 
     return columns
 
 
-def backward(model: Any, table: Table, keys: Sequence[str] | None) -> list[Column]:
+def backward(model: Any, table: DataTable, keys: Sequence[str] | None) -> list[Column]:
     """Return the column of readings, and the x at which a monotone spline gives each."""
     if models.kind(model) != "spline":
         raise ValueError("--inverse needs a spline. A network has no inverse.")
@@ -48,15 +48,15 @@ def backward(model: Any, table: Table, keys: Sequence[str] | None) -> list[Colum
 
 
 def run(
-    model: DynamicModel, table: Table, u: Sequence[str] | None, y: str | None, steps: int | None
+    model: DynamicModel, table: DataTable, u: Sequence[str] | None, y: str | None, steps: int | None
 ) -> list[Column]:
     """Return a table's inputs and output, and the free run or the prediction `steps` ahead."""
-    series = _for_model(model, table, u, y)
-    driven = np.all([column.known for column in series.inputs], axis=0)
+    found = _for_model(model, table, u, y)
+    driven = np.all([column.known for column in found.inputs], axis=0)
     values = np.full(len(table), np.nan)
-    for rows in series.stretches(driven if steps is None else series.complete):
-        rows = rows[_first_start(series.output.known[rows], model.memory) :]
-        signals = series.signals[:, rows]
+    for rows in found.stretches(driven if steps is None else found.complete):
+        rows = rows[_first_start(found.output.known[rows], model.memory) :]
+        signals = found.signals[:, rows]
         if len(rows) > model.memory and steps is not None:
             values[rows] = model.predict(signals[1:].T, signals[0], steps)
         elif len(rows) > model.memory:
@@ -64,17 +64,19 @@ def run(
     known = ~np.isnan(values)
     if not known.any():
         raise ValueError(
-            f"Too few start values: the model needs {series.output.name} in {model.memory} rows "
+            f"Too few start values: the model needs {found.output.name} in {model.memory} rows "
             f"running, and inputs after them. {table.source} has no such rows."
         )
     kind = "simulated" if steps is None else f"predicted {steps} ahead"
     line = f"{known.sum():,} rows {kind}; each run begins with {model.memory} measured values"
     notice(line if known.all() else f"{line}; {(~known).sum():,} rows left empty")
     name = f"predicted {model.y_name or 'y'}"
-    return [*series.inputs, series.output, _result(name, values[known], known)]
+    return [*found.inputs, found.output, _result(name, values[known], known)]
 
 
-def _for_model(model: DynamicModel, table: Table, u: Sequence[str] | None, y: str | None) -> Series:
+def _for_model(
+    model: DynamicModel, table: DataTable, u: Sequence[str] | None, y: str | None
+) -> Signals:
     names = [*model.input_names, model.y_name or "y"]
     if u or y or names[0] in table:
         if (y := y or names[-1]) not in table:
@@ -87,7 +89,7 @@ def _for_model(model: DynamicModel, table: Table, u: Sequence[str] | None, y: st
     else:
         columns = locate(table, names)
     *inputs, output = (column.numeric() for column in columns)
-    return Series(table, inputs, output)
+    return Signals(table, inputs, output)
 
 
 def _first_start(known: Bools, count: int) -> int:
@@ -110,7 +112,7 @@ def _result(name: str, values: Floats, known: Bools) -> Column:
     return Column(name, (), spread, known & ~np.isnan(spread))
 
 
-def _announce(table: Table, inputs: Sequence[Column], known: Bools, outside: Bools) -> None:
+def _announce(table: DataTable, inputs: Sequence[Column], known: Bools, outside: Bools) -> None:
     """Say in one line which columns were read, and which rows deserve a second look."""
     line = f"from {listed([column.name for column in inputs])}: {known.sum():,} rows predicted"
     line += f", {outside.sum():,} of them outside the training range"

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 import leanfit
-from leanfit.cli.family import Family
+from leanfit.cli.command import FitCommand
 from leanfit.cli.fitting import fit_files
 from leanfit.cli.flags import NO_FLAGS, File, FitFlags
 
@@ -52,7 +52,7 @@ def rbf(
     if grid is not None and width is not None:
         given["centers"] = partial(_grid_over, counts=_numbers("--grid", grid, int))
         given["width"] = _numbers("--width", width, float)
-    family = Family(
+    command = FitCommand(
         estimator=lambda: leanfit.RBFRegressor(noise=noise, average=average, **given),
         one_input=False,
         describe=_describe,
@@ -60,7 +60,7 @@ def rbf(
         draw=_draw,
         parameters=_parameters,
     )
-    return fit_files([file, *more], flags, family)
+    return fit_files([file, *more], flags, command)
 
 
 def _grid_over(X: Any, counts: list[int]) -> Any:

@@ -10,7 +10,7 @@ import pandas as pd
 from leanfit.cli.console import notice
 from leanfit.cli.values import distance, place
 from leanfit.core.arrays import Bools, Ints
-from leanfit.io.readers import Column, Table
+from leanfit.io.readers import Column, DataTable
 from leanfit.io.readers.dates import seconds
 
 ROW = "row"
@@ -19,7 +19,7 @@ NUMBERED = re.compile(rf"{ROW}(?: \(from (.+) by (.+)\))?")
 
 
 def numbered(
-    table: Table, start: str | None, step: str | None, curves: Ints | None = None
+    table: DataTable, start: str | None, step: str | None, curves: Ints | None = None
 ) -> Column:
     """Return start + step × the row's number from 0, counting within each of the `curves`."""
     count = np.arange(len(table))

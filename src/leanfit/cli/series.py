@@ -12,22 +12,22 @@ from leanfit.cli.columns import check_distinct, find, locate
 from leanfit.cli.console import notice
 from leanfit.cli.data import tally
 from leanfit.core.arrays import Bools, Floats, Ints
-from leanfit.io.readers import Column, Table
+from leanfit.io.readers import Column, DataTable
 
 _JUMP = 1.75  # a step in time this many times the usual one has skipped a sample
 _CLOCK = re.compile(r"(?i)(?:t|time|timestamp|date|datetime)(?:[\W_].*)?")
 
 
 @dataclass(frozen=True)
-class Series:
+class Signals:
     """A table's inputs and output. Rows are samples, in the file's order."""
 
-    table: Table
+    table: DataTable
     inputs: list[Column]
     output: Column
 
     @classmethod
-    def named(cls, table: Table, u: Sequence[str], y: str | None) -> "Series":
+    def named(cls, table: DataTable, u: Sequence[str], y: str | None) -> "Signals":
         """Find the columns that the flags name, or that their names or number leave no doubt of."""
         inputs = find(table, u, table.numbers)
         outputs = find(table, [y] if y else [], table.numbers)
@@ -45,11 +45,11 @@ class Series:
         check_distinct(inputs + outputs, "--u and --y")
         return cls(table, inputs, outputs[0])
 
-    def like(self, table: Table) -> "Series":
+    def like(self, table: DataTable) -> "Signals":
         """Return the columns of the same names in another table."""
         names = [column.name for column in (*self.inputs, self.output)]
         *inputs, output = (column.numeric() for column in locate(table, names))
-        return Series(table, inputs, output)
+        return Signals(table, inputs, output)
 
     @cached_property
     def signals(self) -> Floats:
@@ -96,7 +96,7 @@ class Series:
         )
 
 
-def _clocks(table: Table) -> list[Column]:
+def _clocks(table: DataTable) -> list[Column]:
     """Return the columns that tell the time, by their dates or by their names."""
     return [
         column

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 from cyclopts import Parameter
 
 import leanfit
-from leanfit.cli.family import Family
+from leanfit.cli.command import FitCommand
 from leanfit.cli.fitting import fit_files
 from leanfit.cli.flags import NO_FLAGS, File, FitFlags, panel
 from leanfit.cli.values import distance, place
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 @panel("Constraints", 1.5)
 @dataclass(frozen=True, kw_only=True)
-class Constraints:
+class ConstraintFlags:
     """What the curve and its knots must obey."""
 
     shape: tuple[str, ...] = ()
@@ -54,7 +54,7 @@ class Constraints:
         return given
 
 
-_UNCONSTRAINED = Constraints()
+_UNCONSTRAINED = ConstraintFlags()
 
 
 def spline(
@@ -66,7 +66,7 @@ def spline(
     extrapolate: Literal["linear", "constant", "polynomial", "nan", "error"] = "linear",
     average: bool = False,
     search: Literal["memetic", "gas"] = "memetic",
-    constraints: Constraints = _UNCONSTRAINED,
+    constraints: ConstraintFlags = _UNCONSTRAINED,
     flags: FitFlags = NO_FLAGS,
 ) -> int:
     """Fit a curve with as few knots as it needs.
@@ -89,7 +89,7 @@ def spline(
     if flags.intervals and loss == "max":
         raise ValueError("--intervals assumes noise, and --loss max assumes none. Drop one.")
     given = flags.parameters(leanfit.GAS() if search == "gas" else None) | constraints.parameters()
-    family = Family(
+    command = FitCommand(
         estimator=lambda: leanfit.SplineRegressor(
             degree=degree, loss=loss, extrapolate=extrapolate, average=average, **given
         ),
@@ -100,7 +100,7 @@ def spline(
         parameters=partial(_parameters, pins=len(constraints.through)),
         columns=_columns,
     )
-    return fit_files([file, *more], flags, family)
+    return fit_files([file, *more], flags, command)
 
 
 def _point(text: str) -> tuple[float | str, float]:

@@ -65,7 +65,7 @@ def export(
     if models.kind(model) == "narx" and to != "csv":
         return narx.source(model, to, name, precision)
     if to == "c":
-        return c.Function.of(model, precision).source(name)
+        return c.CFunction.of(model, precision).source(name)
     if to == "python":
         return python.source(model, name)
     return excel.formula(model, cell) if to == "excel" else tabular.csv_text(model)
@@ -76,5 +76,5 @@ def _with_inverse(spline: Any, to: str, name: str, precision: str) -> str:
     inverse = Inverse.of(spline, precision)
     if to == "python":
         return python.source(spline, name) + inverse.python_source(name)
-    curve = replace(c.Function.of(spline, precision), needs_math=True)  # for isnan
+    curve = replace(c.CFunction.of(spline, precision), needs_math=True)  # for isnan
     return curve.source(name) + inverse.c_source(name, precision, curve.argument)

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from leanfit import models
 from leanfit.core.arrays import Floats
 from leanfit.io.exporters import text
-from leanfit.io.exporters.segments import Segments, remote
+from leanfit.io.exporters.segments import PieceTable, short_origin
 
 if TYPE_CHECKING:
     from leanfit.rbf.model import Network
@@ -31,7 +31,7 @@ _NARROW_SHARES = 1e-4, 1e-6
 
 
 @dataclass(frozen=True)
-class Real:
+class FloatType:
     """The floating-point type that the function computes in."""
 
     name: str
@@ -65,7 +65,7 @@ class Real:
 
 
 @dataclass(frozen=True)
-class Function:
+class CFunction:
     """A model's function, all but its name.
 
     Attributes
@@ -79,7 +79,7 @@ class Function:
     """
 
     model: Any
-    real: Real
+    real: FloatType
     argument: str
     body: str
     needs_math: bool
@@ -87,8 +87,8 @@ class Function:
     needs_64_bits: bool
 
     @classmethod
-    def of(cls, model: Any, precision: str) -> Function:
-        real = Real(precision)
+    def of(cls, model: Any, precision: str) -> CFunction:
+        real = FloatType(precision)
         return _spline(model, real) if models.kind(model) == "spline" else _network(model, real)
 
     def source(self, name: str, static: bool = False) -> str:
@@ -115,7 +115,7 @@ def comment(lines: list[str]) -> str:
 
 
 def _accuracy(
-    real: Real, exact: Floats, compute: Callable[[Any, Any], Floats]
+    real: FloatType, exact: Floats, compute: Callable[[Any, Any], Floats]
 ) -> tuple[float, bool]:
     """Return `Function.error` and `Function.needs_64_bits`.
 
@@ -128,14 +128,14 @@ def _accuracy(
     return error, not narrow <= allowed
 
 
-def _spline(spline: Spline, real: Real) -> Function:
-    segments = Segments.of(spline)
+def _spline(spline: Spline, real: FloatType) -> CFunction:
+    table = PieceTable.of(spline)
     low, high = spline.breaks[0], spline.breaks[-1]
-    base = float(remote(low, high)) if real.suffix else 0.0
+    base = float(short_origin(low, high)) if real.suffix else 0.0
     # In float, powers of x − start could overflow or vanish. A power of two rescales exactly.
     scale = 2.0 ** -np.round(np.log2(high - low)) if real.suffix else 1.0
-    starts = real.round(segments.starts - base)
-    coefficients = real.round(segments.coefficients / scale ** np.arange(spline.degree + 1))
+    starts = real.round(table.starts - base)
+    coefficients = real.round(table.coefficients / scale ** np.arange(spline.degree + 1))
     origin = float(spline.axis.origin) + base
     argument = "double" if origin or spline.period else real.name
     steps = [f"x = {text.minus('x', origin)};"] if origin else []
@@ -145,7 +145,7 @@ def _spline(spline: Spline, real: Real) -> Function:
         steps += [f"x -= {period} * floor({past} / {period});"]
     steps += [f"u = {'(float)' * (argument != real.name)}x;", "if (u != u) return u; /* NaN */"]
     last = len(starts) - 1
-    steps += [f"if (u < starts[0] || u > starts[{last}]) return NAN;"] * segments.bounded
+    steps += [f"if (u < starts[0] || u > starts[{last}]) return NAN;"] * table.bounded
     local = "u - starts[row]" if scale == 1 else f"(u - starts[row]) * {real.literal(scale)}"
     start = "".join(f"    {step}\n" for step in steps)
     body = f"""\
@@ -167,16 +167,16 @@ def _spline(spline: Spline, real: Real) -> Function:
     while (power > 0) y = y * t + coefficients[row][--power];
     return y;
 """
-    edges = segments.starts[1:]
+    edges = table.starts[1:]
     grid = (edges[:-1, None] + np.diff(edges)[:, None] * np.linspace(0.001, 0.999, 201)).ravel()
 
     def compute(double: Any, kind: Any) -> Floats:
         u = double(grid + spline.axis.origin) - double(origin)
         return _piecewise(kind(u), kind(starts), kind(coefficients), kind(scale))
 
-    needs_math = bool(spline.period) or segments.bounded
+    needs_math = bool(spline.period) or table.bounded
     accuracy = _accuracy(real, spline.at(grid), compute)
-    return Function(spline, real, argument, body, needs_math, *accuracy)
+    return CFunction(spline, real, argument, body, needs_math, *accuracy)
 
 
 def _piecewise(u: Floats, starts: Floats, coefficients: Floats, scale: Floats) -> Floats:
@@ -188,10 +188,10 @@ def _piecewise(u: Floats, starts: Floats, coefficients: Floats, scale: Floats) -
     return y
 
 
-def _network(network: Network, real: Real) -> Function:
+def _network(network: Network, real: FloatType) -> CFunction:
     size, inputs, f = network.size, network.inputs, real.suffix
     low, high = network.domain
-    origins = remote(low, high) * (high > low) if f else np.zeros(inputs)
+    origins = short_origin(low, high) * (high > low) if f else np.zeros(inputs)
     centers = real.round(network.centers - origins)
     scales, weights = real.round(1 / network.widths), real.round(network.weights)
     argument = "double" if origins.any() else real.name
@@ -208,8 +208,8 @@ def _network(network: Network, real: Real) -> Function:
     accuracy = _accuracy(real, network(points), compute)
     if not size:
         body = f"    (void)x;\n    return {real.literal(network.bias)};\n"
-        return Function(network, real, argument, body, False, *accuracy)
-    shift = Real("double").table("origins", origins) + "\n" if origins.any() else ""
+        return CFunction(network, real, argument, body, False, *accuracy)
+    shift = FloatType("double").table("origins", origins) + "\n" if origins.any() else ""
     value = "(float)(x[k] - origins[k])" if shift else "x[k]"
     body = f"""\
 {shift}{real.table("centers", centers)}
@@ -227,4 +227,4 @@ def _network(network: Network, real: Real) -> Function:
     }}
     return y;
 """
-    return Function(network, real, argument, body, True, *accuracy)
+    return CFunction(network, real, argument, body, True, *accuracy)

@@ -11,7 +11,7 @@ import numpy as np
 
 from leanfit import models
 from leanfit.core.arrays import Floats
-from leanfit.io.exporters.segments import Segments, remote
+from leanfit.io.exporters.segments import PieceTable, short_origin
 
 if TYPE_CHECKING:
     from leanfit.rbf.model import Network
@@ -29,7 +29,7 @@ _TOKEN = re.compile(
 )
 
 
-class _Row:
+class SheetRow:
     """A row of the sheet: the inputs, the result, then cells for parts of a long formula."""
 
     def __init__(self, cell: str, inputs: int) -> None:
@@ -73,7 +73,7 @@ def _fits(expression: str) -> bool:
 
 def formula(model: Any, cell: str) -> str:
     """Return the formula, or several with tabs between them where one would be too long."""
-    row = _Row(cell, len(models.input_names(model)))
+    row = SheetRow(cell, len(models.input_names(model)))
     whole = _spline(model, row) if models.kind(model) == "spline" else _network(model, row)
     if row.parts:
         warnings.warn(
@@ -84,11 +84,11 @@ def formula(model: Any, cell: str) -> str:
     return "\t".join(f"={part}".replace("+-", "-") for part in [whole, *row.parts]) + "\n"
 
 
-def _spline(spline: Spline, row: _Row) -> str:
-    segments = Segments.of(spline)
+def _spline(spline: Spline, row: SheetRow) -> str:
+    table = PieceTable.of(spline)
     # Excel keeps 15 digits of a constant, so a large part that all starts share is split off.
-    base = float(remote(spline.breaks[0], spline.breaks[-1]))
-    starts = segments.starts - base
+    base = float(short_origin(spline.breaks[0], spline.breaks[-1]))
+    starts = table.starts - base
     x = _minus(row.inputs[0], spline.axis.origin + base)
     if spline.axis.kind == "datetime":
         days, seconds = divmod(spline.axis.origin, 86_400)
@@ -98,9 +98,9 @@ def _spline(spline: Spline, row: _Row) -> str:
         x = f"({_number(starts[0])}+MOD({_minus(x, starts[0])},{_number(spline.period)}))"
     pieces = [
         _horner(_minus(x, start), coefficients)
-        for start, coefficients in zip(starts, segments.coefficients, strict=True)
+        for start, coefficients in zip(starts, table.coefficients, strict=True)
     ]
-    if segments.bounded:
+    if table.bounded:
         pieces[0] = pieces[-1] = "NA()"
 
     def choose(first: int, last: int) -> str:
@@ -122,10 +122,10 @@ def _horner(t: str, coefficients: Floats) -> str:
     return expression
 
 
-def _network(network: Network, row: _Row) -> str:
+def _network(network: Network, row: SheetRow) -> str:
     from leanfit.rbf.model import IGNORED
 
-    bases = remote(*network.domain)
+    bases = short_origin(*network.domain)
     named = zip(row.inputs, models.input_names(network), strict=True)
     cells = [_days(cell) if name.endswith(models.IN_DAYS) else cell for cell, name in named]
     inputs = list(map(_minus, cells, bases))

@@ -21,8 +21,8 @@ def source(model: DynamicModel, to: str, name: str, precision: str) -> str:
 
 
 def _c(model: DynamicModel, name: str, precision: str) -> str:
-    units = c.Function.of(_named_network(model), precision)
-    real = c.Real(units.argument)
+    units = c.CFunction.of(_named_network(model), precision)
+    real = c.FloatType(units.argument)
     kind, depth, signals = real.name, max(model.memory, 1), 1 + model.inputs
     parameter = f"{kind} u" if model.inputs == 1 else f"const {kind} u[{model.inputs}]"
     now = f"const {kind} now[{signals}] = {{{', '.join(['y', *_inputs(model)])}}};"

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from leanfit import models
 from leanfit.core.arrays import Floats
 from leanfit.io.exporters import text
-from leanfit.io.exporters.segments import Segments
+from leanfit.io.exporters.segments import PieceTable
 
 if TYPE_CHECKING:
     from leanfit.rbf.model import Network
@@ -28,12 +28,12 @@ def source(model: Any, name: str) -> str:
 
 
 def _spline(spline: Spline) -> str:
-    segments = Segments.of(spline)
+    table = PieceTable.of(spline)
     steps = [f"x = {text.minus('x', spline.axis.origin)}"] if spline.axis.origin else []
     if spline.period:
         steps += [f"x -= {spline.period} * ((x - starts[0]) // {spline.period})"]
     steps += ["if x != x:", "    return x"]
-    if segments.bounded:
+    if table.bounded:
         refusal = 'raise ValueError("x is outside the fitted range")'
         steps += [
             "if not starts[0] <= x <= starts[-1]:",
@@ -41,9 +41,9 @@ def _spline(spline: Spline) -> str:
         ]
     guards = "".join(f"    {step}\n" for step in steps)
     return f"""\
-{_constant("starts", segments.starts)}
+{_constant("starts", table.starts)}
     # Ascending powers of (x - start). The first and last rows apply outside the range.
-{_constant("coefficients", segments.coefficients)}
+{_constant("coefficients", table.coefficients)}
 {guards}\
     row = -1 if x > starts[-1] else bisect.bisect_right(starts, x, 1, len(starts) - 1) - 1
     y = 0.0

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Segments:
+class PieceTable:
     """Row 0 applies below the range, rows 1 to n to the pieces, and row n + 1 above it.
 
     Attributes
@@ -34,7 +34,7 @@ class Segments:
     bounded: bool
 
     @classmethod
-    def of(cls, spline: Spline) -> Segments:
+    def of(cls, spline: Spline) -> PieceTable:
         edges, inner = spline.polynomials()
         continued = replace(spline, extrapolate="polynomial", period=None)
         powers = range(spline.degree + 1)
@@ -47,7 +47,7 @@ class Segments:
         return cls(np.r_[edges[0], edges], coefficients, mode in ("nan", "error"))
 
 
-def remote(low: Floats, high: Floats) -> Floats:
+def short_origin(low: Floats, high: Floats) -> Floats:
     """Return a short number to subtract first where a range is far from zero, else 0."""
     short = np.vectorize(lambda value: float(f"{value:.12g}"))(low)
     return np.where(np.abs(low) > 64 * (high - low), short, 0.0)

@@ -1,6 +1,6 @@
 """Reading tables as people and instruments save them."""
 
 from leanfit.io.readers.reader import read_table
-from leanfit.io.readers.table import Column, Table
+from leanfit.io.readers.table import Column, DataTable
 
-__all__ = ["Column", "Table", "read_table"]
+__all__ = ["Column", "DataTable", "read_table"]

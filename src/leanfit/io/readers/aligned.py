@@ -6,19 +6,19 @@ from dataclasses import replace
 
 import numpy as np
 
-from leanfit.io.readers.cells import Kind
-from leanfit.io.readers.layout import Row, Shape
+from leanfit.io.readers.cells import CellType
+from leanfit.io.readers.layout import TableLayout, TextRow
 
 _CELL = re.compile(r'(\s*)("[^"]*"|\S+)')
 
 
-def shifted(lines: Iterable[str], width: int, shape: Shape) -> list[bool]:
+def shifted(lines: Iterable[str], width: int, layout: TableLayout) -> list[bool]:
     """Say which lines lack a cell, other than optional ones at their end.
 
     A cell that is missing further left leaves a gap wider than full rows have there, and in padded
     columns it also lets the line reach as far as the next column.
     """
-    rows = (list(_CELL.finditer(row.text)) for row in shape.sample if shape.has_value(row))
+    rows = (list(_CELL.finditer(row.text)) for row in layout.sample if layout.has_value(row))
     full = [cells for cells in rows if len(cells) == width]
     gaps = np.reshape([[len(cell[1]) for cell in cells] for cells in full], (-1, width))
     starts = np.reshape([[cell.start(2) for cell in cells] for cells in full], (-1, width))
@@ -28,7 +28,7 @@ def shifted(lines: Iterable[str], width: int, shape: Shape) -> list[bool]:
 
     def is_shifted(line: str) -> bool:
         cells = _CELL.findall(line)
-        if len(cells) not in range(shape.widths[0], width):
+        if len(cells) not in range(layout.widths[0], width):
             return len(cells) < width
         hole = any(len(gap) > most for (gap, _), most in zip(cells, widest, strict=False))
         return hole and len(line.rstrip()) > reach[len(cells)]
@@ -36,12 +36,14 @@ def shifted(lines: Iterable[str], width: int, shape: Shape) -> list[bool]:
     return list(map(is_shifted, lines))
 
 
-def regrouped(row: Row, shape: Shape) -> Row:
+def regrouped(row: TextRow, layout: TableLayout) -> TextRow:
     """Return a heading with its words joined into one name for each column."""
     if row.values:
         return row
     words = row.cells[1:] if row.cells[0].endswith(":") else row.cells
-    clock = shape.typical.kinds.index(Kind.CLOCK) if Kind.CLOCK in shape.typical.kinds else 0
+    clock = (
+        layout.typical.kinds.index(CellType.CLOCK) if CellType.CLOCK in layout.typical.kinds else 0
+    )
     groupings = (
         words,
         re.split(r"\s{2,}|\t", row.text.strip().lstrip("#% ")),
@@ -50,6 +52,6 @@ def regrouped(row: Row, shape: Shape) -> Row:
         ["", *words] if row.text.startswith('"') else [],  # R's row names have no heading
     )
     fitting = (
-        cells for width in reversed(shape.widths) for cells in groupings if len(cells) == width
+        cells for width in reversed(layout.widths) for cells in groupings if len(cells) == width
     )
     return replace(row, cells=next(fitting, row.cells))

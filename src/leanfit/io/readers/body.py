@@ -13,7 +13,7 @@ from pandas.api.types import is_datetime64_any_dtype, is_integer_dtype, is_numer
 
 from leanfit.core.arrays import Bools, Floats
 from leanfit.io.readers import cells, dates
-from leanfit.io.readers.cells import Kind
+from leanfit.io.readers.cells import CellType
 
 
 @dataclass(frozen=True)
@@ -46,9 +46,9 @@ class Body:
     aligned: Bools
     conventions: Conventions
     usual_mark: str | None = None
-    _kinds: dict[int, Kind] = field(default_factory=dict)
+    _kinds: dict[int, CellType] = field(default_factory=dict)
 
-    def kind(self, place: int) -> Kind:
+    def kind(self, place: int) -> CellType:
         """Return what a column holds."""
         if place not in self._kinds:
             self._kinds[place] = self._judge(place)
@@ -76,25 +76,29 @@ class Body:
         """Say whether two columns have equal cells."""
         return self.frame.iloc[:, one].equals(self.frame.iloc[:, other])
 
-    def _judge(self, place: int) -> Kind:
+    def _judge(self, place: int) -> CellType:
         stored = self.frame.iloc[:, place]
         if stored.isna().all():
-            return Kind.MISSING
+            return CellType.MISSING
         if stored.dtype.kind == "m":
-            return Kind.CLOCK
+            return CellType.CLOCK
         if is_numeric_dtype(stored):
-            return Kind.WORD if stored.dtype.kind == "b" else Kind.NUMBER
+            return CellType.WORD if stored.dtype.kind == "b" else CellType.NUMBER
         if is_datetime64_any_dtype(stored):
-            return Kind.DATE
+            return CellType.DATE
         filled = np.flatnonzero(stored.notna())
         sample = [str(cell).strip() for cell in stored.iloc[filled[:: len(filled) // 200 + 1]]]
         votes = Counter(cells.kind(cell) for cell in sample if cell not in self.conventions.missing)
-        del votes[Kind.MISSING]
-        votes[Kind.WORD] //= 4  # a column of readings may be mostly "overload" or the like
+        del votes[CellType.MISSING]
+        votes[CellType.WORD] //= 4  # a column of readings may be mostly "overload" or the like
         kind = votes.most_common(1)[0][0]
-        if kind is Kind.DATE and re.fullmatch(cells.CLOCK, sample[0]):  # 18.30.00
+        if kind is CellType.DATE and re.fullmatch(cells.CLOCK, sample[0]):  # 18.30.00
             no_date = any(re.search(r"\.(?:00|3[2-9]|[45]\d)\.", cell) for cell in sample)
-            return Kind.CLOCK if no_date or (place and self.kind(place - 1) is Kind.DATE) else kind
+            return (
+                CellType.CLOCK
+                if no_date or (place and self.kind(place - 1) is CellType.DATE)
+                else kind
+            )
         return kind
 
     def _converted(self, place: int, name: str) -> tuple[NDArray[Any], Bools]:
@@ -111,7 +115,7 @@ class Body:
                 return self._large_integers(place, values)
         else:
             values = self._parsed(self.text(place).rename(name), self.kind(place))
-            if stored.dtype == object and self.kind(place) is Kind.NUMBER:
+            if stored.dtype == object and self.kind(place) is CellType.NUMBER:
                 # A workbook's numbers stand, whatever decimal mark the text among them has.
                 typed = stored.map(type).isin([float]).to_numpy()
                 values[typed] = stored[typed]
@@ -125,12 +129,12 @@ class Body:
         except (ValueError, OverflowError):
             return rounded, known
 
-    def _parsed(self, text: pd.Series, kind: Kind) -> NDArray[Any]:
+    def _parsed(self, text: pd.Series, kind: CellType) -> NDArray[Any]:
         if self.conventions.missing:
             text = text.mask(text.isin(self.conventions.missing), "")
-        if kind is Kind.DATE:
+        if kind is CellType.DATE:
             return dates.dates(text, self.conventions.date_order)
-        if kind is Kind.CLOCK:
+        if kind is CellType.CLOCK:
             return dates.seconds(text)
         own = cells.decimal_mark(text.iloc[:: len(text) // 2000 + 1])
         return cells.numbers(text, self.conventions.mark or own or self.usual_mark)

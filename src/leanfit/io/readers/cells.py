@@ -41,7 +41,7 @@ DATE = (
 )
 
 
-class Kind(Enum):
+class CellType(Enum):
     """The kinds of cell. A quantity is a number with a unit beside it."""
 
     MISSING = auto()
@@ -53,23 +53,23 @@ class Kind(Enum):
 
     @property
     def is_value(self) -> bool:
-        return self not in (Kind.MISSING, Kind.WORD)
+        return self not in (CellType.MISSING, CellType.WORD)
 
 
-def kind(cell: str) -> Kind:
+def kind(cell: str) -> CellType:
     """Classify a cell that has no spaces around it."""
     if len(cell) > 400:  # the longest float in fixed notation
-        return Kind.WORD
+        return CellType.WORD
     cell = cell.translate(_FULL_WIDTH)
     if _NUMBER.fullmatch(cell):
-        return Kind.NUMBER
+        return CellType.NUMBER
     if _MISSING.fullmatch(cell):
-        return Kind.MISSING
+        return CellType.MISSING
     if re.fullmatch(DATE, cell):
-        return Kind.DATE
+        return CellType.DATE
     if re.fullmatch(CLOCK, cell):
-        return Kind.CLOCK
-    return Kind.QUANTITY if _NUMBER.fullmatch(_UNIT.sub("", cell)) else Kind.WORD
+        return CellType.CLOCK
+    return CellType.QUANTITY if _NUMBER.fullmatch(_UNIT.sub("", cell)) else CellType.WORD
 
 
 def decimal_mark(cells: Iterable[str]) -> str | None:
@@ -133,7 +133,7 @@ def _without_unit(cells: Iterable[str], name: object, bare: bool) -> list[str]:
     units = set()
     stripped = []
     for cell in cells:
-        if (unit := _UNIT.search(cell)) and kind(cell) is Kind.QUANTITY:
+        if (unit := _UNIT.search(cell)) and kind(cell) is CellType.QUANTITY:
             units.add(unit[0].strip("- \u00a0"))
             cell = ("-" if unit[0][0] == "-" else "") + _UNIT.sub("", cell)
         stripped.append(cell)

@@ -14,7 +14,7 @@ from leanfit.core import validation
 from leanfit.io.files import PathLike
 from leanfit.io.readers import cells, dates
 from leanfit.io.readers.body import Body, Conventions
-from leanfit.io.readers.table import Table
+from leanfit.io.readers.table import DataTable
 from leanfit.io.readers.text import from_text
 
 _WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
@@ -30,7 +30,7 @@ def read_table(
     encoding: str | None = None,
     decimal: str | None = None,
     date_order: str | None = None,
-) -> Table:
+) -> DataTable:
     """Read delimited or aligned text, a workbook or Parquet, whatever the file is called.
 
     Parameters
@@ -108,7 +108,7 @@ def _decode(data: bytes, encoding: str | None, source: str) -> str:
     return text
 
 
-def _from_parquet(data: bytes, source: str, conventions: Conventions) -> Table:
+def _from_parquet(data: bytes, source: str, conventions: Conventions) -> DataTable:
     try:
         import pyarrow
     except ModuleNotFoundError:
@@ -122,4 +122,4 @@ def _from_parquet(data: bytes, source: str, conventions: Conventions) -> Table:
     names = list(map(str, frame.columns))
     frame.index = pd.RangeIndex(1, len(frame) + 1)
     body = Body(frame, lambda place: frame.iloc[:, place], np.ones(len(frame), bool), conventions)
-    return Table(source, [names], body)
+    return DataTable(source, [names], body)

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from leanfit.core.arrays import Bools, Ints
 from leanfit.io.readers.body import Body
-from leanfit.io.readers.cells import Kind
+from leanfit.io.readers.cells import CellType
 from leanfit.io.readers.dates import past_midnight
 from leanfit.io.readers.names import Headings
 
@@ -64,7 +64,7 @@ class Column:
         return self
 
 
-class Table:
+class DataTable:
     """The rows of a file. ``table[key]`` is a column as an array of numbers, dates or text.
 
     Where a value is missing, it has NaN, NaT or None.
@@ -90,7 +90,7 @@ class Table:
     def __init__(self, source: str, headings: Sequence[Sequence[str]], body: Body) -> None:
         named = {place for row in headings for place, cell in enumerate(row) if cell}
         width = body.frame.shape[1]
-        while width and width - 1 not in named and body.kind(width - 1) is Kind.MISSING:
+        while width and width - 1 not in named and body.kind(width - 1) is CellType.MISSING:
             width -= 1  # left by separators at the ends of the lines
         self.source, self._body = source, body
         self._headings = Headings(headings, width, body.same)
@@ -111,7 +111,7 @@ class Table:
         return self.variable(key).filled()
 
     def __repr__(self) -> str:
-        return f"<Table of {len(self)} rows: {', '.join(self.names)}>"
+        return f"<DataTable of {len(self)} rows: {', '.join(self.names)}>"
 
     def place(self, key: str | int) -> int:
         """Return where a column is, from 0."""
@@ -133,7 +133,7 @@ class Table:
         if (time := self._time_of(place)) is not None:
             return self._joined(place, time)
         column, kind = self._single(place), self._body.kind
-        if kind(place) is not Kind.CLOCK or Kind.DATE in map(kind, range(len(self.names))):
+        if kind(place) is not CellType.CLOCK or CellType.DATE in map(kind, range(len(self.names))):
             return column
         clock = pd.Series(column.filled(), self.lines, name=column.name)
         logs = clock.groupby(np.zeros(len(self)) if curves is None else curves)
@@ -153,7 +153,7 @@ class Table:
     def variable(self, key: str | int) -> Column:
         """Return a column as what it holds: numbers, dates, or labels that are not markers."""
         found = self._headings.matches(key)
-        if len(found) != 1 or self._body.kind(found[0]) is not Kind.WORD:
+        if len(found) != 1 or self._body.kind(found[0]) is not CellType.WORD:
             return self.column(key)
         column = self.labels(key)
         marked = pd.Index(column.values, object).isin(self._body.conventions.missing)
@@ -174,13 +174,13 @@ class Table:
         return [
             place + 1
             for place in self._free(besides)
-            if self._body.kind(place) is Kind.WORD
+            if self._body.kind(place) is CellType.WORD
             or (self._headings.given[place] and self.is_empty(place + 1))
         ]
 
     def is_empty(self, key: str | int) -> bool:
         """Say whether a column has nothing but missing values."""
-        return self._body.kind(self.place(key)) is Kind.MISSING
+        return self._body.kind(self.place(key)) is CellType.MISSING
 
     def listing(self) -> str:
         """Return the columns with their numbers and first cells, for an error message."""
@@ -225,12 +225,12 @@ class Table:
         return date - 1 if is_time(date - 1, date) and not is_time(date - 1, date - 2) else None
 
     def _can_join(self, date: int, time: int) -> bool:
-        return self._body.kind(date) is Kind.DATE and self._body.kind(time) is Kind.CLOCK
+        return self._body.kind(date) is CellType.DATE and self._body.kind(time) is CellType.CLOCK
 
     def _counts_rows(self) -> bool:
         """Say whether the first column is the nameless index that pandas and R write."""
         first, *others = self._headings.given
-        if first or len(others) < 2 or not all(others) or self._body.kind(0) is not Kind.NUMBER:
+        if first or len(others) < 2 or not all(others) or self._body.kind(0) is not CellType.NUMBER:
             return False
         values, known = self._body.values(0, self.names[0])
         return not (values[known] % 1).any()

@@ -9,12 +9,20 @@ from itertools import islice
 from pathlib import Path
 
 from leanfit.io.readers import cells
+from leanfit.io.readers.block import TextBlock, may_have_comments
 from leanfit.io.readers.body import Body, Conventions
-from leanfit.io.readers.cells import Kind
-from leanfit.io.readers.grid import Grid, may_have_comments
+from leanfit.io.readers.cells import CellType
 from leanfit.io.readers.header import find_header
-from leanfit.io.readers.layout import COMMENT, SAMPLE, SPACES, Row, Shape, announce, spread
-from leanfit.io.readers.table import Table
+from leanfit.io.readers.layout import (
+    COMMENT,
+    SAMPLE,
+    SPACES,
+    TableLayout,
+    TextRow,
+    announce,
+    spread,
+)
+from leanfit.io.readers.table import DataTable
 
 MAX_COLUMNS = 20_000
 
@@ -22,32 +30,34 @@ _EDGE = 50_000  # characters that count as a text's beginning or end
 _LINE = re.compile(r"(?m)^.*")
 
 
-def from_text(text: str, source: str, conventions: Conventions, file: Path | None) -> Table:
+def from_text(text: str, source: str, conventions: Conventions, file: Path | None) -> DataTable:
     """Read the table in a text. `file` is where a long one is, if pandas can read it there."""
     if re.search(r"\r[^\n]", text[:_EDGE]):
         text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
         file = None
     try:
-        shape = _shape(_sample(text), _separators(text, conventions))
+        layout = _layout(_sample(text), _separators(text, conventions))
         lines = (line[0] for line in _LINE.finditer(text))
-        if not (shape and (header := find_header(_split(lines, shape.separator), shape))):
+        if not (layout and (header := find_header(_split(lines, layout.separator), layout))):
             raise ValueError(f"{source} has no rows of numbers{_contents(text)}.")
         start = next(islice(_LINE.finditer(text), header.start, None)).start()
-        stop, footer = _end(text, start, shape)
-        announce(source, header.stray, footer, _commented_data(text, shape))
+        stop, footer = _end(text, start, layout)
+        announce(source, header.stray, footer, _commented_data(text, layout))
     except csv.Error as error:
         raise ValueError(f"{source} is not a table: {error}.") from None
-    width = max([shape.widths[-1], *map(len, header.rows)])
+    width = max([layout.widths[-1], *map(len, header.rows)])
     if width > MAX_COLUMNS:
         raise ValueError(f"{source} has {width:,} columns; the limit is {MAX_COLUMNS:,}.")
-    mark = conventions.mark or _decimal_mark(shape, source)
-    grid = Grid(text, start, stop, header.start, width, shape, mark or ".", file)
-    frame, aligned = grid.read()
-    usual_mark = mark or ("," if shape.separator == ";" else None)
-    return Table(source, header.rows, Body(frame, grid.spelling, aligned, conventions, usual_mark))
+    mark = conventions.mark or _decimal_mark(layout, source)
+    block = TextBlock(text, start, stop, header.start, width, layout, mark or ".", file)
+    frame, aligned = block.read()
+    usual_mark = mark or ("," if layout.separator == ";" else None)
+    return DataTable(
+        source, header.rows, Body(frame, block.spelling, aligned, conventions, usual_mark)
+    )
 
 
-def _split(lines: Iterable[str], separator: str) -> Iterator[Row]:
+def _split(lines: Iterable[str], separator: str) -> Iterator[TextRow]:
     """Yield the rows that are not blank."""
     pending: list[str] = []  # the lines of the row being read
 
@@ -63,7 +73,7 @@ def _split(lines: Iterable[str], separator: str) -> Iterator[Row]:
     for record in reader:
         if any(spelled := [" ".join(cell.split()) for cell in record]):
             comment = bool(re.match(COMMENT, pending[0]))
-            yield Row(reader.line_num - len(pending), spelled, comment, pending[0].rstrip())
+            yield TextRow(reader.line_num - len(pending), spelled, comment, pending[0].rstrip())
         pending.clear()
 
 
@@ -85,8 +95,8 @@ def _sample(text: str) -> Sequence[str]:
     return spread(lines, min(SAMPLE, max(10, len(lines) * 20_000 // max(sum(map(len, lines)), 1))))
 
 
-def _shape(lines: Sequence[str], separators: str) -> Shape | None:
-    """Return the shape of these sampled lines under the separator that suits them best.
+def _layout(lines: Sequence[str], separators: str) -> TableLayout | None:
+    """Return the layout of these sampled lines under the separator that suits them best.
 
     A true separator leaves whole values between its marks. Spaces also occur inside cells, so they
     must leave fewer words too.
@@ -95,66 +105,68 @@ def _shape(lines: Sequence[str], separators: str) -> Shape | None:
     for separator in separators:
         if separator != SPACES and not any(separator in line for line in lines):
             continue
-        shape = Shape.of((row for line in lines for row in _split([line], separator)), separator)
-        if shape is None or (len(shape.typical.cells) == 1 and separator != SPACES):
+        layout = TableLayout.of(
+            (row for line in lines for row in _split([line], separator)), separator
+        )
+        if layout is None or (len(layout.typical.cells) == 1 and separator != SPACES):
             continue
         if best is None or (
-            _in_values(shape) > _in_values(best)
-            and (separator != SPACES or _words(shape) < _words(best))
+            _in_values(layout) > _in_values(best)
+            and (separator != SPACES or _words(layout) < _words(best))
         ):
-            best = shape
+            best = layout
     return best
 
 
-def _in_values(shape: Shape) -> int:
+def _in_values(layout: TableLayout) -> int:
     """Count the characters that the sampled rows of the typical width have in values."""
     return sum(
         len(cell)
-        for row in shape.sample
-        if len(row.cells) == len(shape.typical.cells)
+        for row in layout.sample
+        if len(row.cells) == len(layout.typical.cells)
         for cell, kind in zip(row.cells, row.kinds, strict=True)
         if kind.is_value
     )
 
 
-def _words(shape: Shape) -> int:
-    return shape.typical.kinds.count(Kind.WORD) + shape.typical.kinds.count(Kind.QUANTITY)
+def _words(layout: TableLayout) -> int:
+    return layout.typical.kinds.count(CellType.WORD) + layout.typical.kinds.count(CellType.QUANTITY)
 
 
-def _end(text: str, start: int, shape: Shape) -> tuple[int, Row | None]:
+def _end(text: str, start: int, layout: TableLayout) -> tuple[int, TextRow | None]:
     """Return where the rows of data end, and the first row of any footer below them."""
-    stop, padding = len(text), f"\r\n\x1a {shape.separator}"
+    stop, padding = len(text), f"\r\n\x1a {layout.separator}"
     while stop > start and text[stop - 1] in padding:
         stop -= 1
     cut = stop - _EDGE > start
     lines = text[max(start, stop - _EDGE) : stop].split("\n")[cut:][-SAMPLE:]
-    if not (footer := shape.footer(list(_split(lines, shape.separator)))):
+    if not (footer := layout.footer(list(_split(lines, layout.separator)))):
         return stop, None
     stop -= len("\n".join(lines[footer.line :]))
     return max(stop - 1, start), replace(footer, line=text.count("\n", 0, stop))
 
 
-def _commented_data(text: str, shape: Shape) -> Row | None:
+def _commented_data(text: str, layout: TableLayout) -> TextRow | None:
     """Find a comment that would pass for a row of data, as one whose label is #1 would."""
     if not may_have_comments(text):
         return None
     for comment in islice(re.finditer(f"\n({COMMENT}.*)", "\n" + text), 10 * SAMPLE):
-        for row in _split([comment[1]], shape.separator):
-            if shape.holds(replace(row, comment=False)):
+        for row in _split([comment[1]], layout.separator):
+            if layout.holds(replace(row, comment=False)):
                 return replace(row, line=text.count("\n", 0, comment.start()))
     return None
 
 
-def _decimal_mark(shape: Shape, source: str) -> str | None:
+def _decimal_mark(layout: TableLayout, source: str) -> str | None:
     sampled = [
         cell
-        for row in filter(shape.has_value, shape.sample)
-        for cell, kind in zip(row.cells, shape.typical.kinds, strict=False)
-        if kind is not Kind.WORD
+        for row in filter(layout.has_value, layout.sample)
+        for cell, kind in zip(row.cells, layout.typical.kinds, strict=False)
+        if kind is not CellType.WORD
     ]
     mark = cells.decimal_mark(sampled)
     pointed = [cell for cell in sampled if re.fullmatch(r"\d+\.\d{3}", cell)]
-    if pointed and mark is None and shape.separator == ";":
+    if pointed and mark is None and layout.separator == ";":
         advice = "If that point stands between thousands, give --decimal comma."
         warnings.warn(f"{source}: read {pointed[0]} as a fraction. {advice}", stacklevel=4)
     return mark

@@ -15,8 +15,8 @@ import python_calamine as calamine
 
 from leanfit.io.readers.body import Body, Conventions
 from leanfit.io.readers.header import find_header
-from leanfit.io.readers.layout import COMMENT, SAMPLE, Row, Shape, announce, spread
-from leanfit.io.readers.table import Table
+from leanfit.io.readers.layout import COMMENT, SAMPLE, TableLayout, TextRow, announce, spread
+from leanfit.io.readers.table import DataTable
 
 
 @dataclass(frozen=True)
@@ -47,36 +47,36 @@ class Sheet:
         return [line for line, row in enumerate(self.cells) if any(map(_is_filled, row))]
 
     @cached_property
-    def shape(self) -> Shape | None:
-        return Shape.of(self.rows(spread(self.lines, SAMPLE)))
+    def layout(self) -> TableLayout | None:
+        return TableLayout.of(self.rows(spread(self.lines, SAMPLE)))
 
     @property
     def has_table(self) -> bool:
         """Whether there is more here than a cover sheet's date and version."""
-        return self.shape is not None and sum(row.values > 0 for row in self.shape.sample) > 2
+        return self.layout is not None and sum(row.values > 0 for row in self.layout.sample) > 2
 
-    def rows(self, lines: Iterable[int]) -> Iterator[Row]:
+    def rows(self, lines: Iterable[int]) -> Iterator[TextRow]:
         """Yield these rows as text, to judge the layout by."""
         for line in lines:
             first, *rest = map(_spelled, self.cells[line][self.margin :])
-            yield Row(line, [re.sub(f"^{COMMENT} ?", "", first), *rest], _is_comment(first))
+            yield TextRow(line, [re.sub(f"^{COMMENT} ?", "", first), *rest], _is_comment(first))
 
 
 def from_workbook(
     data: bytes, choice: str | int | None, source: str, conventions: Conventions
-) -> Table:
+) -> DataTable:
     """Read the table on the chosen sheet, or else on the first visible one that has a table."""
     try:
         sheet = _choose(calamine.CalamineWorkbook.from_filelike(io.BytesIO(data)), choice, source)
     except calamine.CalamineError as error:
         raise ValueError(f"{source} cannot be read as a workbook: {error}.") from None
-    shape = sheet.shape
-    if not (shape and (header := find_header(sheet.rows(sheet.lines), shape))):
+    layout = sheet.layout
+    if not (layout and (header := find_header(sheet.rows(sheet.lines), layout))):
         raise ValueError(f"{source} has no rows of numbers on sheet {sheet.name!r}.")
     lines = [line for line in sheet.lines if line >= header.start]
-    footer = shape.footer(list(sheet.rows(lines[-SAMPLE:])))
+    footer = layout.footer(list(sheet.rows(lines[-SAMPLE:])))
     comments = {line for line in lines if _is_comment(sheet.cells[line][sheet.margin])}
-    like_data = (row for row in sheet.rows(sorted(comments)) if shape.has_value(row))
+    like_data = (row for row in sheet.rows(sorted(comments)) if layout.has_value(row))
     announce(source, header.stray, footer, next(like_data, None))
     end = footer.line if footer else len(sheet.cells)
     lines = [line for line in lines if line < end and line not in comments]
@@ -88,7 +88,7 @@ def from_workbook(
         return pd.Series(map(_spelled, columns[place]), index)
 
     body = Body(frame, spelling, np.ones(len(frame), bool), conventions, usual_mark=".")
-    return Table(source, [[""] * sheet.margin + row for row in header.rows], body)
+    return DataTable(source, [[""] * sheet.margin + row for row in header.rows], body)
 
 
 def _choose(book: calamine.CalamineWorkbook, choice: str | int | None, source: str) -> Sheet:
@@ -104,7 +104,7 @@ def _choose(book: calamine.CalamineWorkbook, choice: str | int | None, source: s
         return Sheet.load(book, name)
     found = None
     for sheet in (Sheet.load(book, name) for name in shown):
-        found = sheet if sheet.shape or not found else found
+        found = sheet if sheet.layout or not found else found
         if sheet.has_table:
             break
     if found is None:

@@ -8,7 +8,7 @@ from leanfit.cli.outputs import Draw
 
 
 @dataclass(frozen=True)
-class Family:
+class FitCommand:
     """A command's estimator, and how its results are shown.
 
     Attributes

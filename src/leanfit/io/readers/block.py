@@ -14,8 +14,8 @@ import pandas as pd
 
 from leanfit.core.arrays import Bools
 from leanfit.io.readers.aligned import shifted
-from leanfit.io.readers.cells import Kind, kind
-from leanfit.io.readers.layout import COMMENT, SPACES, Shape
+from leanfit.io.readers.cells import CellType, kind
+from leanfit.io.readers.layout import COMMENT, SPACES, TableLayout
 
 # Any other word is no number either, but these keep a column on pandas' fast path.
 _NOT_NUMBERS = ["", "NaN", "nan", "NA", "N/A", "n/a", "#N/A", "NULL", "null", "None", "-", "?"]
@@ -23,7 +23,7 @@ _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ][\d:.]+)?")
 
 
 @dataclass(frozen=True)
-class Grid:
+class TextBlock:
     """The rows of data in ``text[start:stop]``.
 
     Attributes
@@ -41,17 +41,17 @@ class Grid:
     stop: int
     line: int
     width: int
-    shape: Shape
+    layout: TableLayout
     mark: str
     file: Path | None
 
     def read(self) -> tuple[pd.DataFrame, Bools]:
         """Return the rows that are not blank, by line, and which have their cells in place."""
-        kinds = dict(enumerate(self.shape.typical.kinds))
+        kinds = dict(enumerate(self.layout.typical.kinds))
         places = range(self.width + 1)  # one spare column takes the overflow of long rows
-        gaps = {at: _NOT_NUMBERS if kinds.get(at) is Kind.NUMBER else [""] for at in places}
+        gaps = {at: _NOT_NUMBERS if kinds.get(at) is CellType.NUMBER else [""] for at in places}
         # Dates are read several times faster along with the rest, which only a large file repays.
-        cells = enumerate(self.shape.typical.cells if self.file else ())
+        cells = enumerate(self.layout.typical.cells if self.file else ())
         iso = [at for at, cell in cells if _ISO.fullmatch(cell)]
         dates = {"parse_dates": iso, "date_format": "ISO8601"} if iso else {}
         options = {"na_values": gaps, "decimal": self.mark, **dates}
@@ -70,7 +70,7 @@ class Grid:
 
     def _rows(self) -> bytes:
         """Return the lines under a row of names, with comments blanked."""
-        names = self.shape.separator.join(map(str, range(self.width + 1)))
+        names = self.layout.separator.join(map(str, range(self.width + 1)))
         rows = f"{names}\n{self.text[self.start : self.stop]}\n"
         if may_have_comments(self.text, self.start):
             rows = re.sub(f"\n{COMMENT}.*", "\n", rows)
@@ -88,7 +88,7 @@ class Grid:
         above, below = self.text[: self.start], self.text[self.stop :]
         if (
             self.file is None
-            or not re.fullmatch(rf"[ {self.shape.separator}]*\r?\n?", below)
+            or not re.fullmatch(rf"[ {self.layout.separator}]*\r?\n?", below)
             or may_have_comments(self.text, self.start)
             or any(line.count('"') % 2 for line in above.split("\n"))  # pandas would skip too far
         ):
@@ -104,7 +104,7 @@ class Grid:
             with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
                 frame = pd.read_csv(
                     source,
-                    sep=r"\s+" if self.shape.separator == SPACES else self.shape.separator,
+                    sep=r"\s+" if self.layout.separator == SPACES else self.layout.separator,
                     index_col=False,
                     skipinitialspace=True,
                     skip_blank_lines=False,
@@ -133,10 +133,10 @@ class Grid:
             spare = frame.iloc[:, self.width]
             fits = [not kind(str(cell).strip()).is_value for cell in spare.dropna()]
             aligned[spare.notna()] = fits
-        if self.shape.separator == SPACES and len(short := np.flatnonzero(last.isna())):
+        if self.layout.separator == SPACES and len(short := np.flatnonzero(last.isna())):
             if len(self._lines) == len(frame):
                 lines = [self._lines[at].decode() for at in short]
-                short = short[shifted(lines, self.width, self.shape)]
+                short = short[shifted(lines, self.width, self.layout)]
             aligned[short] = False
         return aligned
 
