@@ -7,28 +7,13 @@ from pathlib import Path
 import leanfit
 
 ROOT = Path(leanfit.__file__).parent
-LAYERS = [
-    "core io.files",
-    "compiled search",
-    "spline rbf",
-    "narx",
-    "models io io.readers",
-    "io.storage io.exporters io.plots",
-    "io.reports",
-    "many",
-    "cli",
-    "__main__",
-]
+LAYERS = ["core", "io", "compiled search", "spline rbf", "narx", "many", "cli", "kinds __main__"]
 LAYER = {name: level for level, names in enumerate(LAYERS) for name in names.split()}
 MODULES = {
     ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"): path
     for path in ROOT.rglob("*.py")
     if path != ROOT / "__init__.py"
 }
-
-
-def part(name):
-    return ".".join(name.split(".")[: 2 if name.startswith("io.") else 1])
 
 
 def imported(nodes):
@@ -39,15 +24,28 @@ def imported(nodes):
                 yield name if name in MODULES else name.rpartition(".")[0]
 
 
-def test_no_module_imports_from_a_higher_or_sibling_layer():
-    crossings = {
-        (part(name), part(other))
+def crossings():
+    """Return each import from one top-level package into another, as two modules' names."""
+    return {
+        (name, other)
         for name, path in MODULES.items()
         for other in imported(ast.walk(ast.parse(path.read_text("utf-8"))))
-        if other
+        if other and package(name) != package(other)
     }
-    upward = {(a, b) for a, b in crossings if a != b and LAYER[b] >= max(LAYER[a], 1)}
-    assert {other for _, other in upward} == {"io.plots"}  # from `plot` methods
+
+
+def package(module):
+    return module.split(".")[0]
+
+
+def test_only_plot_methods_import_from_a_higher_or_sibling_layer():
+    upward = {b for a, b in crossings() if LAYER[package(b)] >= LAYER[package(a)]}
+    assert {module for module in upward if "plots" not in module.split(".")} == set()
+
+
+def test_the_command_knows_no_family():
+    families = {"spline", "rbf", "narx", "kinds"}
+    assert not {(a, b) for a, b in crossings() if package(a) == "cli" and package(b) in families}
 
 
 def test_modules_form_no_cycle():

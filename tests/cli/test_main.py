@@ -4,8 +4,9 @@ import sys
 
 import pytest
 
-import leanfit.cli
-from tests.samples import spline
+import leanfit
+from leanfit.cli import application
+from tests.samples import network, spline
 
 HEAVY = {"numpy", "pandas", "numba", "sklearn"}
 
@@ -16,14 +17,17 @@ def imported(*arguments):
     return {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
 
 
-@pytest.mark.parametrize("name", ["", *(name for name in leanfit.cli.app if name[0] != "-")])
+@pytest.mark.parametrize("name", ["", *(name for name in application() if name[0] != "-")])
 def test_help_imports_nothing_heavy(name):
     assert not imported(*name.split(), "--help") & HEAVY
 
 
-def test_using_a_model_needs_neither_numba_nor_scikit_learn(tmp_path):
+@pytest.mark.parametrize(
+    "saved", [spline(), network(inputs=1, x_names=("x",))], ids=["spline", "network"]
+)
+def test_using_a_model_needs_neither_numba_nor_scikit_learn(saved, tmp_path):
     model, table = tmp_path / "model.json", tmp_path / "x.csv"
-    leanfit.save(spline(), model)
+    leanfit.save(saved, model)
     table.write_text("x\n1\n")
     assert imported("predict", model, table) & HEAVY == {"numpy", "pandas"}
     assert imported("export", model, "--to", "c") & HEAVY == {"numpy"}

@@ -17,26 +17,35 @@ from cyclopts import App, CycloptsError, Parameter
 import leanfit
 from leanfit.cli.console import notice, streams
 from leanfit.cli.values import refuse_fractions
+from leanfit.core.registry import KINDS
 
 BAD_INPUT = 2
 INTERRUPTED = 130
 CLOSED_PIPE = 141
 
-app = App(
-    name="leanfit",
-    help="Find the smallest model that fits.",
-    help_format="plaintext",
-    version=leanfit.__version__,
-    default_parameter=Parameter(negative=()),
-    config=refuse_fractions,
-    result_action="return_value",
-    suppress_keyboard_interrupt=False,
-)
-app.command("leanfit.cli.spline:spline", name="spline", help="Fit a curve with free knots.")
-app.command("leanfit.cli.rbf:rbf", name="rbf", help="Fit a table with a sparse Gaussian network.")
-app.command("leanfit.cli.narx:narx", name="narx", help="Identify a dynamic system from u and y.")
-app.command("leanfit.cli.predict:predict", name="predict", help="Evaluate a saved model on a file.")
-app.command("leanfit.cli.export:export", name="export", help="Write a saved model as code or CSV.")
+
+def application() -> App:
+    """Return the parser: a command for each registered kind, and those for saved models."""
+    app = App(
+        name="leanfit",
+        help="Find the smallest model that fits.",
+        help_format="plaintext",
+        version=leanfit.__version__,
+        default_parameter=Parameter(negative=()),
+        config=refuse_fractions,
+        result_action="return_value",
+        suppress_keyboard_interrupt=False,
+    )
+    for kind in KINDS.values():
+        if kind.command:
+            app.command(f"{kind.folder}.command:command", name=kind.command, help=kind.summary)
+    app.command(
+        "leanfit.cli.predict:predict", name="predict", help="Evaluate a saved model on a file."
+    )
+    app.command(
+        "leanfit.cli.export:export", name="export", help="Write a saved model as code or CSV."
+    )
+    return app
 
 
 @streams()
@@ -51,7 +60,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: notice(str(message))
-            status = app(arguments, exit_on_error=False, print_error=False)
+            status = application()(arguments, exit_on_error=False, print_error=False)
         sys.stdout.flush()
     except KeyboardInterrupt:
         notice("interrupted")

@@ -8,8 +8,8 @@ from typing import TypeVar
 import numpy as np
 
 from leanfit.cli.rows import NUMBERED, ROW, numbered
+from leanfit.core.axis import IN_DAYS
 from leanfit.io.readers import Column, DataTable
-from leanfit.models import IN_DAYS
 
 T = TypeVar("T")
 
@@ -88,7 +88,7 @@ def check_distinct(columns: Sequence[Column], flags: str) -> None:
 
 
 def in_days(column: Column) -> Column:
-    """Return a column of dates as numbers, for a network, under a name that says so."""
+    """Return a column of dates as numbers, under a name that says so."""
     if not column.has_dates:
         return column
     days = (column.values - np.datetime64(0, "D")) / np.timedelta64(1, "D")

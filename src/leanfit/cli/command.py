@@ -1,10 +1,8 @@
-"""What the flow for curves and tables needs to know of a family of models."""
+"""What the flow for curves and tables needs to know of a command."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
-
-from leanfit.cli.outputs import Draw
 
 
 @dataclass(frozen=True)
@@ -13,6 +11,8 @@ class FitCommand:
 
     Attributes
     ----------
+    kind : str
+        The name under which its kind of model is registered.
     estimator : callable
         Returns the estimator. It is called late, so that bad input is refused before the imports.
     one_input : bool
@@ -20,20 +20,18 @@ class FitCommand:
     describe : callable
         Given the fitted estimator, returns the text printed below the front.
     details : callable
-        Given the fitted estimator, returns the family's own keys for ``--json``.
-    draw : callable
-        Draws ``--plot``.
+        Given the fitted estimator, returns its own keys for ``--json``.
     parameters : callable
         Given a model, returns how many numbers were fitted, for χ² per degree of freedom.
     columns : callable
-        Given the fitted estimator, returns the family's own cells in a table of many fits.
+        Given the fitted estimator, returns its own cells in a table of many fits.
     """
 
+    kind: str
     estimator: Callable[[], Any]
     one_input: bool
     describe: Callable[[Any], str]
     details: Callable[[Any], dict[str, Any]]
-    draw: Draw
     parameters: Callable[[Any], int]
     columns: Callable[[Any], dict[str, Any]] = lambda _: {}
 

@@ -6,13 +6,14 @@ from typing import Literal
 import leanfit
 from leanfit.cli.console import deliver
 from leanfit.cli.outputs import check_paths
+from leanfit.core.registry import Target
 
 
 def export(
     model: Path,
     /,
     *,
-    to: Literal["c", "python", "excel", "csv"],
+    to: Target,
     name: str | None = None,
     precision: Literal["double", "float"] = "double",
     cell: str = "A2",

@@ -43,12 +43,12 @@ def _fit_one(selection: SelectedColumns, file: Path, flags: FitFlags, command: F
             "--output and --scheduler are for many fits: --by, several --y or several files. "
             "To keep one fit, use --save."
         )
-    check_outputs([flags.output], [file])
+    check_outputs(command.kind, [flags.output], [file])
     data = selection.dataset(selection.outputs[0])
     fit = command.estimator().fit(data.x, data.y, data.weights)
     if flags.intervals:
         fit.model_ = fit.with_intervals()
-    write_files(flags.output, fit, data.x, data.y, Path(selection.table.source).name, command.draw)
+    write_files(flags.output, fit, data.x, data.y, Path(selection.table.source).name)
     _present(fit, data, command, flags.output.json)
     return 0
 

@@ -18,6 +18,9 @@ File = Annotated[
         help="A table: CSV, TSV, aligned text, a workbook or Parquet. - is standard input.",
     ),
 ]
+FurtherFile = Annotated[
+    Path, Parameter(help="Further files. Each is fitted apart, and the results come as one table.")
+]
 
 
 def panel(title: str, place: float) -> Parameter:

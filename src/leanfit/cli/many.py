@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import joblib
+import numpy as np
 
 from leanfit.cli.command import FitCommand
 from leanfit.cli.console import deliver, notice, to_json
@@ -28,12 +29,12 @@ def fit_each(curves: Curves, files: Sequence[Path], flags: FitFlags, command: Fi
     """Fit every curve, print the table, and return the exit status."""
     keys, data, refused = curves.keys, curves.data, curves.refused
     outputs = _outputs(flags.output, keys)
-    check_outputs(list(outputs.values()), files, flags.batch.output)
+    check_outputs(command.kind, list(outputs.values()), files, flags.batch.output)
     extras: dict[str, dict[str, Any]] = {}
 
     def keep(key: str, fit: Any) -> None:
         extras[key] = _extras(fit, data[key], command)
-        write_files(outputs[key], fit, data[key].x, data[key].y, key, command.draw)
+        write_files(outputs[key], fit, data[key].x, data[key].y, key)
 
     def finish(fits: Fits) -> dict[str, str]:
         failures = refused | fits.failures
@@ -132,7 +133,7 @@ def _csv(records: list[dict[str, Any]], failures: dict[str, str], keys: list[str
     headings = [*(records[0] if records else ["key"]), "failure"]
     rows: dict[str, Any] = {key: {"key": key, "failure": why} for key, why in failures.items()}
     for record in records:
-        lists = (name for name in record if name.startswith("knots"))
+        lists = (name for name in record if isinstance(record[name], np.ndarray))
         rows[record["key"]] = record | {
             name: " ".join(map(str, plain(record[name]))) for name in lists
         }

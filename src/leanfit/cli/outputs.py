@@ -2,25 +2,27 @@
 
 import io
 import re
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Hashable, Sequence
 from pathlib import Path
 from typing import Any
 
 import leanfit
 from leanfit.cli.flags import OutputFlags
+from leanfit.core import registry
 from leanfit.io import files
-
-Draw = Callable[[Any, Any, Any, Any], object]
-"""Given an empty figure, the fitted estimator, x and y, draws ``--plot``."""
 
 _PICTURES = (".png", ".svg", ".pdf", ".jpg", ".jpeg", ".eps", ".tif", ".tiff", ".webp")
 _DEVICE = re.compile(r"(CON|PRN|AUX|NUL|(COM|LPT)[0-9¹²³])(\.|$)", re.IGNORECASE)  # on Windows
 
 
 def check_outputs(
-    outputs: Sequence[OutputFlags], inputs: Sequence[Path], table: Path | None = None
+    kind: str, outputs: Sequence[OutputFlags], inputs: Sequence[Path], table: Path | None = None
 ) -> None:
     """Refuse fits' files, and their `table`, that would fail or do harm after the search."""
+    if any(each.plot for each in outputs):
+        registry.KINDS[kind].plotter()
+    if any(each.report for each in outputs):
+        registry.KINDS[kind].reporter()
     paths = [path for each in outputs for path in (each.save, each.plot, each.report) if path]
     check_paths([table, *paths], inputs)
     for picture in (each.plot for each in outputs):
@@ -48,17 +50,18 @@ def file_stem(key: str) -> str:
     return f"_{stem}" if not stem or _DEVICE.match(stem) else stem
 
 
-def write_files(output: OutputFlags, fit: Any, x: Any, y: Any, title: str, draw: Draw) -> None:
+def write_files(output: OutputFlags, fit: Any, x: Any, y: Any, title: str) -> None:
     """Write the model, the report and the picture, where they were asked for."""
+    model, kind = registry.resolve(fit)
     if output.save:
-        leanfit.save(fit.model_, output.save)
+        leanfit.save(model, output.save)
     if output.report:
         files.write(output.report, leanfit.report(fit, x, y, title))
     if output.plot:
         from matplotlib.figure import Figure
 
         figure, picture = Figure(figsize=(10, 6), dpi=120, layout="constrained"), io.BytesIO()
-        draw(figure, fit, x, y)
+        kind.plotter()(figure, fit, x, y, title)
         figure.savefig(picture, format=output.plot.suffix[1:].lower())
         files.write(output.plot, picture.getvalue())
 

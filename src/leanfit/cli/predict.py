@@ -6,10 +6,10 @@ from typing import Annotated
 from cyclopts import Parameter
 
 import leanfit
-from leanfit import models
 from leanfit.cli.console import deliver
 from leanfit.cli.flags import NO_FLAGS, File, ReadingFlags
 from leanfit.cli.outputs import check_paths
+from leanfit.core import registry
 
 
 def predict(
@@ -44,21 +44,13 @@ def predict(
     output
         Write to this file instead of standard output.
     """
-    from leanfit.cli import prediction
     from leanfit.io.exporters.delimited import columns_to_csv
 
     check_paths([output], [model, file])
-    loaded = leanfit.load(model)
-    if level is not None and (inverse or not getattr(loaded, "uncertainty", None)):
-        raise ValueError("--level needs a model saved with --intervals, and no --inverse.")
-    dynamic = models.kind(loaded) == "narx"
-    if not dynamic and (y is not None or steps is not None):
-        raise ValueError("--y and --steps need a dynamic model, which leanfit narx saves.")
-    table = reading.read(file)
-    if inverse:
-        columns = prediction.backward(loaded, table, x)
-    elif dynamic:
-        columns = prediction.run(loaded, table, x, y, steps)
-    else:
-        columns = prediction.forward(loaded, table, x, 0.95 if level is None else level)
-    deliver(columns_to_csv(columns), output)
+    loaded, kind = registry.resolve(leanfit.load(model))
+    predictor = kind.predictor()
+    flags = {"x": x, "y": y, "steps": steps, "inverse": inverse or None, "level": level}
+    given = {name: value for name, value in flags.items() if value is not None}
+    if refused := given.keys() - registry.options(predictor):
+        raise ValueError(f"--{min(refused)} does not apply to {kind.noun}, which {model} holds.")
+    deliver(columns_to_csv(predictor(loaded, reading.read(file), **given)), output)

@@ -13,6 +13,9 @@ from leanfit.core.arrays import Floats
 MOST_SECONDS = 9e12
 """The seconds from 1970 that datetime64 can hold, in microseconds."""
 
+IN_DAYS = " (days since 1970)"
+"""How an input's name ends if it was made from dates, for a model that takes only numbers."""
+
 _DATES = (date, np.datetime64)
 _SECOND = np.timedelta64(1, "s")
 _EXACT = 2**53  # floats hold every integer below this

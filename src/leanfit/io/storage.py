@@ -7,6 +7,7 @@ changing its meaning, therefore changes the format: raise `VERSION`, and convert
 import dataclasses
 import json
 import math
+import pkgutil
 import types
 import typing
 from pathlib import Path
@@ -14,8 +15,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-import leanfit
-from leanfit import models
+from leanfit.core import registry
 from leanfit.core.arrays import Floats
 from leanfit.io import files
 
@@ -44,8 +44,8 @@ def save(model: Any, path: files.PathLike) -> None:
     >>> load("tent.json")([0.5, 2])
     array([1., 1.])
     """
-    model = models.unwrap(model)
-    heading = {"format": FORMAT, "version": VERSION, "kind": models.kind(model)}
+    model, kind = registry.resolve(model)
+    heading = {"format": FORMAT, "version": VERSION, "kind": kind.name}
     files.write(path, _dump(heading | {"model": _encode(model)}) + "\n")
 
 
@@ -82,8 +82,10 @@ def load(path: files.PathLike) -> Any:
         )
     try:
         _decode(Literal[1], version, "version")
-        _decode(Literal[tuple(models.KINDS)], kind, "kind")
-        return _decode(getattr(leanfit, models.KINDS[str(kind)]), document.get("model"), "model")
+        _decode(Literal[tuple(registry.KINDS)], kind, "kind")
+        return _decode(
+            pkgutil.resolve_name(registry.KINDS[str(kind)].model), document.get("model"), "model"
+        )
     except (ValueError, OverflowError, RecursionError) as error:
         raise ValueError(f"{path} is damaged: {error}") from None
 

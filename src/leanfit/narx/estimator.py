@@ -128,7 +128,7 @@ class NARX(FrontEstimator[DynamicModel]):
 
     def plot(self, u: Any, y: Any, ax: Axes | None = None) -> Axes:
         """Draw the measured output and the chosen model's free run."""
-        from leanfit.io.plots.narx import plot_run
+        from leanfit.kinds.narx.plots import plot_run
 
         check_is_fitted(self, "model_")
         return plot_run(self.model_, recordings.read(u, y), ax)

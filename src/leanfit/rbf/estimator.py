@@ -175,7 +175,7 @@ class RBFRegressor(RegressorMixin, FrontEstimator[Network]):
 
     def plot(self, X: Any, y: Any, ax: Axes | None = None, intervals: bool = False) -> Axes:
         """Draw the chosen network against data, with a 95% band for one input if asked."""
-        from leanfit.io.plots.rbf import plot_network
+        from leanfit.kinds.network.plots import plot_network
 
         check_is_fitted(self, "model_")
         return plot_network(self.with_intervals() if intervals else self.model_, X, y, ax)

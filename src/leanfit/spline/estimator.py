@@ -166,7 +166,7 @@ class SplineRegressor(IntervalsMixin, RegressorMixin, FrontEstimator[Spline]):
 
     def plot(self, x: Any, y: Any, ax: Axes | None = None, intervals: bool = False) -> Axes:
         """Draw the rows, the chosen curve and its knots, and 95% bands if `intervals`."""
-        from leanfit.io.plots.spline import plot_curve
+        from leanfit.kinds.spline.plots import plot_curve
 
         check_is_fitted(self, "model_")
         return plot_curve(self.with_intervals() if intervals else self.model_, x, y, ax)

@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 
 from leanfit import SplineRegressor, report
-from leanfit.io.reports.content import MAX_ROWS
+from leanfit.io.reports.chart import MAX_ROWS
 from tests.samples import HOSTILE
 
 BROWSER = shutil.which("chromium") or shutil.which("chromium-browser")

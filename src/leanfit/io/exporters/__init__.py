@@ -1,14 +1,8 @@
 """Models as source code, spreadsheet formulas and tables."""
 
-from dataclasses import replace
 from typing import Any
 
-from leanfit import models
-from leanfit.core import validation
-from leanfit.io.exporters import c, excel, narx, python, tabular, text
-from leanfit.io.exporters.inverse import LOCALS, Inverse
-
-TARGETS = ("c", "python", "excel", "csv")
+from leanfit.core import registry, validation
 
 
 def export(
@@ -51,30 +45,23 @@ def export(
     >>> "double tent(double x)" in export(tent, to="c", name="tent")
     True
     """
-    model = models.unwrap(model)
-    validation.one_of("to", to, TARGETS)
+    model, kind = registry.resolve(model)
+    validation.one_of("to", to, registry.TARGETS)
     validation.one_of("precision", precision, ("double", "float"))
-    if precision == "float" and to != "c":
-        raise ValueError("Only C can be exported in float precision.")
-    if name is None:
-        name = "curve" if models.kind(model) == "spline" else models.kind(model)
+    exporter = kind.exporter(to)
+    if precision != "double":
+        _require(kind, to, "precision", f"in {precision} precision")
     if inverse:
-        if to not in ("c", "python") or models.kind(model) != "spline":
-            raise ValueError("Only a spline in C or Python can be exported with its inverse.")
-        return _with_inverse(model, to, name, precision)
-    if models.kind(model) == "narx" and to != "csv":
-        return narx.source(model, to, name, precision)
-    if to == "c":
-        return c.CFunction.of(model, precision).source(name)
-    if to == "python":
-        return python.source(model, name)
-    return excel.formula(model, cell) if to == "excel" else tabular.csv_text(model)
+        _require(kind, to, "inverse", "with its inverse")
+    given = {"name": name, "precision": precision, "cell": cell, "inverse": inverse}
+    options = {key: given[key] for key in registry.options(exporter) if given[key] is not None}
+    return exporter(model, **options)
 
 
-def _with_inverse(spline: Any, to: str, name: str, precision: str) -> str:
-    text.check_name(name, LOCALS, "the inverse")
-    inverse = Inverse.of(spline, precision)
-    if to == "python":
-        return python.source(spline, name) + inverse.python_source(name)
-    curve = replace(c.CFunction.of(spline, precision), needs_math=True)  # for isnan
-    return curve.source(name) + inverse.c_source(name, precision, curve.argument)
+def _require(kind: registry.Kind, to: str, option: str, manner: str) -> None:
+    """Refuse an option that would change the export, if the exporter does not honour it."""
+    able = [target for target in kind.targets if option in registry.options(kind.exporter(target))]
+    if not able:
+        raise ValueError(f"{kind.noun.capitalize()} cannot be exported {manner}.")
+    if to not in able:
+        raise ValueError(f"To export {kind.noun} {manner}, choose {' or '.join(able)}, not {to}.")

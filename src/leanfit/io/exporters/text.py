@@ -1,18 +1,11 @@
-"""The words in exported code. Users' text can reach it only through here."""
+"""The words and numbers in exported code. Users' text can reach it only through `inert`."""
 
 import re
 from collections.abc import Collection, Iterable
-from typing import Any
 
-from leanfit import models
+import numpy as np
 
-_EXTRAPOLATIONS = {
-    "linear": "it continues as a straight line",
-    "constant": "it keeps its end value",
-    "polynomial": "the end pieces continue",
-    "nan": "it has no value",
-    "error": "it has no value",
-}
+from leanfit.core.arrays import Floats
 
 
 def check_name(name: str, reserved: Collection[str], language: str) -> None:
@@ -30,28 +23,6 @@ def inert(name: str) -> str:
     return "".join(c if c.isalnum() or c in " .,:;()[]%+-=<>#°/'" else "_" for c in name[:80])
 
 
-def description(model: Any) -> list[str]:
-    """Return the lines of the comment above an exported function."""
-    output = inert(model.y_name or "y")
-    names = list(map(inert, models.input_names(model)))
-    if models.kind(model) == "network":
-        ranges = zip(names, *model.domain, strict=True)
-        return [
-            f"{output}: a network of {model.size} Gaussian units, from leanfit.",
-            "",
-            "The inputs, with the ranges that it was fitted on:",
-            *(f"  x[{k}]  {name}, {a:.12g} to {b:.12g}" for k, (name, a, b) in enumerate(ranges)),
-        ]
-    start, end = (f"{x + model.axis.origin:.15g}" for x in model.breaks[[0, -1]])
-    units = ", in seconds since 1970-01-01 UTC" if model.axis.kind == "datetime" else ""
-    return [
-        f"{output}: a spline of degree {model.degree} with {model.size} knots, from leanfit.",
-        "",
-        f"x is {names[0]}{units}. The fitted range is {start} to {end};",
-        f"outside it, {'it repeats' if model.period else _EXTRAPOLATIONS[model.extrapolate]}.",
-    ]
-
-
 def wrapped(items: Iterable[str], indent: int) -> str:
     """Return items with commas after them, filling indented lines."""
     lines = [""]
@@ -67,3 +38,9 @@ def minus(variable: str, constant: float) -> str:
     if not constant:
         return variable
     return f"{variable} {'-' if constant > 0 else '+'} {abs(constant)!r}"
+
+
+def short_origin(low: Floats, high: Floats) -> Floats:
+    """Return a short number to subtract first where a range is far from zero, else 0."""
+    short = np.vectorize(lambda value: float(f"{value:.12g}"))(low)
+    return np.where(np.abs(low) > 64 * (high - low), short, 0.0)

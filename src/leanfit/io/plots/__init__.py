@@ -1,1 +1,1 @@
-"""Pictures of models and fronts, drawn with matplotlib."""
+"""The picture of a front, and the look that all pictures share, drawn with matplotlib."""

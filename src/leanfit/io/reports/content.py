@@ -1,75 +1,44 @@
 """What a report shows. Every value is computed here; the page only draws series and tables."""
 
 import base64
-from collections.abc import Callable
-from dataclasses import dataclass
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
 
-from leanfit import models
-from leanfit.core import validation
+from leanfit.core import registry
 from leanfit.core.arrays import Floats, Ints
-from leanfit.io.exporters.tabular import model_table
-from leanfit.narx import recordings
-from leanfit.narx.diagnostics import simulated
+from leanfit.io.reports.chart import CURVE_POINTS, MAX_ROWS, Chart
 
-MAX_ROWS = 3000
 MAX_SIZES = 80
 
-_GRID = 600  # points of a curve, besides those at its knots
 _MAX_CELLS = 2400  # of one model's table
-
-
-@dataclass(frozen=True)
-class _Scene:
-    """The rows of a fit, and how any of its models is drawn over them.
-
-    Attributes
-    ----------
-    across : ndarray or None
-        Each row's place on the horizontal axis; None to place rows by their predictions.
-    predict : callable
-        Given a model and row numbers, returns its values there.
-    overlay : callable
-        Given a model, returns its curve and marks.
-    """
-
-    y: Floats
-    across: Floats | None
-    predict: Callable[[Any, Ints | slice], Floats]
-    overlay: Callable[[Any], dict[str, Any]]
-    x_label: str
-    dates: bool = False
 
 
 def content(fit: Any, x: Any, y: Any, intervals: bool) -> dict[str, Any]:
     """Return the page's data, ready for JSON."""
-    model, front = models.unwrap(fit), fit.front_
-    if models.kind(model) == "narx":
-        scene, intervals = _dynamic_scene(x, y), False
-    else:
-        scene = _SCENES[models.kind(model)](model, x, validation.finite_column("y", y, len(x)))
-    rows = _shown_rows(scene, scene.predict(model, slice(None)))
+    model, kind = registry.resolve(fit)
+    front, chart = fit.front_, kind.reporter()(fit, x, y)
+    rows = _shown_rows(chart, chart.predict(model, slice(None)))
     headings, *table = (row[:-1] for row in front.table())
     views = [
-        _view(scene, front.members[place].model, rows) | {"figures": table[place]}
+        _view(chart, front.members[place].model, rows) | {"figures": table[place]}
         for place in _shown_members(front.sizes, front.chosen)
     ]
     first = "average" if getattr(fit, "average", False) else front.chosen
     if first == "average":
-        views.append(_view(scene, model, rows) | {"size": first, "figures": [first]})
-    if scene.across is not None and (intervals or getattr(model, "uncertainty", None)):
+        views.append(_view(chart, model, rows) | {"size": first, "figures": [first]})
+    if chart.interval and chart.x is not None and (intervals or model.uncertainty):
         banded = model if model.uncertainty else fit.with_intervals()
-        next(view for view in views if view["size"] == first)["band"] = _band(banded, scene.across)
+        grid = np.linspace(chart.x.min(), chart.x.max(), CURVE_POINTS)
+        band = [_pack(series) for series in (grid, *chart.interval(banded, grid))]
+        next(view for view in views if view["size"] == first)["band"] = band
     return {
-        "rows": len(scene.y),
-        "x": None if scene.across is None else _pack(scene.across[rows]),
-        "y": _pack(scene.y[rows]),
-        "xLabel": scene.x_label,
-        "yLabel": model.y_name or "y",
-        "dates": scene.dates,
+        "rows": len(chart.y),
+        "x": None if chart.x is None else _pack(chart.x[rows]),
+        "y": _pack(chart.y[rows]),
+        "xLabel": chart.x_label,
+        "yLabel": chart.y_label,
+        "dates": chart.dates,
         "headings": headings,
         "sizes": front.sizes.tolist(),
         "rmse": front.rmse.tolist(),
@@ -79,88 +48,21 @@ def content(fit: Any, x: Any, y: Any, intervals: bool) -> dict[str, Any]:
     }
 
 
-def _spline_scene(spline: Any, x: Any, y: Floats) -> _Scene:
-    offsets = spline.axis.offsets(validation.column("x", x))
-    validation.finite_column("x", offsets)
-    origin, label = spline.axis.origin, spline.x_name or "x"
-    if spline.period:
-        offsets = spline.folded(offsets)
-        label += ", folded into one period"
-
-    def overlay(model: Any) -> dict[str, Any]:
-        edges = np.unique(model.breaks)
-        within = np.linspace(edges[:-1], edges[1:], 8, endpoint=False).ravel()
-        before = np.nextafter(edges[1:], -np.inf)  # so that a jump is drawn upright
-        grid = np.unique(np.r_[np.linspace(edges[0], edges[-1], _GRID), within, before])
-        return {
-            "curve": [_pack(grid + origin), _pack(model.at(grid))],
-            "marks": _pack(edges[1:-1] + origin),
-        }
-
-    return _Scene(
-        y,
-        offsets + origin,
-        lambda model, rows: model.at(offsets[rows].clip(*model.breaks[[0, -1]])),
-        overlay,
-        label,
-        spline.axis.kind == "datetime",
-    )
-
-
-def _network_scene(network: Any, x: Any, y: Floats) -> _Scene:
-    points = validation.numbers("x", x).reshape(len(y), -1)
-
-    def predict(model: Any, rows: Ints | slice) -> Floats:
-        return model(points[rows])
-
-    def overlay(model: Any) -> dict[str, Any]:
-        grid = np.linspace(model.domain[0, 0], model.domain[1, 0], _GRID)
-        return {"curve": [_pack(grid), _pack(model(grid))], "marks": _pack(model.centers[:, 0])}
-
-    if network.inputs > 1:
-        return _Scene(y, None, predict, lambda _: {}, f"predicted {network.y_name or 'y'}")
-    return _Scene(y, points[:, 0], predict, overlay, models.input_names(network)[0])
-
-
-def _dynamic_scene(u: Any, y: Any) -> _Scene:
-    data = recordings.read(u, y)
-    measured = np.concatenate([recording[0] for recording in data])
-    times = np.arange(len(measured), dtype=float)
-    run = lru_cache(1)(lambda model: simulated(model, data))
-
-    def overlay(model: Any) -> dict[str, Any]:
-        # Each short stretch's lowest and highest sample, so that a long run keeps its envelope.
-        width = -(-len(times) // (MAX_ROWS // 2))
-        starts = np.arange(0, len(times), width)
-        stretches = np.pad(run(model), (0, -len(times) % width), "edge").reshape(-1, width)
-        kept = np.union1d(starts + stretches.argmin(axis=1), starts + stretches.argmax(axis=1))
-        return {"curve": [_pack(times[kept]), _pack(run(model)[kept])]}
-
-    return _Scene(measured, times, lambda model, rows: run(model)[rows], overlay, "sample")
-
-
-_SCENES = {"spline": _spline_scene, "network": _network_scene}
-
-
-def _view(scene: _Scene, model: Any, rows: Ints) -> dict[str, Any]:
-    headings, *table = model_table(model, short=True)
+def _view(chart: Chart, model: Any, rows: Ints) -> dict[str, Any]:
+    headings, *table = chart.table(model)
     kept = table[: max(_MAX_CELLS // len(headings), 2)]
     cells = [[_spell(cell) for cell in row] for row in kept]
     return {
         "size": model.size,
-        "residuals": _pack(scene.y[rows] - scene.predict(model, rows)),
+        "residuals": _pack(chart.y[rows] - chart.predict(model, rows)),
         "table": [headings, *cells],
         "moreRows": len(table) - len(kept),
-        **scene.overlay(model),
+        **(_overlay(*chart.overlay(model)) if chart.overlay else {}),
     }
 
 
-def _band(model: Any, across: Floats) -> list[Any]:
-    grid = np.linspace(across.min(), across.max(), _GRID)
-    x = grid
-    if models.kind(model) == "spline":
-        x = model.axis.values((grid - model.axis.origin).clip(*model.breaks[[0, -1]]))
-    return [_pack(series) for series in (grid, *model.interval(x))]
+def _overlay(x: Floats, y: Floats, marks: Floats | None) -> dict[str, Any]:
+    return {"curve": [_pack(x), _pack(y)]} | ({} if marks is None else {"marks": _pack(marks)})
 
 
 def _spell(cell: Any) -> str:
@@ -169,16 +71,16 @@ def _spell(cell: Any) -> str:
     return str(cell)
 
 
-def _shown_rows(scene: _Scene, predicted: Floats) -> Ints:
+def _shown_rows(chart: Chart, predicted: Floats) -> Ints:
     """Return a random sample of the rows, with the worst on each side in each stretch of x."""
-    count = len(scene.y)
+    count = len(chart.y)
     if count <= MAX_ROWS:
         return np.arange(count)
-    across = predicted if scene.across is None else scene.across
+    across = predicted if chart.x is None else chart.x
     stretches = MAX_ROWS // 10
     places = _levels(across, stretches - 1)
     extremes = []
-    for errors in (scene.y - predicted, predicted - scene.y):
+    for errors in (chart.y - predicted, predicted - chart.y):
         worst = np.full(stretches, -np.inf)
         np.maximum.at(worst, places, errors)
         candidates = np.flatnonzero(errors == worst[places])

@@ -7,11 +7,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from leanfit import models
 from leanfit.core import inputs, validation
 from leanfit.core.arrays import Floats
-from leanfit.core.front import Front
 from leanfit.io.plots import style
+from leanfit.kinds.network.description import input_names
 from leanfit.rbf.model import Network
 
 _BARS = 12
@@ -33,16 +32,16 @@ def plot_network(network: Network, X: Any, y: Any, ax: Axes | None = None) -> Ax
     return ax
 
 
-def draw_fit(
-    figure: Figure, network: Network, front: Front[Network], shares: Floats, X: Any, y: Any
-) -> None:
+def draw(figure: Figure, fit: Any, X: Any, y: Any, title: str) -> None:
     """Fill a figure with the network, the front, and how much each input matters."""
+    network: Network = fit.model_
+    X, y = (np.delete(values, fit.outliers_, axis=0) for values in (X, y))
     layout = "nf" if network.inputs == 1 else "nf;ni"
     panels = figure.subplot_mosaic(layout, width_ratios=[2.2, 1])
     plot_network(network, X, y, panels["n"])
-    front.plot(panels["f"])
+    fit.front_.plot(panels["f"])
     if network.inputs > 1:
-        _importances(style.axes(panels["i"]), models.input_names(network), shares)
+        _importances(style.axes(panels["i"]), input_names(network), fit.feature_importances_)
 
 
 def _curve(ax: Axes, network: Network, x: Floats, y: Floats) -> None:
@@ -79,7 +78,7 @@ def _surface(ax: Axes, network: Network, points: Floats, y: Floats) -> None:
     ax.plot(across, up, "D", label="centres (on the edge if beyond it)", **marks)
     ax.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]))
     ax.legend(frameon=False, loc="lower right", bbox_to_anchor=(1, 1), borderaxespad=0.1)
-    style.label(ax, *models.input_names(network))
+    style.label(ax, *input_names(network))
 
 
 def _agreement(ax: Axes, network: Network, fitted: Floats, y: Floats) -> None:

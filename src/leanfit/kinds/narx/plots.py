@@ -1,17 +1,18 @@
 """Pictures of a dynamic model: its free run, and what its errors still correlate with."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from leanfit.core.arrays import Floats
-from leanfit.core.front import Front
 from leanfit.io.plots import style
 from leanfit.io.plots.front import plot_front
 from leanfit.narx import diagnostics
 from leanfit.narx.model import DynamicModel
+from leanfit.narx.recordings import read
 
 _LAGS = 30
 _NAMED = 6  # inputs in a legend
@@ -36,14 +37,10 @@ def plot_run(model: DynamicModel, recordings: Sequence[Floats], ax: Axes | None 
     return ax
 
 
-def draw_fit(
-    figure: Figure,
-    model: DynamicModel,
-    front: Front[DynamicModel],
-    recordings: Sequence[Floats],
-    title: str,
-) -> None:
+def draw(figure: Figure, fit: Any, u: Any, y: Any, title: str) -> None:
     """Fill a figure with the free run, the correlations of its errors, and the front."""
+    model: DynamicModel = fit.model_
+    recordings = read(u, y)
     axes = figure.subplot_mosaic([["run"] * 3, ["own", "inputs", "front"]], height_ratios=[3, 2])
     plot_run(model, recordings, axes["run"]).set_title(title, loc="left", parse_math=False)
     mask, joined = diagnostics.computed(model, recordings), np.concatenate(recordings, axis=1)
@@ -56,7 +53,7 @@ def draw_fit(
         )
         for entry in legend.get_texts():
             entry.set_parse_math(False)
-    style.label(plot_front(front, axes["front"]), "size", "training RMSE")
+    style.label(plot_front(fit.front_, axes["front"]), "size", "training RMSE")
 
 
 def _correlations(ax: Axes, errors: Floats, series: list[Floats], label: str) -> None:

@@ -46,7 +46,10 @@ def test_c(precision, tolerance, tmp_path):
 
 @pytest.mark.parametrize(
     ("model", "to", "message"),
-    [(MODELS["linear"], "c", "no inverse"), (MODELS["network"], "c", "Only a spline")],
+    [
+        (MODELS["linear"], "c", "no inverse"),
+        (MODELS["network"], "c", "network cannot be exported with its inverse"),
+    ],
 )
 def test_refusals(model, to, message):
     with pytest.raises(ValueError, match=message):

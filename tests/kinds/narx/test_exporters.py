@@ -56,7 +56,8 @@ def test_csv_lists_every_number():
 
 
 @pytest.mark.parametrize(
-    ("options", "message"), [({"to": "excel"}, "has a state"), ({"name": "a b"}, "not 'a b'")]
+    ("options", "message"),
+    [({"to": "excel"}, "only to c, python, csv"), ({"name": "a b"}, "not 'a b'")],
 )
 def test_refusals(options, message):
     with pytest.raises(ValueError, match=message):

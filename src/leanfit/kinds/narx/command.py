@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,11 +13,11 @@ from leanfit.cli.outputs import check_outputs, write_files
 
 if TYPE_CHECKING:
     from leanfit import NARX
-    from leanfit.cli.series import Signals
     from leanfit.core.arrays import Floats
+    from leanfit.kinds.narx.columns import SignalColumns
 
 
-def narx(
+def command(
     file: File,
     /,
     *more: Path,
@@ -55,12 +54,12 @@ def narx(
     max_size
         Search every size up to this. By default the front grows until the score has turned.
     """
-    from leanfit.cli.series import Signals
+    from leanfit.kinds.narx.columns import SignalColumns
 
     by_input = [_lags("--input-lags", text) for text in input_lags or ()]
     own_lags = None if output_lags is None else _lags("--output-lags", output_lags)
-    check_outputs([output], [file, *more, *filter(None, [test])])
-    first = Signals.named(reading.read(file), u or (), y)
+    check_outputs("narx", [output], [file, *more, *filter(None, [test])])
+    first = SignalColumns.named(reading.read(file), u or (), y)
     every = [first, *(first.like(reading.read(path)) for path in more)]
     training = [recording for signals in every for recording in signals.recordings()]
     tested = first.like(reading.read(test)).recordings() if test else []
@@ -73,7 +72,7 @@ def narx(
     ).fit(*first.frames(training))
 
     title = (test or file).name
-    write_files(output, fit, *first.frames(tested or training), title, partial(_draw, title=title))
+    write_files(output, fit, *first.frames(tested or training), title)
     trial = _trial(fit, tested) if tested else {}
     if output.json:
         show_json(_rows(every), fit.front_, _details(fit) | ({"test": trial} if trial else {}))
@@ -94,7 +93,7 @@ def _lags(flag: str, text: str) -> list[int]:
     return [lag for lags in ranges for lag in lags]
 
 
-def _rows(every: list[Signals]) -> dict[str, Any]:
+def _rows(every: list[SignalColumns]) -> dict[str, Any]:
     used = sum(int(signals.complete.sum()) for signals in every)
     return {
         "x": [column.name for column in every[0].inputs],
@@ -132,10 +131,3 @@ def _describe(fit: NARX, title: str, trial: dict[str, float]) -> str:
 def _details(fit: NARX) -> dict[str, Any]:
     kept = ("output_lags", "input_lags", "memory", "terms", "linear", "floor", "ceiling")
     return {"n_samples": fit.n_samples_} | {name: getattr(fit.model_, name) for name in kept}
-
-
-def _draw(figure: Any, fit: NARX, u: Any, y: Any, title: str) -> None:
-    from leanfit.io.plots.narx import draw_fit
-    from leanfit.narx import recordings
-
-    draw_fit(figure, fit.model_, fit.front_, recordings.read(u, y), title)

@@ -4,14 +4,11 @@ from __future__ import annotations
 
 from dataclasses import dataclass, replace
 from math import factorial
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from leanfit.core.arrays import Floats
-
-if TYPE_CHECKING:
-    from leanfit.spline.model import Spline
+from leanfit.spline.model import Spline
 
 
 @dataclass(frozen=True)
@@ -45,9 +42,3 @@ class PieceTable:
         if not np.isfinite(coefficients).all():
             raise ValueError("The pieces' coefficients overflow in x's units. Rescale x and refit.")
         return cls(np.r_[edges[0], edges], coefficients, mode in ("nan", "error"))
-
-
-def short_origin(low: Floats, high: Floats) -> Floats:
-    """Return a short number to subtract first where a range is far from zero, else 0."""
-    short = np.vectorize(lambda value: float(f"{value:.12g}"))(low)
-    return np.where(np.abs(low) > 64 * (high - low), short, 0.0)

@@ -4,14 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-if TYPE_CHECKING:
-    from leanfit.spline.model import Spline
+from leanfit.io.exporters import text
+from leanfit.spline.model import Spline
 
-LOCALS = ("high", "low", "middle", "side", "step", "sum", "target", "total", "y")
+_LOCALS = ("high", "low", "middle", "side", "step", "sum", "target", "total", "y")
 """The names inside the inverse, which would hide a curve called the same."""
 
 _SUMMARY = "The x at which {name}(x) is y; the middle, if that holds along a stretch."
@@ -51,6 +50,7 @@ class Inverse:
 
     def c_source(self, name: str, value: str, argument: str) -> str:
         """Return C that follows the function `name`, which takes `argument` and gives `value`."""
+        text.check_name(name, _LOCALS, "the inverse")
 
         def number(x: float, real: str = value) -> str:
             return f"{np.float32(x)!s}f" if real == "float" else repr(x)
@@ -85,6 +85,7 @@ class Inverse:
 
     def python_source(self, name: str) -> str:
         """Return Python that follows the function `name`."""
+        text.check_name(name, _LOCALS, "the inverse")
 
         def beyond(end: _End) -> str:
             shift = f" + (y - {end.y}) * {end.run}"

@@ -19,7 +19,7 @@ _CLOCK = re.compile(r"(?i)(?:t|time|timestamp|date|datetime)(?:[\W_].*)?")
 
 
 @dataclass(frozen=True)
-class Signals:
+class SignalColumns:
     """A table's inputs and output. Rows are samples, in the file's order."""
 
     table: DataTable
@@ -27,7 +27,7 @@ class Signals:
     output: Column
 
     @classmethod
-    def named(cls, table: DataTable, u: Sequence[str], y: str | None) -> "Signals":
+    def named(cls, table: DataTable, u: Sequence[str], y: str | None) -> "SignalColumns":
         """Find the columns that the flags name, or that their names or number leave no doubt of."""
         inputs = find(table, u, table.numbers)
         outputs = find(table, [y] if y else [], table.numbers)
@@ -45,11 +45,11 @@ class Signals:
         check_distinct(inputs + outputs, "--u and --y")
         return cls(table, inputs, outputs[0])
 
-    def like(self, table: DataTable) -> "Signals":
+    def like(self, table: DataTable) -> "SignalColumns":
         """Return the columns of the same names in another table."""
         names = [column.name for column in (*self.inputs, self.output)]
         *inputs, output = (column.numeric() for column in locate(table, names))
-        return Signals(table, inputs, output)
+        return SignalColumns(table, inputs, output)
 
     @cached_property
     def signals(self) -> Floats:

@@ -5,7 +5,6 @@ from __future__ import annotations
 import textwrap
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from cyclopts import Parameter
@@ -13,7 +12,7 @@ from cyclopts import Parameter
 import leanfit
 from leanfit.cli.command import FitCommand
 from leanfit.cli.fitting import fit_files
-from leanfit.cli.flags import NO_FLAGS, File, FitFlags, panel
+from leanfit.cli.flags import NO_FLAGS, File, FitFlags, FurtherFile, panel
 from leanfit.cli.values import distance, place
 
 if TYPE_CHECKING:
@@ -57,10 +56,10 @@ class ConstraintFlags:
 _UNCONSTRAINED = ConstraintFlags()
 
 
-def spline(
+def command(
     file: File,
     /,
-    *more: Path,
+    *more: FurtherFile,
     degree: int = 3,
     loss: Literal["squared", "huber", "max"] = "squared",
     extrapolate: Literal["linear", "constant", "polynomial", "nan", "error"] = "linear",
@@ -73,8 +72,6 @@ def spline(
 
     Parameters
     ----------
-    more
-        Further files. Each is fitted apart, and the results come as one table.
     degree
         0 for steps, 1 for a broken line, 3 for a smooth curve; up to 18.
     loss
@@ -89,18 +86,18 @@ def spline(
     if flags.intervals and loss == "max":
         raise ValueError("--intervals assumes noise, and --loss max assumes none. Drop one.")
     given = flags.parameters(leanfit.GAS() if search == "gas" else None) | constraints.parameters()
-    command = FitCommand(
+    fitting = FitCommand(
+        kind="spline",
         estimator=lambda: leanfit.SplineRegressor(
             degree=degree, loss=loss, extrapolate=extrapolate, average=average, **given
         ),
         one_input=True,
         describe=_describe,
         details=_details,
-        draw=_draw,
         parameters=partial(_parameters, pins=len(constraints.through)),
         columns=_columns,
     )
-    return fit_files([file, *more], flags, command)
+    return fit_files([file, *more], flags, fitting)
 
 
 def _point(text: str) -> tuple[float | str, float]:
@@ -174,12 +171,6 @@ def _details(fit: SplineRegressor) -> dict[str, Any]:
 def _curve(model: leanfit.Spline) -> dict[str, Any]:
     pieces = [piece._asdict() for piece in model.pieces()]
     return {"degree": model.degree, "knots": model.knots, "pieces": pieces}
-
-
-def _draw(figure: Any, fit: SplineRegressor, x: Any, y: Any) -> None:
-    from leanfit.io.plots.spline import draw_fit
-
-    draw_fit(figure, fit.model_, fit.front_, x, y)
 
 
 def _parameters(model: leanfit.Spline, pins: int) -> int:

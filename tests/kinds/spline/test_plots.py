@@ -2,7 +2,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from leanfit import Spline
-from leanfit.io.plots.spline import plot_curve
+from leanfit.kinds.spline.plots import plot_curve
 
 
 def test_a_jump_is_upright_and_names_stay_text():

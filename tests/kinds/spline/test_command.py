@@ -6,7 +6,7 @@ import pytest
 
 from leanfit import load
 
-EXAMPLES = Path(__file__).parents[2] / "examples"
+EXAMPLES = Path(__file__).parents[3] / "examples"
 
 
 def test_calibrating_a_sensor(command):

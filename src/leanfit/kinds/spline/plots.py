@@ -8,8 +8,8 @@ from matplotlib.figure import Figure
 
 from leanfit.core import validation
 from leanfit.core.arrays import Floats
-from leanfit.core.front import Front
 from leanfit.io.plots import style
+from leanfit.kinds.spline.description import x_label
 from leanfit.spline.model import Spline
 
 
@@ -29,12 +29,13 @@ def plot_curve(model: Spline, x: Any, y: Any, ax: Axes | None = None) -> Axes:
     mark: dict[str, Any] = {"markersize": 6 if model.size < 40 else 3, "markeredgecolor": "white"}
     ax.plot(model.knots, model.at(model.breaks[1:-1]), "D", color=style.ACCENT, label=label, **mark)
     ax.legend(frameon=False, loc="best" if np.size(y) < 20_000 else "upper right")
-    style.label(ax, _x_label(model), model.y_name or "y")
+    style.label(ax, x_label(model), model.y_name or "y")
     return ax
 
 
-def draw_fit(figure: Figure, model: Spline, front: Front[Spline], x: Any, y: Any) -> None:
+def draw(figure: Figure, fit: Any, x: Any, y: Any, title: str) -> None:
     """Fill a figure with the curve, its residuals and the front."""
+    model: Spline = fit.model_
     panels = figure.subplot_mosaic("cf;rf", width_ratios=[2.4, 1], height_ratios=[2.6, 1])
     curve, residuals = plot_curve(model, x, y, panels["c"]), style.axes(panels["r"])
     residuals.sharex(curve)
@@ -44,12 +45,8 @@ def draw_fit(figure: Figure, model: Spline, front: Front[Spline], x: Any, y: Any
     errors = np.asarray(y)[inside] - model.at(offsets[inside])
     style.scatter(residuals, model.axis.values(offsets[inside]), errors)
     residuals.axhline(0, color=style.MODEL, linewidth=1)
-    style.label(residuals, _x_label(model), "residual")
-    front.plot(panels["f"])
-
-
-def _x_label(model: Spline) -> str:
-    return (model.x_name or "x") + (", folded into one period" if model.period else "")
+    style.label(residuals, x_label(model), "residual")
+    fit.front_.plot(panels["f"])
 
 
 def _offsets(model: Spline, x: Any) -> Floats:

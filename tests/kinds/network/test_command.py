@@ -8,7 +8,7 @@ import pytest
 
 from leanfit.cli import main
 
-PUMP = str(Path(__file__).parents[2] / "examples" / "pump.csv")
+PUMP = str(Path(__file__).parents[3] / "examples" / "pump.csv")
 
 
 def test_the_example_prints_the_front_and_ranks_the_inputs(capsys, tmp_path):

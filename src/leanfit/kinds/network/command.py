@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal
 
 import leanfit
 from leanfit.cli.command import FitCommand
 from leanfit.cli.fitting import fit_files
-from leanfit.cli.flags import NO_FLAGS, File, FitFlags
+from leanfit.cli.flags import NO_FLAGS, File, FitFlags, FurtherFile
 
 if TYPE_CHECKING:
     from leanfit import RBFRegressor
@@ -17,10 +16,10 @@ if TYPE_CHECKING:
 _LISTED = 20  # inputs
 
 
-def rbf(
+def command(
     file: File,
     /,
-    *more: Path,
+    *more: FurtherFile,
     grid: str | None = None,
     width: str | None = None,
     search: Literal["memetic", "moga"] = "memetic",
@@ -32,8 +31,6 @@ def rbf(
 
     Parameters
     ----------
-    more
-        Further files. Each is fitted apart, and the results come as one table.
     grid
         Choose among centres on a grid over the inputs, with this many cells along each: 10, or
         10,5. By default centres and widths are fitted.
@@ -52,15 +49,15 @@ def rbf(
     if grid is not None and width is not None:
         given["centers"] = partial(_grid_over, counts=_numbers("--grid", grid, int))
         given["width"] = _numbers("--width", width, float)
-    command = FitCommand(
+    fitting = FitCommand(
+        kind="network",
         estimator=lambda: leanfit.RBFRegressor(noise=noise, average=average, **given),
         one_input=False,
         describe=_describe,
         details=_details,
-        draw=_draw,
         parameters=_parameters,
     )
-    return fit_files([file, *more], flags, command)
+    return fit_files([file, *more], flags, fitting)
 
 
 def _grid_over(X: Any, counts: list[int]) -> Any:
@@ -102,15 +99,6 @@ def _details(fit: RBFRegressor) -> dict[str, Any]:
 
 def _importances(fit: RBFRegressor) -> dict[str, float]:
     return dict(zip(fit.feature_names_in_, fit.feature_importances_.tolist(), strict=True))
-
-
-def _draw(figure: Any, fit: RBFRegressor, x: Any, y: Any) -> None:
-    import numpy as np
-
-    from leanfit.io.plots.rbf import draw_fit
-
-    x, y = (np.delete(values, fit.outliers_, axis=0) for values in (x, y))
-    draw_fit(figure, fit.model_, fit.front_, fit.feature_importances_, x, y)
 
 
 def _parameters(model: leanfit.Network) -> int:

@@ -1,0 +1,1 @@
+"""How a dynamic model is exported, drawn, reported, and used from the command."""

@@ -1,0 +1,1 @@
+"""The exports of a dynamic model: a module for each target."""

@@ -1,0 +1,1 @@
+"""How a network is exported, drawn, reported, and used from the command."""

@@ -1,0 +1,1 @@
+"""The exports of a network: a module for each target."""

@@ -1,0 +1,1 @@
+"""How a spline is exported, drawn, reported, and used from the command."""

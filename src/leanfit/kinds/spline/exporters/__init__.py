@@ -1,0 +1,1 @@
+"""The exports of a spline: a module for each target."""

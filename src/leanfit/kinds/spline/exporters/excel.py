@@ -1,0 +1,54 @@
+"""A spline as a spreadsheet formula."""
+
+import numpy as np
+
+from leanfit.core.arrays import Floats
+from leanfit.io.exporters.excel import SheetRow, days, minus, number
+from leanfit.io.exporters.text import short_origin
+from leanfit.kinds.spline.exporters.pieces import PieceTable
+from leanfit.spline.model import Spline
+
+
+def export(spline: Spline, *, cell: str) -> str:
+    """Return the formula that reads x from `cell`."""
+    row = SheetRow(cell, 1)
+    return row.formula(expression(spline, row.inputs[0], row))
+
+
+def expression(spline: Spline, cell: str, row: SheetRow) -> str:
+    """Return the curve at `cell`, as a balanced tree of IFs."""
+    table = PieceTable.of(spline)
+    # Excel keeps 15 digits of a constant, so a large part that all starts share is split off.
+    base = float(short_origin(spline.breaks[0], spline.breaks[-1]))
+    starts = table.starts - base
+    x = minus(cell, spline.axis.origin + base)
+    if spline.axis.kind == "datetime":
+        day, seconds = divmod(spline.axis.origin, 86_400)
+        elapsed = f"{minus(days(cell), day)}*86400"
+        x = f"ROUND({minus(elapsed, seconds + base)},5)"  # a serial number is good to 1 µs
+    if spline.period:
+        x = f"({number(starts[0])}+MOD({minus(x, starts[0])},{number(spline.period)}))"
+    pieces = [
+        _horner(minus(x, start), coefficients)
+        for start, coefficients in zip(starts, table.coefficients, strict=True)
+    ]
+    if table.bounded:
+        pieces[0] = pieces[-1] = "NA()"
+
+    def choose(first: int, last: int) -> str:
+        if first == last:
+            return pieces[first]
+        middle = (first + last + 1) // 2
+        left, right = row.fit(choose(first, middle - 1), choose(middle, last))
+        below = "<=" if middle == len(pieces) - 1 else "<"
+        return f"IF({x}{below}{number(starts[middle])},{left},{right})"
+
+    return choose(0, len(pieces) - 1)
+
+
+def _horner(t: str, coefficients: Floats) -> str:
+    *lower, highest = np.trim_zeros(coefficients, "b") if coefficients.any() else [0.0]
+    expression = number(highest)
+    for coefficient in reversed(lower):
+        expression = f"{number(coefficient)}+{t}*({expression})"
+    return expression

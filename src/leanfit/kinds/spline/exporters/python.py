@@ -1,0 +1,39 @@
+"""A spline as a Python function."""
+
+from leanfit.io.exporters import python, text
+from leanfit.kinds.spline import description
+from leanfit.kinds.spline.exporters.inverse import Inverse
+from leanfit.kinds.spline.exporters.pieces import PieceTable
+from leanfit.spline.model import Spline
+
+
+def export(spline: Spline, *, name: str = "curve", inverse: bool) -> str:
+    """Return a file that defines the function `name`, and if asked its inverse."""
+    curve = python.source(name, description.comment(spline), "bisect", _body(spline))
+    return curve + Inverse.of(spline, "double").python_source(name) if inverse else curve
+
+
+def _body(spline: Spline) -> str:
+    table = PieceTable.of(spline)
+    steps = [f"x = {text.minus('x', spline.axis.origin)}"] if spline.axis.origin else []
+    if spline.period:
+        steps += [f"x -= {spline.period} * ((x - starts[0]) // {spline.period})"]
+    steps += ["if x != x:", "    return x"]
+    if table.bounded:
+        refusal = 'raise ValueError("x is outside the fitted range")'
+        steps += [
+            "if not starts[0] <= x <= starts[-1]:",
+            "    " + (refusal if spline.extrapolate == "error" else 'return float("nan")'),
+        ]
+    guards = "".join(f"    {step}\n" for step in steps)
+    return f"""\
+{python.constant("starts", table.starts)}
+    # Ascending powers of (x - start). The first and last rows apply outside the range.
+{python.constant("coefficients", table.coefficients)}
+{guards}\
+    row = -1 if x > starts[-1] else bisect.bisect_right(starts, x, 1, len(starts) - 1) - 1
+    y = 0.0
+    for coefficient in reversed(coefficients[row]):
+        y = y * (x - starts[row]) + coefficient if y else coefficient  # x may be infinite
+    return y
+"""
