@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from leanfit import load, save
-from leanfit.io.storage import VERSION
+from leanfit.io.migrations import MIGRATIONS, VERSION
 from tests.samples import MODELS, probes, values
 
 SAVED = Path(__file__).parents[1] / "saved"
@@ -44,6 +44,7 @@ def test_files_of_every_version_still_open():
     ("old", "new", "message"),
     [
         ('"version": 1', '"version": 99', "newer leanfit"),
+        ('"version": 1', '"version": 0', "version cannot be 0"),
         ('"version": 1', '"version": true', "version cannot be true"),
         ('"leanfit"', '"other"', "not a leanfit model"),
         ('"spline"', '"os.system"', "kind cannot be"),
@@ -67,6 +68,28 @@ def test_a_bad_file_is_refused_with_its_cause(old, new, message, path):
         load(path)
 
 
+@pytest.mark.parametrize("name", ["spline", "network", "narx"])
+def test_an_old_file_is_saved_again_as_todays(name, path):
+    save(load(SAVED / f"version1/{name}.json"), path)
+    text = path.read_text()
+    save(load(SAVED / f"version{VERSION}/{name}.json"), path)
+    assert path.read_text() == text
+    assert json.loads(text)["version"] == VERSION
+
+
+def test_a_migration_serves_its_class_inside_any_model_of_its_version(path, monkeypatch):
+    old, new = (SAVED / f"version{version}/narx.json" for version in (1, 2))
+    bias = load(old).network.bias
+    migration = MIGRATIONS.get(("Network", 1), dict)
+    monkeypatch.setitem(
+        MIGRATIONS, ("Network", 1), lambda fields: migration(fields | {"bias": fields["bias"] + 1})
+    )
+    assert (load(old).network.bias, load(new).network.bias) == (bias + 1, bias)
+    path.write_text(old.read_text().replace('"bias"', '"other"'))
+    with pytest.raises(ValueError, match="damaged: it holds no Network of version 1"):
+        load(path)
+
+
 def test_only_a_model_can_be_saved(path):
     with pytest.raises(TypeError, match="model or a fitted estimator"):
         save({"degree": 1}, path)
@@ -84,7 +107,9 @@ def mutate(node, rng):
     return None
 
 
-@pytest.mark.parametrize("fixture", sorted(SAVED.glob("*/*.json")), ids=lambda path: path.stem)
+@pytest.mark.parametrize(
+    "fixture", sorted(SAVED.glob("*/*.json")), ids=lambda path: f"{path.parent.name}-{path.stem}"
+)
 def test_fuzzed_files_give_a_whole_model_or_a_clear_error(fixture, path):
     rng, refused = random.Random(0), 0
     for trial in range(400):
