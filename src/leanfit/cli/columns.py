@@ -7,6 +7,7 @@ from typing import TypeVar
 
 import numpy as np
 
+from leanfit.cli.command import Inputs
 from leanfit.cli.rows import NUMBERED, ROW, numbered
 from leanfit.core.axis import IN_DAYS
 from leanfit.io.readers import Column, DataTable
@@ -27,10 +28,12 @@ def infer(
     inputs: list[Column],
     outputs: list[Column],
     others: list[Column],
-    one_input: bool,
+    form: Inputs,
 ) -> tuple[list[int], list[int]]:
     """Return keys for x and y from the columns not yet taken, if only one reading is possible."""
-    free = table.value_keys(besides=inputs + outputs + others)
+    one_input, taken = form == "one", inputs + outputs + others
+    text = filter(table.is_text, table.other_keys(besides=taken)) if form == "raw" else ()
+    free = sorted([*table.value_keys(besides=taken), *text])
     called = {name: table.place(name) + 1 for name in "xy" if one_input and name in table}
     x = [called["x"]] if not inputs and called.get("x") in free else []
     y = [called["y"]] if not outputs and called.get("y") in free else []
@@ -54,11 +57,15 @@ def infer(
 
 
 def locate(
-    table: DataTable, names: Sequence[str], keys: Sequence[str] | None = None
+    table: DataTable, names: Sequence[str], keys: Sequence[str] | None = None, text: bool = False
 ) -> list[Column]:
-    """Find a model's columns: as the user says, by their saved names, or as the only choice."""
+    """Find a model's columns: as the user says, by their saved names, or as the only choice.
+
+    They hold numbers or dates, unless the model also takes `text`.
+    """
+    get = table.variable if text else table.column
     if keys:
-        columns = find(table, keys, table.column)
+        columns = find(table, keys, get)
         if len(columns) != len(names):
             raise ValueError(f"The model takes {', '.join(names)}, but {len(columns)} were named.")
         return columns
@@ -72,7 +79,7 @@ def locate(
     ):
         return list(map(table.column, free))
     try:
-        return [_saved(table, name) for name in names]
+        return [_saved(table, name, get) for name in names]
     except ValueError as error:
         if saved:
             raise
@@ -100,10 +107,10 @@ def listed(names: Sequence[str]) -> str:
     return ", ".join(names) if len(names) <= 16 else f"{names[0]}, ..., {names[-1]} ({len(names)})"
 
 
-def _saved(table: DataTable, name: str) -> Column:
+def _saved(table: DataTable, name: str, get: Callable[[str], Column]) -> Column:
     """Return the column behind a model's name for it. A date alone may stand for Date+Time."""
     if name in table:
-        return table.column(name)
+        return get(name)
     if counted := NUMBERED.fullmatch(name):
         return numbered(table, counted[1], counted[2])
     date, _, time = name.partition("+")

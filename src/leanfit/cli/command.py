@@ -2,7 +2,9 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
+
+Inputs = Literal["one", "numbers", "raw"]
 
 
 @dataclass(frozen=True)
@@ -14,9 +16,11 @@ class FitCommand:
     kind : str
         The name under which its kind of model is registered.
     estimator : callable
-        Returns the estimator. It is called late, so that bad input is refused before the imports.
-    one_input : bool
-        Whether x is exactly one column.
+        Given the y of a fit, returns the estimator. It is called late, so that bad input is
+        refused before the imports.
+    inputs : {"one", "numbers", "raw"}
+        What x is: one column of numbers or dates; several, with dates as days; or several that
+        may also hold text and gaps, with a y that may hold text.
     describe : callable
         Given the fitted estimator, returns the text printed below the front.
     details : callable
@@ -28,8 +32,8 @@ class FitCommand:
     """
 
     kind: str
-    estimator: Callable[[], Any]
-    one_input: bool
+    estimator: Callable[[Any], Any]
+    inputs: Inputs
     describe: Callable[[Any], str]
     details: Callable[[Any], dict[str, Any]]
     parameters: Callable[[Any], int]

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from leanfit.cli.columns import check_distinct, find, in_days, infer, listed
+from leanfit.cli.command import Inputs
 from leanfit.cli.flags import ColumnFlags
 from leanfit.cli.rows import ROW, numbered, within
 from leanfit.core.arrays import Bools, Floats, Ints
@@ -21,7 +22,7 @@ class Dataset:
     Attributes
     ----------
     x : Series or DataFrame
-        A series for a family that takes one input, else a frame.
+        A series for a command that takes one input, else a frame.
     sigma : bool
         Whether the weights are 1/σ², so that the RSS is χ².
     """
@@ -50,15 +51,20 @@ class SelectedColumns:
     outputs: list[Column]
     weighting: Column | None
     sigma: bool
-    one_input: bool
+    form: Inputs
     groups: list[Column]
     kept: Bools
     left_out: list[str]
 
+    @property
+    def _required(self) -> list[Column]:
+        """The inputs whose gaps leave a row out."""
+        return [] if self.form == "raw" else self.inputs
+
     @cached_property
     def _ready(self) -> Bools:
         """Which rows have all that a fit needs, y aside."""
-        ready = self.kept & np.all([column.known for column in self.inputs + self.groups], axis=0)
+        ready = np.all([self.kept, *(each.known for each in self._required + self.groups)], axis=0)
         return ready & self.weighting.known if self.weighting else ready
 
     @cached_property
@@ -80,10 +86,11 @@ class SelectedColumns:
         used = rows[self._ready[rows] & output.known[rows]]
         if not len(used):
             raise ValueError(f"No row has every value ({self._gap(rows, output)}).")
-        x = [pd.Series(column.values[used], name=column.name) for column in self.inputs]
+        x = [column.take(used).series() for column in self.inputs]
+        y = output.take(used).series()
         return Dataset(
-            x=x[0] if self.one_input else pd.concat(x, axis=1),
-            y=pd.Series(output.values[used].astype(float), name=output.name),
+            x=x[0] if self.form == "one" else pd.concat(x, axis=1),
+            y=y if output.has_labels else y.astype(float),
             weights=self._weights(used),
             sigma=self.sigma,
             skipped=len(rows) - len(used),
@@ -94,7 +101,9 @@ class SelectedColumns:
         roles = {"x": self.inputs, "y": self.outputs, "by": self.groups}
         if self.weighting:
             roles["sigma" if self.sigma else "weights"] = [self.weighting]
-        line = tally(self.table, roles, self.used, self.kept)
+        line = tally(
+            self.table, roles, self.used, self.kept, optional="x" if self.form == "raw" else ""
+        )
         if gaps := sum((self.used & ~output.known).sum() for output in self.outputs):
             line += f"; missing cells of y among them: {gaps:,}"
         if self.left_out:
@@ -105,7 +114,7 @@ class SelectedColumns:
         among = np.zeros(len(self.table), bool)
         among[rows] = True
         weighting = [self.weighting] if self.weighting else []
-        return self.table.first_gap([*self.inputs, output, *weighting], among & self.kept)
+        return self.table.first_gap([*self._required, output, *weighting], among & self.kept)
 
     def _weights(self, rows: Ints) -> Floats | None:
         if self.weighting is None:
@@ -122,26 +131,31 @@ class SelectedColumns:
 
 
 def select(
-    table: DataTable, flags: ColumnFlags, one_input: bool, by: Sequence[str] = ()
+    table: DataTable, flags: ColumnFlags, form: Inputs, by: Sequence[str] = ()
 ) -> SelectedColumns:
     """Find the columns that the flags name, and work out those that they leave open."""
     if flags.weights and flags.sigma:
         raise ValueError("--weights and --sigma each weight the rows. Give only one of them.")
     groups = find(table, by, table.labels)
     get = _getter(table, flags, groups)
-    inputs = find(table, flags.x or [ROW] * _counts(flags), get)
+
+    def text(key: str | int) -> Column | None:
+        return table.variable(key) if form == "raw" and table.is_text(key) else None
+
+    inputs = find(table, flags.x or [ROW] * _counts(flags), lambda key: text(key) or get(key))
     if _counts(flags) and all(column.places for column in inputs):
         raise ValueError("--x-start and --x-step make x from the row number. Drop them, or --x.")
     wanted = find(table, flags.y or (), str)
-    outputs = [table.numbers(key, may_be_empty=len(wanted) > 1) for key in wanted]
+    outputs = [text(key) or table.numbers(key, may_be_empty=len(wanted) > 1) for key in wanted]
     weighting = [table.numbers(key) for key in (flags.weights, flags.sigma) if key]
-    left_out = [] if inputs or one_input else table.other_keys(besides=groups + outputs)
+    left_out = [] if inputs or form != "numbers" else table.other_keys(besides=groups + outputs)
     if not (inputs and outputs):
-        keys, y = infer(table, inputs, outputs, weighting + groups, one_input)
-        inputs, outputs = inputs or list(map(get, keys)), outputs or list(map(table.numbers, y))
-    if one_input and len(inputs) > 1:
+        keys, y = infer(table, inputs, outputs, weighting + groups, form)
+        inputs = inputs or [text(key) or get(key) for key in keys]
+        outputs = outputs or [text(key) or table.numbers(key) for key in y]
+    if form == "one" and len(inputs) > 1:
         raise ValueError(f"--x takes one column here, not {len(inputs)}. leanfit rbf takes more.")
-    if not one_input:
+    if form != "one":
         inputs = list(map(in_days, inputs))
     check_distinct(inputs + outputs, "--x and --y")
     weights = next(iter(weighting), None)
@@ -152,13 +166,20 @@ def select(
         raise ValueError(f"No row of {table.source} is within every --range.")
     names = [table.names[key - 1] for key in left_out]
     sigma = bool(flags.sigma)
-    return SelectedColumns(table, inputs, outputs, weights, sigma, one_input, groups, kept, names)
+    return SelectedColumns(table, inputs, outputs, weights, sigma, form, groups, kept, names)
 
 
 def tally(
-    table: DataTable, roles: Mapping[str, Sequence[Column]], used: Bools, kept: Bools | None = None
+    table: DataTable,
+    roles: Mapping[str, Sequence[Column]],
+    used: Bools,
+    kept: Bools | None = None,
+    optional: str = "",
 ) -> str:
-    """Say which columns have which role and how many rows are used. Refuse a table with none."""
+    """Say which columns have which role and how many rows are used. Refuse a table with none.
+
+    Gaps in the columns of the `optional` role leave no row out.
+    """
     parts = [f"{role} = {listed([c.name for c in each])}" for role, each in roles.items() if each]
     line = f"{'; '.join(parts)}; {used.sum():,} rows used"
     skipped = ~used
@@ -166,8 +187,8 @@ def tally(
         line += f", {(~kept).sum():,} outside --range"
         skipped &= kept
     if skipped.any():
-        every = [column for columns in roles.values() for column in columns]
-        line += f", {skipped.sum():,} skipped ({table.first_gap(every, skipped)})"
+        needed = [column for role in roles if role != optional for column in roles[role]]
+        line += f", {skipped.sum():,} skipped ({table.first_gap(needed, skipped)})"
     if not used.any():
         raise ValueError(f"No row of {table.source} has every value: {line}.")
     return line

@@ -21,7 +21,7 @@ def fit_files(files: Sequence[Path], flags: FitFlags, command: FitCommand) -> in
     from leanfit.cli.data import select
 
     def read(file: Path) -> SelectedColumns:
-        return select(flags.reading.read(file), flags.columns, command.one_input, flags.batch.by)
+        return select(flags.reading.read(file), flags.columns, command.inputs, flags.batch.by)
 
     if len(files) > 1:
         curves = Curves.of_files(files, read)
@@ -45,7 +45,7 @@ def _fit_one(selection: SelectedColumns, file: Path, flags: FitFlags, command: F
         )
     check_outputs(command.kind, [flags.output], [file])
     data = selection.dataset(selection.outputs[0])
-    fit = command.estimator().fit(data.x, data.y, data.weights)
+    fit = command.estimator(data.y).fit(data.x, data.y, data.weights)
     if flags.intervals:
         fit.model_ = fit.with_intervals()
     write_files(flags.output, fit, data.x, data.y, Path(selection.table.source).name)

@@ -49,7 +49,7 @@ def fit_each(curves: Curves, files: Sequence[Path], flags: FitFlags, command: Fi
         with _backend(flags.batch.scheduler), warnings.catch_warnings():
             warnings.filterwarnings("ignore", r"\d+ of \d+ fits failed", SearchWarning)
             fits = fit_many(
-                command.estimator(),
+                command.estimator(next(iter(data.values())).y),
                 {key: (each.x, each.y, each.weights) for key, each in data.items()},
                 intervals=flags.intervals,
                 n_jobs=flags.search.n_jobs,

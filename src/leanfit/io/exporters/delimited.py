@@ -26,9 +26,13 @@ def rows_to_csv(rows: Iterable[Sequence[Any]]) -> str:
 
 
 def columns_to_csv(columns: Sequence[Column]) -> str:
-    """Return numbers and dates as CSV, with every digit, and empty cells where there is none."""
+    """Return columns as CSV, with every digit, and empty cells where there is none."""
     chunks = [rows_to_csv([[column.name for column in columns]])]
-    for cells in zip(*map(_cells, columns), strict=True):
+    texts = (
+        _labels(each, place) if each.has_labels else _cells(each)
+        for place, each in enumerate(columns)
+    )
+    for cells in zip(*texts, strict=True):
         chunks.append("\n".join(map(",".join, zip(*cells, strict=True))) + "\n")
     return "".join(chunks)
 
@@ -45,8 +49,15 @@ def _coarsest(dates: NDArray[Any]) -> NDArray[Any]:
     return dates.astype(next(exact, "M8[ns]"))
 
 
+def _labels(column: Column, place: int) -> Iterator[list[str]]:
+    """Yield a column of text, some rows at a time."""
+    values = column.filled()
+    for start in range(0, len(values), _CHUNK):
+        yield [_field(label, place) for label in values[start : start + _CHUNK]]
+
+
 def _cells(column: Column) -> Iterator[list[str]]:
-    """Yield a column's cells, some rows at a time."""
+    """Yield a column of numbers or dates, some rows at a time."""
     values = _coarsest(column.filled()) if column.has_dates else column.values
     for start in range(0, len(values), _CHUNK):
         chunk, known = values[start : start + _CHUNK], column.known[start : start + _CHUNK]

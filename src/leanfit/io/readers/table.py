@@ -51,6 +51,10 @@ class Column:
         gaps: dict[str, Any] = {"M": np.datetime64("NaT", "s"), "O": None}
         return np.where(self.known, self.values, gaps.get(self.values.dtype.kind, np.nan))
 
+    def take(self, rows: Ints) -> Self:
+        """Return the column with only these rows."""
+        return replace(self, values=self.values[rows], known=self.known[rows])
+
     def series(self) -> pd.Series:
         """Return the column under its name, with its gaps. Labels are categorical."""
         return pd.Series(
@@ -152,8 +156,7 @@ class DataTable:
 
     def variable(self, key: str | int) -> Column:
         """Return a column as what it holds: numbers, dates, or labels that are not markers."""
-        found = self._headings.matches(key)
-        if len(found) != 1 or self._body.kind(found[0]) is not CellType.WORD:
+        if not self.is_text(key):
             return self.column(key)
         column = self.labels(key)
         marked = pd.Index(column.values, object).isin(self._body.conventions.missing)
@@ -177,6 +180,11 @@ class DataTable:
             if self._body.kind(place) is CellType.WORD
             or (self._headings.given[place] and self.is_empty(place + 1))
         ]
+
+    def is_text(self, key: str | int) -> bool:
+        """Say whether a key finds one column, and it holds words."""
+        found = self._headings.matches(key)
+        return len(found) == 1 and self._body.kind(found[0]) is CellType.WORD
 
     def is_empty(self, key: str | int) -> bool:
         """Say whether a column has nothing but missing values."""

@@ -51,8 +51,8 @@ def command(
         given["width"] = _numbers("--width", width, float)
     fitting = FitCommand(
         kind="network",
-        estimator=lambda: leanfit.RBFRegressor(noise=noise, average=average, **given),
-        one_input=False,
+        estimator=lambda _: leanfit.RBFRegressor(noise=noise, average=average, **given),
+        inputs="numbers",
         describe=_describe,
         details=_details,
         parameters=_parameters,

@@ -88,10 +88,10 @@ def command(
     given = flags.parameters(leanfit.GAS() if search == "gas" else None) | constraints.parameters()
     fitting = FitCommand(
         kind="spline",
-        estimator=lambda: leanfit.SplineRegressor(
+        estimator=lambda _: leanfit.SplineRegressor(
             degree=degree, loss=loss, extrapolate=extrapolate, average=average, **given
         ),
-        one_input=True,
+        inputs="one",
         describe=_describe,
         details=_details,
         parameters=partial(_parameters, pins=len(constraints.through)),
