@@ -178,6 +178,13 @@ def test_split_thousands_are_no_optional_column(read):
     np.testing.assert_array_equal(table["b"], [n * 60 if n < 17 else np.nan for n in range(21)])
 
 
+@pytest.mark.parametrize("end", ["", "\n", "\r\n,,\r\n"])
+@pytest.mark.parametrize("separator", ",;\t")
+def test_a_labelled_last_row_that_ends_in_a_gap_is_no_footer(separator, end, read):
+    table = read(f"site,x,note\na,1,dry\nb,2,wet\nc,3,{end}".replace(",", separator))
+    assert table["x"].tolist() == [1, 2, 3]
+
+
 def test_a_footer_is_announced(read):
     with pytest.warns(UserWarning, match="footer from line 7: 'Total 9'"):
         read(CLEAN + "Total,9\n")

@@ -139,10 +139,11 @@ def _end(text: str, start: int, layout: TableLayout) -> tuple[int, TextRow | Non
     while stop > start and text[stop - 1] in padding:
         stop -= 1
     cut = stop - _EDGE > start
-    lines = text[max(start, stop - _EDGE) : stop].split("\n")[cut:][-SAMPLE:]
+    whole = stop + len(re.split("[\r\n\x1a]", text[stop:], maxsplit=1)[0])  # with its empty cells
+    lines = text[max(start, stop - _EDGE) : whole].split("\n")[cut:][-SAMPLE:]
     if not (footer := layout.footer(list(_split(lines, layout.separator)))):
         return stop, None
-    stop -= len("\n".join(lines[footer.line :]))
+    stop = whole - len("\n".join(lines[footer.line :]))
     return max(stop - 1, start), replace(footer, line=text.count("\n", 0, stop))
 
 
