@@ -99,15 +99,12 @@ class Decoder:
         fields, given = _fields(cls), migrate(cls.__name__, given, self.version)
         if unknown := given.keys() - {_CLASS, *fields}:
             raise ValueError(f"{where} has the unknown field {min(unknown)[:40]!r}.")
+        values = {}
         for name, hint in fields.items():
             if name not in given and types.NoneType not in typing.get_args(hint):
                 raise ValueError(f"{where} lacks the field {name!r}.")
-        return cls(
-            **{
-                name: self.decode(fields[name], given.get(name), f"{where}.{name}")
-                for name in fields
-            }
-        )
+            values[name] = self.decode(hint, given.get(name), f"{where}.{name}")
+        return cls(**values)
 
     def _tuple(self, hints: Sequence[Any], items: Any, where: str) -> tuple[Any, ...]:
         if hints[-1] is Ellipsis:
