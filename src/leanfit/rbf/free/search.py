@@ -85,7 +85,9 @@ class FreeSearch:
         fits = grow(sample, sizes, rng)
         trended, networks = partially_linear(rows, sample, fits[-1], range(sizes[-1] + 1), rng), []
         for size, fit in zip(sizes, fits, strict=True):
-            rivals = [each for each in trended if each.fit.size <= size]
+            # Only the largest compete, since a refit stands for what this size could follow.
+            nearest = max((each.fit.size for each in trended if each.fit.size <= size), default=0)
+            rivals = [each for each in trended if each.fit.size == nearest]
             networks.append(scaling.network(fittest([_finished(rows, sample, fit), *rivals]).fit))
         return networks
 
