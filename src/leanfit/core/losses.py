@@ -1,0 +1,149 @@
+"""What a fit minimises. Every loss but the minimax one is a sequence of weighted least squares.
+
+A model gives a *linear predictor* for each row, and the loss's link turns that into a mean. Each
+round of iteratively reweighted least squares fits the responses and weights from `Loss.working`
+(McCullagh and Nelder, 1989, section 2.5).
+"""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+from scipy.special import expit, logit, xlogy
+
+from leanfit.core import validation
+from leanfit.core.arrays import Floats
+
+HUBER = 1.345
+"""Residuals beyond this many scales count linearly: 95% efficiency for Gaussian noise."""
+
+
+@dataclass(frozen=True)
+class Loss:
+    """Least squares, and the interface of every other loss.
+
+    Attributes
+    ----------
+    link : {"identity", "log", "logit"}
+        The function of the mean that the model gives.
+    robust : bool
+        Whether gross outliers are expected, and set aside whatever the noise model says.
+    minimax : bool
+        Whether only the largest absolute error counts.
+    """
+
+    name: str = "squared"
+    link: Literal["identity", "log", "logit"] = "identity"
+    robust: bool = False
+    minimax: bool = False
+
+    def check(self, y: Floats, exposure: Floats) -> None:
+        """Raise if `y` cannot come from this loss's distribution."""
+
+    def start(self, y: Floats, exposure: Floats) -> Floats:
+        """Return a finite linear predictor that is close to each row."""
+        return y
+
+    def mean(self, predictor: Floats) -> Floats:
+        """Return the mean for one unit of exposure."""
+        return predictor
+
+    def working(self, y: Floats, exposure: Floats, predictor: Floats) -> tuple[Floats, Floats]:
+        """Return the responses and weights whose least squares improve on `predictor`."""
+        return y, exposure
+
+    def deviances(self, y: Floats, exposure: Floats, predictor: Floats) -> Floats:
+        """Return each row's share of the deviance."""
+        return exposure * (y - predictor) ** 2
+
+    def weights(self, standardised: Floats) -> Floats:
+        """Return the factor on each row's weight, given its residual over the noise's scale."""
+        return np.ones(len(standardised))
+
+
+@dataclass(frozen=True)
+class Huber(Loss):
+    """Squares for small residuals, and absolute values for large ones."""
+
+    name: str = "huber"
+    robust: bool = True
+
+    def weights(self, standardised: Floats) -> Floats:
+        return HUBER / np.maximum(np.abs(standardised), HUBER)
+
+
+@dataclass(frozen=True)
+class Poisson(Loss):
+    """Counts of events, where the exposure is the population or the time at risk."""
+
+    name: str = "poisson"
+    link: Literal["log"] = "log"
+
+    def check(self, y: Floats, exposure: Floats) -> None:
+        _check_counts(self.name, y, exposure)
+
+    def start(self, y: Floats, exposure: Floats) -> Floats:
+        return np.log((y + 0.5) / exposure)
+
+    def mean(self, predictor: Floats) -> Floats:
+        return np.exp(predictor)
+
+    def working(self, y: Floats, exposure: Floats, predictor: Floats) -> tuple[Floats, Floats]:
+        expected = np.maximum(exposure * self.mean(predictor), _LEAST_VARIANCE)
+        return predictor + (y - expected) / expected, expected
+
+    def deviances(self, y: Floats, exposure: Floats, predictor: Floats) -> Floats:
+        expected = exposure * self.mean(predictor)
+        return 2 * (xlogy(y, y / exposure) - y * predictor - y + expected)
+
+
+@dataclass(frozen=True)
+class Binomial(Loss):
+    """Counts of successes, where the exposure is the number of trials."""
+
+    name: str = "binomial"
+    link: Literal["logit"] = "logit"
+
+    def check(self, y: Floats, exposure: Floats) -> None:
+        _check_counts(self.name, y, exposure)
+        validation.refuse_rows(
+            y > exposure,
+            "y counts more cases than there are trials (the exposure, which is 1 if not given)",
+        )
+
+    def start(self, y: Floats, exposure: Floats) -> Floats:
+        return logit((y + 0.5) / (exposure + 1))
+
+    def mean(self, predictor: Floats) -> Floats:
+        return expit(predictor)
+
+    def working(self, y: Floats, exposure: Floats, predictor: Floats) -> tuple[Floats, Floats]:
+        expected = exposure * expit(predictor)
+        variance = np.maximum(expected * expit(-predictor), _LEAST_VARIANCE)
+        return predictor + (y - expected) / variance, variance
+
+    def deviances(self, y: Floats, exposure: Floats, predictor: Floats) -> Floats:
+        saturated = xlogy(y, y / exposure) + xlogy(exposure - y, 1 - y / exposure)
+        return 2 * (saturated - y * predictor + exposure * np.logaddexp(0, predictor))
+
+
+SQUARED = Loss()
+LOSSES = {
+    loss.name: loss for loss in (SQUARED, Huber(), Loss("max", minimax=True), Poisson(), Binomial())
+}
+
+_LEAST_VARIANCE = float(np.finfo(float).eps)  # keeps a working response finite
+
+
+def named(name: str, allowed: tuple[str, ...] = tuple(LOSSES)) -> Loss:
+    """Return the loss that the user named, if it is among those `allowed`."""
+    validation.one_of("loss", name, allowed)
+    return LOSSES[name]
+
+
+def _check_counts(loss: str, y: Floats, exposure: Floats) -> None:
+    validation.refuse_rows(y < 0, f"loss={loss!r} needs counts, but y is negative")
+    validation.refuse_rows(
+        y != np.rint(y), f"loss={loss!r} needs counts, not rates, but y is not a whole number"
+    )
+    validation.refuse_rows(exposure <= 0, "exposure is zero or negative")
