@@ -7,6 +7,7 @@ import pytest
 
 from leanfit import Network, Spline, save
 from leanfit.core.axis import Axis
+from tests.pages import Page
 
 RAMP = Spline(1, [0, 10], [0, 20], x_name="Load", y_name="strain")
 
@@ -65,7 +66,7 @@ def test_saved_intervals_give_bands(command):
     noisy = np.sin(x) + np.random.default_rng(0).normal(0, 0.1, 60)
     pd.DataFrame({"a": x, "b": noisy}).to_csv("data.csv", index=False)
     assert command("rbf data.csv --size 1 --intervals --save m.json --report r.html").status == 0
-    assert '"band":' in Path("r.html").read_text("utf-8")
+    assert {"low", "high"} <= set(Page(Path("r.html").read_text("utf-8")).series(1))
     wide, narrow = (
         pd.read_csv(io.StringIO(command(f"predict m.json data.csv {flags}").out))
         for flags in ("", "--level 0.5")

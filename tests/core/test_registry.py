@@ -12,6 +12,7 @@ import pytest
 
 import leanfit
 from leanfit.core import registry
+from tests.pages import Page
 from tests.toy import KIND
 from tests.toy.model import Means
 
@@ -40,9 +41,9 @@ class TestANewKind:
     def test_is_drawn_and_reported(self, command):
         assert command("means data.csv --plot fit.svg --report fit.html").status == 0
         assert "north" in Path("fit.svg").read_text("utf-8")
-        page = re.search('id="data">(.*?)</script>', Path("fit.html").read_text("utf-8"))
-        tables = [view["table"][1:] for view in json.loads(page[1])["views"]]
-        assert tables == [[], [["=south", "6"], ["north", "2"]]]
+        views = Page(Path("fit.html").read_text("utf-8")).views
+        tables = {size: view["listings"][0]["cells"][1:] for size, view in views.items()}
+        assert tables == {0: [], 2: [["=south", "6.0"], ["north", "2.0"]]}
 
     def test_is_exported(self, command):
         names = {}

@@ -48,7 +48,8 @@ def _fit_one(selection: SelectedColumns, file: Path, flags: FitFlags, command: F
     fit = command.estimator(data.y).fit(data.x, data.y, data.weights)
     if flags.intervals:
         fit.model_ = fit.with_intervals()
-    write_files(flags.output, fit, data.x, data.y, Path(selection.table.source).name)
+    title, facts = Path(selection.table.source).name, {"Data": selection.summary()}
+    write_files(flags.output, fit, data.x, data.y, title, facts)
     _present(fit, data, command, flags.output.json)
     return 0
 

@@ -34,7 +34,8 @@ def fit_each(curves: Curves, files: Sequence[Path], flags: FitFlags, command: Fi
 
     def keep(key: str, fit: Any) -> None:
         extras[key] = _extras(fit, data[key], command)
-        write_files(outputs[key], fit, data[key].x, data[key].y, key)
+        facts = {"Rows skipped": f"{data[key].skipped:,}"} if data[key].skipped else {}
+        write_files(outputs[key], fit, data[key].x, data[key].y, key, facts)
 
     def finish(fits: Fits) -> dict[str, str]:
         failures = refused | fits.failures

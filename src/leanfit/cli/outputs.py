@@ -50,13 +50,15 @@ def file_stem(key: str) -> str:
     return f"_{stem}" if not stem or _DEVICE.match(stem) else stem
 
 
-def write_files(output: OutputFlags, fit: Any, x: Any, y: Any, title: str) -> None:
-    """Write the model, the report and the picture, where they were asked for."""
+def write_files(
+    output: OutputFlags, fit: Any, x: Any, y: Any, title: str, facts: dict[str, str] | None = None
+) -> None:
+    """Write the model, the report with its `facts` and the picture, where they were asked for."""
     model, kind = registry.resolve(fit)
     if output.save:
         leanfit.save(model, output.save)
     if output.report:
-        files.write(output.report, leanfit.report(fit, x, y, title))
+        files.write(output.report, leanfit.report(fit, x, y, title, facts=facts))
     if output.plot:
         from matplotlib.figure import Figure
 

@@ -38,9 +38,14 @@ def save(model: Any, path: files.PathLike) -> None:
     >>> load("tent.json")([0.5, 2])
     array([1., 1.])
     """
+    files.write(path, dumps(model))
+
+
+def dumps(model: Any) -> str:
+    """Return the text that `save` writes."""
     model, kind = registry.resolve(model)
     heading = {"format": FORMAT, "version": VERSION, "kind": kind.name}
-    files.write(path, _dump(heading | {"model": encode(model)}) + "\n")
+    return _dump(heading | {"model": encode(model)}) + "\n"
 
 
 def load(path: files.PathLike) -> Any:

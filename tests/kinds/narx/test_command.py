@@ -8,6 +8,7 @@ import pytest
 
 from leanfit import load, save
 from tests.narx.systems import lagging, model, noisy, rms
+from tests.pages import Page
 
 QUICK = "--input-lags 1 --output-lags 1 --max-size 2 --effort 0.1"
 
@@ -34,7 +35,11 @@ def test_fit_test_save_plot_and_report(command):
     assert result["test"]["rmse"] == pytest.approx(rms(errors[1:]))
     assert result["test"]["rmse"] < 0.03
     assert Path("fit.png").read_bytes().startswith(b"\x89PNG")
-    assert '"xLabel":"sample"' in Path("fit.html").read_text("utf-8")
+    page = Page(Path("fit.html").read_text("utf-8"))
+    drawn = page.views[result["chosen"]]["figures"]["RMSE on the rows drawn"]
+    assert float(drawn) == pytest.approx(result["test"]["rmse"], rel=1e-5)
+    assert page.facts["Fitted to"] == "a.csv, b.csv"
+    assert page.facts["Drawn"].startswith("c.csv")
     untested = json.loads(command(f"narx a.csv b.csv {QUICK} --json").out)
     assert untested["front"] == result["front"]
 

@@ -1,19 +1,30 @@
 """One offline HTML page for exploring a fit's front."""
 
 import html
-import json
+from collections.abc import Mapping
 from importlib.resources import files
 from string import Template
 from typing import Any
 
-from leanfit.io.reports.content import content
+from leanfit.io.reports.content import streams
+
+_STYLES = ("uplot/uPlot.min.css", "page.css")
+_SCRIPTS = ("uplot/uPlot.iife.min.js", "data.js", "axes.js", "plot.js", "panel.js", "page.js")
 
 
-def report(fit: Any, x: Any, y: Any, title: str = "Fit", intervals: bool = False) -> str:
+def report(
+    fit: Any,
+    x: Any,
+    y: Any,
+    title: str = "Fit",
+    intervals: bool = False,
+    facts: Mapping[str, str] | None = None,
+) -> str:
     """Return a page on which picking a size redraws the fit, its residuals and its model.
 
-    The page is self-contained. It holds a few thousand of the rows at most, at the precision of
-    a picture, so its size does not grow with their number.
+    A reader can zoom, read off points, compare two sizes, and download any size's model or code
+    at full precision. The page is one file that needs no network. It holds a few thousand of the
+    rows at most, so its size does not grow with their number.
 
     Parameters
     ----------
@@ -24,6 +35,8 @@ def report(fit: Any, x: Any, y: Any, title: str = "Fit", intervals: bool = False
         The page's heading.
     intervals : bool
         Whether to draw a 95% band around the chosen curve, where there is one input.
+    facts : mapping, optional
+        Further lines under the heading, such as ``{"Instrument": "load cell 7"}``.
 
     Examples
     --------
@@ -34,12 +47,14 @@ def report(fit: Any, x: Any, y: Any, title: str = "Fit", intervals: bool = False
     >>> page.splitlines()[0]
     '<!doctype html>'
     """
-    page, style, script = (
-        files(__name__).joinpath(name).read_text("utf-8")
-        for name in ("page.html", "page.css", "page.js")
+    return Template(_read("page.html")).substitute(
+        streams(fit, x, y, intervals, facts or {}),
+        title=html.escape(title),
+        style=_read(*_STYLES),
+        script=_read(*_SCRIPTS),
+        licence=_read("uplot/LICENSE"),
     )
-    # With no "<" in it, nothing that a file named can close the element that holds the data.
-    data = json.dumps(content(fit, x, y, intervals), allow_nan=False, separators=(",", ":"))
-    return Template(page).substitute(
-        title=html.escape(title), style=style, script=script, data=data.replace("<", r"\u003c")
-    )
+
+
+def _read(*names: str) -> str:
+    return "".join((files(__name__) / "page" / name).read_text("utf-8") for name in names)

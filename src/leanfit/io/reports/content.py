@@ -1,109 +1,137 @@
 """What a report shows. Every value is computed here; the page only draws series and tables."""
 
-import base64
+import contextlib
+import inspect
+import warnings
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
 from leanfit.core import registry
-from leanfit.core.arrays import Floats, Ints
-from leanfit.io.reports.chart import CURVE_POINTS, MAX_ROWS, Chart
+from leanfit.core.arrays import Ints
+from leanfit.io import storage
+from leanfit.io.exporters import export
+from leanfit.io.reports.chart import Chart, Listing, Panel
+from leanfit.io.reports.packing import Archive
+from leanfit.io.reports.panels import pack_panel
+from leanfit.io.reports.thinning import shown_rows, with_rows
 
 MAX_SIZES = 80
+MAX_WEIGHT = 600_000
+"""The compressed bytes past which a page takes no further size."""
 
-_MAX_CELLS = 2400  # of one model's table
+_MAX_CELLS = 2400  # of one table
+_MAX_OPTION = 60  # characters
+_UNSAID = ("n_jobs", "progress")  # which do not change the result
+_FILES = {
+    "c": ("C", "c"),
+    "python": ("Python", "py"),
+    "excel": ("Excel formula", "excel.txt"),
+    "csv": ("CSV", "csv"),
+    "latex": ("LaTeX", "tex"),
+    "sympy": ("SymPy", "sympy.txt"),
+}
 
 
-def content(fit: Any, x: Any, y: Any, intervals: bool) -> dict[str, Any]:
-    """Return the page's data, ready for JSON."""
-    model, kind = registry.resolve(fit)
-    front, chart = fit.front_, kind.reporter()(fit, x, y)
-    rows = _shown_rows(chart, chart.predict(model, slice(None)))
-    headings, *table = (row[:-1] for row in front.table())
-    views = [
-        _view(chart, front.members[place].model, rows) | {"figures": table[place]}
-        for place in _shown_members(front.sizes, front.chosen)
-    ]
+def streams(fit: Any, x: Any, y: Any, intervals: bool, facts: Mapping[str, str]) -> dict[str, str]:
+    """Return the page's streams. Their records are a view of each size, then the whole fit's."""
+    own, kind = registry.resolve(fit)
+    front, chart, archive = fit.front_, kind.reporter()(fit, x, y), Archive()
+    banded = fit.with_intervals() if intervals and hasattr(fit, "with_intervals") else own
+    whole = chart.panels(banded, slice(None))
+    rows = shown_rows(whole)
     first = "average" if getattr(fit, "average", False) else front.chosen
-    if first == "average":
-        views.append(_view(chart, model, rows) | {"size": first, "figures": [first]})
-    if chart.interval and chart.x is not None and (intervals or model.uncertainty):
-        banded = model if model.uncertainty else fit.with_intervals()
-        grid = np.linspace(chart.x.min(), chart.x.max(), CURVE_POINTS)
-        band = [_pack(series) for series in (grid, *chart.interval(banded, grid))]
-        next(view for view in views if view["size"] == first)["band"] = band
+    archive.record(_view(first, own, [with_rows(panel, rows) for panel in whole], chart, archive))
+    others = [size for size in _by_interest(front.sizes, front.chosen) if size != first]
+    for size in others[: MAX_SIZES - 1]:
+        if archive.weight > MAX_WEIGHT:
+            break
+        archive.record(_view(size, front[size], chart.panels(front[size], rows), chart, archive))
+    told = {**facts, **chart.facts, **_remarks(fit, whole, len(rows))}
+    archive.record({"facts": list(told.items()), "first": first, **_front(fit, chart)})
+    return archive.close()
+
+
+def _by_interest(sizes: Ints, chosen: int) -> list[int]:
+    """Return the sizes from the chosen outwards, in turn with an ever finer spread of them."""
+    last = len(sizes) - 1
+    near = np.argsort(np.abs(sizes - chosen), kind="stable")
+    halvings = [np.linspace(0, last, 2**k + 1) for k in range(last.bit_length() + 1)]
+    spread = np.rint(np.concatenate(halvings)).astype(int)
+    places = np.column_stack([near, list(dict.fromkeys(spread))]).ravel()
+    return list(dict.fromkeys(sizes[places].tolist()))
+
+
+def _view(
+    size: int | str, model: Any, panels: Sequence[Panel], chart: Chart, archive: Archive
+) -> dict[str, Any]:
     return {
-        "rows": len(chart.y),
-        "x": None if chart.x is None else _pack(chart.x[rows]),
-        "y": _pack(chart.y[rows]),
-        "xLabel": chart.x_label,
-        "yLabel": chart.y_label,
-        "dates": chart.dates,
+        "size": size,
+        "panels": [pack_panel(panel, archive) for panel in panels],
+        "listings": [_listing(listing) for listing in chart.listings(model)],
+        "figures": {name: f"{value:.6g}" for name, value in chart.figures(model).items()},
+        "files": [
+            {"label": label, "suffix": suffix, "text": text}
+            for label, suffix, text in _files(model)
+        ],
+    }
+
+
+def _files(model: Any) -> list[tuple[str, str, str]]:
+    """Return each download's label, suffix and text."""
+    files = [("Model (JSON)", "json", storage.dumps(model))]
+    for target in registry.resolve(model)[1].targets:
+        # Leave out an export that fails or warns, as a formula too long for one cell does.
+        with warnings.catch_warnings(action="error"), contextlib.suppress(ValueError, UserWarning):
+            files.append((*_FILES.get(target, (target, f"{target}.txt")), export(model, target)))
+    return files
+
+
+def _listing(listing: Listing) -> dict[str, Any]:
+    headings, *rows = listing.cells
+    kept = rows[: max(_MAX_CELLS // len(headings), 2)]
+    rest = f"The downloads hold {len(rows) - len(kept):,} more rows." * (len(kept) < len(rows))
+    return {
+        "title": listing.title,
+        "note": f"{listing.note} {rest}".strip(),
+        "bars": listing.bars,
+        # A float's text has just the digits that give it back, so a copied table is the model.
+        "cells": [[str(cell) for cell in row] for row in (headings, *kept)],
+    }
+
+
+def _front(fit: Any, chart: Chart) -> dict[str, Any]:
+    front, tolerance = fit.front_, getattr(fit, "tolerance", None)
+    headings, *table = (row[:-1] for row in front.table())
+    worst = chart.error == "max_error" or tolerance is not None
+    errors = front.max_error if worst else front.rmse
+    return {
         "headings": headings,
+        "table": table,
         "sizes": front.sizes.tolist(),
-        "rmse": front.rmse.tolist(),
+        "errors": [error if np.isfinite(error) else None for error in errors.tolist()],
+        "errorLabel": "max error" if worst else "RMSE",
+        "tolerance": None if tolerance is None else float(tolerance),
+        "unit": chart.unit,
         "chosen": front.chosen,
-        "first": first,
-        "views": views,
     }
 
 
-def _view(chart: Chart, model: Any, rows: Ints) -> dict[str, Any]:
-    headings, *table = chart.table(model)
-    kept = table[: max(_MAX_CELLS // len(headings), 2)]
-    cells = [[_spell(cell) for cell in row] for row in kept]
-    return {
-        "size": model.size,
-        "residuals": _pack(chart.y[rows] - chart.predict(model, rows)),
-        "table": [headings, *cells],
-        "moreRows": len(table) - len(kept),
-        **(_overlay(*chart.overlay(model)) if chart.overlay else {}),
+def _remarks(fit: Any, panels: Sequence[Panel], drawn: int) -> dict[str, str]:
+    """Return the facts that every kind has: its rows, its options and the search's notice."""
+    count = next((len(panel.points.y) for panel in panels if panel.points), 0)
+    thinned = f", of which {drawn:,} are drawn: a sample, and the extremes of each stretch"
+    remarks = {
+        "Rows": f"{count:,}{thinned * (drawn < count)}" if count else "",
+        "Options": ", ".join(_options(fit)) or "the defaults",
+        "Notice": fit.front_.notice,
     }
+    return {name: text for name, text in remarks.items() if text}
 
 
-def _overlay(x: Floats, y: Floats, marks: Floats | None) -> dict[str, Any]:
-    return {"curve": [_pack(x), _pack(y)]} | ({} if marks is None else {"marks": _pack(marks)})
-
-
-def _spell(cell: Any) -> str:
-    if isinstance(cell, float):
-        return f"{cell:.12g}" if 1e6 <= abs(cell) < 1e12 else f"{cell:.6g}"
-    return str(cell)
-
-
-def _shown_rows(chart: Chart, predicted: Floats) -> Ints:
-    """Return a random sample of the rows, with the worst on each side in each stretch of x."""
-    count = len(chart.y)
-    if count <= MAX_ROWS:
-        return np.arange(count)
-    across = predicted if chart.x is None else chart.x
-    stretches = MAX_ROWS // 10
-    places = _levels(across, stretches - 1)
-    extremes = []
-    for errors in (chart.y - predicted, predicted - chart.y):
-        worst = np.full(stretches, -np.inf)
-        np.maximum.at(worst, places, errors)
-        candidates = np.flatnonzero(errors == worst[places])
-        extremes.append(candidates[np.unique(places[candidates], return_index=True)[1]])
-    sample = np.random.default_rng(0).choice(count, MAX_ROWS - 2 * stretches, replace=False)
-    return np.unique(np.concatenate([sample, *extremes]))
-
-
-def _shown_members(sizes: Ints, chosen: int) -> Ints:
-    """Return the places on the front to offer: all, or the chosen's neighbours and a spread."""
-    if len(sizes) <= MAX_SIZES:
-        return np.arange(len(sizes))
-    near = np.argsort(np.abs(sizes - chosen), kind="stable")[: MAX_SIZES // 4]
-    return np.union1d(near, np.linspace(0, len(sizes) - 1, MAX_SIZES - len(near)).astype(int))
-
-
-def _pack(values: Floats) -> list[Any]:
-    """Return a series as its least and greatest values and 16 bits for each between them."""
-    if not len(values):
-        return [0, 0, ""]
-    levels = _levels(values, 2**16 - 1).astype("<u2")
-    return [float(values.min()), float(values.max()), base64.b64encode(levels.tobytes()).decode()]
-
-
-def _levels(values: Floats, top: int) -> Ints:
-    return np.rint((values - values.min()) / (np.ptp(values) or 1.0) * top).astype(np.int64)
+def _options(fit: Any) -> Iterator[str]:
+    for name, parameter in inspect.signature(type(fit)).parameters.items():
+        text = repr(getattr(fit, name, parameter.default))
+        if name not in _UNSAID and text != repr(parameter.default):
+            yield f"{name}={text if len(text) <= _MAX_OPTION else '…'}"

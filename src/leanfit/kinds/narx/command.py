@@ -72,7 +72,10 @@ def command(
     ).fit(*first.frames(training))
 
     title = (test or file).name
-    write_files(output, fit, *first.frames(tested or training), title)
+    facts = {"Fitted to": ", ".join(path.name for path in (file, *more))}
+    if test:
+        facts["Drawn"] = f"{test.name}, which took no part in the fit"
+    write_files(output, fit, *first.frames(tested or training), title, facts)
     trial = _trial(fit, tested) if tested else {}
     if output.json:
         show_json(_rows(every), fit.front_, _details(fit) | ({"test": trial} if trial else {}))

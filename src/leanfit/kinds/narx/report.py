@@ -5,33 +5,38 @@ from typing import Any
 
 import numpy as np
 
-from leanfit.core.arrays import Floats
-from leanfit.io.reports.chart import MAX_ROWS, Chart, Overlay
+from leanfit.io.reports.chart import Chart, Curve, Listing, Panel, Points, Rows, Scale
 from leanfit.kinds.narx import description
-from leanfit.narx import recordings
-from leanfit.narx.diagnostics import simulated
+from leanfit.narx import diagnostics, recordings
+from leanfit.narx.model import DynamicModel
 
 
 def chart(fit: Any, u: Any, y: Any) -> Chart:
     """Return the measured output by sample, under each model's free run."""
     data = recordings.read(u, y)
     measured = np.concatenate([recording[0] for recording in data])
-    run = lru_cache(1)(lambda model: simulated(model, data))
+    samples = np.arange(len(measured), dtype=float)
+    joins = np.cumsum([recording.shape[1] for recording in data[:-1]]) - 0.5
+    run = lru_cache(1)(lambda model: diagnostics.simulated(model, data))
+
+    def panels(model: DynamicModel, rows: Rows) -> list[Panel]:
+        panel = Panel(
+            x=Scale("sample"),
+            y=Scale(model.y_name or "y"),
+            points=Points(samples[rows], measured[rows], run(model)[rows], label="measured"),
+            curves=[Curve(samples, run(model), "free run")],
+            marks={"next recording": joins},
+        )
+        return [panel]
+
+    def figures(model: DynamicModel) -> dict[str, float]:
+        errors = (measured - run(model))[diagnostics.computed(model, data)]
+        return {"RMSE on the rows drawn": diagnostics.rms(errors)}
+
     return Chart(
-        x=np.arange(len(measured), dtype=float),
-        y=measured,
-        x_label="sample",
-        y_label=fit.model_.y_name or "y",
-        predict=lambda model, rows: run(model)[rows],
-        table=description.table,
-        overlay=lambda model: _extremes(run(model)),
+        panels=panels,
+        listings=lambda model: [Listing("Coefficients and units", description.table(model))],
+        facts={"Model": "a dynamic model, run freely from its first measured values"},
+        unit="units",
+        figures=figures,
     )
-
-
-def _extremes(run: Floats) -> Overlay:
-    """Keep each short stretch's lowest and highest sample, so that a long run keeps its outline."""
-    width = -(-len(run) // (MAX_ROWS // 2))
-    starts = np.arange(0, len(run), width)
-    stretches = np.pad(run, (0, -len(run) % width), "edge").reshape(-1, width)
-    kept = np.union1d(starts + stretches.argmin(axis=1), starts + stretches.argmax(axis=1))
-    return Overlay(kept.astype(float), run[kept])

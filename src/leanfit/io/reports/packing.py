@@ -1,0 +1,68 @@
+"""The page's data as two compressed streams: lines of JSON, and the arrays that they refer to.
+
+``page/data.js`` reads them.
+"""
+
+import base64
+import json
+import zlib
+from typing import Any
+
+import numpy as np
+
+from leanfit.core.arrays import Floats
+
+
+class Archive:
+    """Records and arrays, compressed as they come so that the page's weight is always known."""
+
+    def __init__(self) -> None:
+        self._text, self._numbers = _Stream(), _Stream()
+        self._starts: dict[bytes, int] = {}
+        self._length = 0
+
+    @property
+    def weight(self) -> int:
+        """The compressed bytes so far."""
+        return len(self._text.compressed) + len(self._numbers.compressed)
+
+    def record(self, record: dict[str, Any]) -> None:
+        """Add a line of JSON."""
+        self._text.write(
+            json.dumps(record, allow_nan=False, separators=(",", ":")).encode() + b"\n"
+        )
+
+    def array(self, values: Floats, bits: int, centred: bool = True) -> dict[str, Any]:
+        """Add an array, unless an equal one is there, and return what refers to it.
+
+        Each value's distance from the median, or else from zero, keeps `bits` significant bits.
+        So neither a large offset nor one wild value costs the others their precision.
+        """
+        finite = values[np.isfinite(values)]
+        centre = float(np.quantile(finite, 0.5, method="lower")) if centred and len(finite) else 0.0
+        fractions, exponents = np.frexp(values - centre)
+        rounded = np.ldexp(np.rint(np.ldexp(fractions, bits)), exponents - bits).astype("<f8")
+        # With every first byte together, then every second, the rounded-off ones cost nothing.
+        planes = rounded.view(np.uint8).reshape(-1, 8).T.tobytes()
+        if planes not in self._starts:
+            self._starts[planes] = self._length
+            self._length += len(planes)
+            self._numbers.write(planes)
+        return {"start": self._starts[planes], "count": len(values), "centre": centre, "bits": bits}
+
+    def close(self) -> dict[str, str]:
+        """Return both streams in base 64, in which no text of the user's can become markup."""
+        return {"records": self._text.close(), "arrays": self._numbers.close()}
+
+
+class _Stream:
+    def __init__(self) -> None:
+        self._compressor = zlib.compressobj()
+        self.compressed = bytearray()
+
+    def write(self, data: bytes) -> None:
+        self.compressed += self._compressor.compress(data)
+        self.compressed += self._compressor.flush(zlib.Z_SYNC_FLUSH)
+
+    def close(self) -> str:
+        return base64.b64encode(self.compressed + self._compressor.flush()).decode()

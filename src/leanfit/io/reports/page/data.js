@@ -1,0 +1,27 @@
+
+// The page's data, as packing.py wrote them, and the two ways in which the page touches the DOM.
+// Text from the data reaches the page only through textContent.
+
+const byId = (id) => document.getElementById(id);
+
+function add(parent, tag, properties = {}) {
+  return parent.appendChild(Object.assign(document.createElement(tag), properties));
+}
+
+function inflate(id) {
+  const bytes = Uint8Array.from(atob(byId(id).textContent), (letter) => letter.charCodeAt(0));
+  return new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate")));
+}
+
+const records = (await inflate("records").text()).trimEnd().split("\n");
+const planes = new Uint8Array(await inflate("arrays").arrayBuffer());
+
+/** Return an array's values, and `error(value)`, which bounds what their rounding has cost. */
+function unpack({ start, count, centre, bits }) {
+  const number = new DataView(new ArrayBuffer(8));
+  const values = Array.from({ length: count }, (_, i) => {
+    for (let byte = 0; byte < 8; byte++) number.setUint8(byte, planes[start + byte * count + i]);
+    return centre + number.getFloat64(0, true);
+  });
+  return Object.assign(values, { error: (value) => Math.abs(value - centre) * 2 ** -bits });
+}
