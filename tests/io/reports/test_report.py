@@ -41,8 +41,9 @@ def test_the_page_says_how_the_fit_was_made(fit):
 
 def test_one_wild_row_costs_the_others_no_precision(fit):
     y = np.where(X == 5, 9.9e37, NOISY)
-    assert Page(report(fit, X, y)).series(2)["rows"][1] == pytest.approx(y, rel=1e-8, abs=0)
-    assert Page(report(fit, X, y)).series(2)["rows"][1][:50] == pytest.approx(y[:50], abs=1e-7)
+    page = Page(report(fit, X, y))
+    assert page.series(2)["rows"][1].tolist() == page.series(0)["rows"][1].tolist() == y.tolist()
+    assert page.series(2, plot=1)["rows"][1] == pytest.approx(y - fit.predict(X), 1e-3, 1e-4)
 
 
 def test_a_million_rows_stay_light_and_offline(fit):

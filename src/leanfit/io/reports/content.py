@@ -66,9 +66,10 @@ def _by_interest(sizes: Ints, chosen: int) -> list[int]:
 def _view(
     size: int | str, model: Any, panels: Sequence[Panel], chart: Chart, archive: Archive
 ) -> dict[str, Any]:
+    first = not archive.weight
     return {
         "size": size,
-        "panels": [pack_panel(panel, archive) for panel in panels],
+        "panels": [pack_panel(panel, archive, exact=first) for panel in panels],
         "listings": [_listing(listing) for listing in chart.listings(model)],
         "figures": {name: f"{value:.6g}" for name, value in chart.figures(model).items()},
         "files": [

@@ -4,6 +4,7 @@
 """
 
 import base64
+import hashlib
 import json
 import zlib
 from typing import Any
@@ -18,7 +19,7 @@ class Archive:
 
     def __init__(self) -> None:
         self._text, self._numbers = _Stream(), _Stream()
-        self._starts: dict[bytes, int] = {}
+        self._arrays: dict[bytes, dict[str, Any]] = {}
         self._length = 0
 
     @property
@@ -38,17 +39,18 @@ class Archive:
         Each value's distance from the median, or else from zero, keeps `bits` significant bits.
         So neither a large offset nor one wild value costs the others their precision.
         """
-        finite = values[np.isfinite(values)]
-        centre = float(np.quantile(finite, 0.5, method="lower")) if centred and len(finite) else 0.0
-        fractions, exponents = np.frexp(values - centre)
-        rounded = np.ldexp(np.rint(np.ldexp(fractions, bits)), exponents - bits).astype("<f8")
-        # With every first byte together, then every second, the rounded-off ones cost nothing.
-        planes = rounded.view(np.uint8).reshape(-1, 8).T.tobytes()
-        if planes not in self._starts:
-            self._starts[planes] = self._length
-            self._length += len(planes)
-            self._numbers.write(planes)
-        return {"start": self._starts[planes], "count": len(values), "centre": centre, "bits": bits}
+        key = hashlib.sha256(values.tobytes()).digest()
+        if key not in self._arrays:
+            finite = values[np.isfinite(values)]
+            centre = np.quantile(finite, 0.5, method="lower") if centred and len(finite) else 0.0
+            fractions, exponents = np.frexp(values - centre)
+            rounded = np.ldexp(np.rint(np.ldexp(fractions, bits)), exponents - bits).astype("<f8")
+            # With every first byte together, then every second, those rounded off cost nothing.
+            self._numbers.write(rounded.view(np.uint8).reshape(-1, 8).T.tobytes())
+            place = {"start": self._length, "count": len(values)}
+            self._arrays[key] = place | {"centre": float(centre), "bits": bits}
+            self._length += rounded.nbytes
+        return self._arrays[key]
 
     def close(self) -> dict[str, str]:
         """Return both streams in base 64, in which no text of the user's can become markup."""

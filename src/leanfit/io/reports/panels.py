@@ -11,15 +11,18 @@ from leanfit.io.reports.chart import Band, Panel, Points, Scale
 from leanfit.io.reports.packing import Archive
 from leanfit.io.reports.thinning import outline
 
-# Significant bits, of which the read-out shows about eight, six and three digits.
-_ROW_BITS, _CURVE_BITS, _RESIDUAL_BITS = 28, 21, 11
+# Significant bits: a double's own, and enough to read about eight, six and three digits.
+_EXACT, _PLACE_BITS, _CURVE_BITS, _RESIDUAL_BITS = 53, 28, 21, 11
 
 
-def pack_panel(panel: Panel, archive: Archive) -> dict[str, Any]:
-    """Put a panel's arrays in the archive, and return its record."""
-    plots = [_plot(panel, archive, _ROW_BITS)]
+def pack_panel(panel: Panel, archive: Archive, exact: bool) -> dict[str, Any]:
+    """Put a panel's arrays in the archive, and return its record.
+
+    Rows that are once stored `exact` stay so in every later panel that has the same rows.
+    """
+    plots = [_plot(panel, archive, (_EXACT, _EXACT) if exact else (_PLACE_BITS, _CURVE_BITS))]
     if panel.points and panel.points.fitted is not None:
-        plots.append(_plot(_residuals(panel, panel.points), archive, _RESIDUAL_BITS))
+        plots.append(_plot(_residuals(panel, panel.points), archive, (_PLACE_BITS, _RESIDUAL_BITS)))
     return {"title": panel.title, "plots": plots}
 
 
@@ -44,12 +47,22 @@ def _residuals(panel: Panel, points: Points) -> Panel:
     )
 
 
-def _plot(panel: Panel, archive: Archive, row_bits: int) -> dict[str, Any]:
+def _plot(panel: Panel, archive: Archive, row_bits: tuple[int, int]) -> dict[str, Any]:
     def pack(values: Floats, scale: Scale, bits: int) -> dict[str, Any]:
-        return archive.array(_drawable(values, scale), bits, centred=not scale.log)
+        return archive.array(
+            _drawable(values, scale),
+            bits,
+            centred=not scale.log and bits in (_PLACE_BITS, _CURVE_BITS),
+        )
 
-    def series(role: str, label: str, x: Floats, y: Floats, bits: int) -> dict[str, Any]:
-        across, up = pack(x, panel.x, _ROW_BITS), pack(y, panel.y, bits)
+    def series(
+        role: str,
+        label: str,
+        x: Floats,
+        y: Floats,
+        bits: tuple[int, int] = (_PLACE_BITS, _CURVE_BITS),
+    ) -> dict[str, Any]:
+        across, up = pack(x, panel.x, bits[0]), pack(y, panel.y, bits[1])
         return {"role": role, "label": label, "x": across, "y": up}
 
     drawn = []
@@ -60,11 +73,11 @@ def _plot(panel: Panel, archive: Archive, row_bits: int) -> dict[str, Any]:
             if rows.any():
                 drawn.append(series(role, label, points.x[rows], points.y[rows], row_bits))
     if band := panel.band:
-        drawn.append(series("low", band.label, band.x, band.low, _CURVE_BITS))
-        drawn.append(series("high", band.label, band.x, band.high, _CURVE_BITS))
+        drawn.append(series("low", band.label, band.x, band.low))
+        drawn.append(series("high", band.label, band.x, band.high))
     for curve in map(outline, panel.curves):
         role = "curve" if curve.joined else "dots"
-        drawn.append(series(role, curve.label, curve.x, curve.y, _CURVE_BITS))
+        drawn.append(series(role, curve.label, curve.x, curve.y))
     return {
         "x": _scale(panel.x),
         "y": _scale(panel.y),

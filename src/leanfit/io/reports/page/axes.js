@@ -1,9 +1,10 @@
-
 // Numbers as text, ranges, and uPlot's options for an axis.
 
+const MARGIN = 24; // pixels to the right of a plot, for half its last label
 const FONT = "12px system-ui, sans-serif";
 const ruler = Object.assign(document.createElement("canvas").getContext("2d"), { font: FONT });
-const widest = (labels) => Math.max(0, ...labels.map((text) => ruler.measureText(text ?? "").width));
+const widest = (labels) =>
+  Math.max(0, ...labels.map((text) => ruler.measureText(text ?? "").width));
 const colour = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`);
 
 /** Return a number with no digit that is finer than `error`. */
@@ -11,7 +12,8 @@ function spell(value, error = 0) {
   if (Math.abs(value) <= error) return "0";
   const digits = Math.floor(Math.log10(Math.abs(value))) - Math.ceil(Math.log10(2 * error)) + 1;
   const tidy = Number(value.toPrecision(Math.min(Math.max(digits, 1), 15)));
-  return Math.abs(tidy) < 1e-4 || Math.abs(tidy) >= 1e10 ? tidy.toExponential() : String(tidy);
+  const [plain, scientific] = [String(tidy), tidy.toExponential()];
+  return scientific.length + 2 < plain.length ? scientific : plain;
 }
 
 /** Return a value on a scale as a category, a date or a number. */
@@ -34,7 +36,7 @@ function padded(scale, range, share) {
   if (scale.categories?.length) return [-0.5, scale.categories.length - 0.5];
   const [there, back] = straightened(scale);
   const [low, high] = range[0] <= range[1] ? range.map(there) : [0, 1];
-  const margin = share * (high - low || Math.abs(high)) + 1e-12 * Math.abs(high) || 1;
+  const margin = share * (high - low || Math.abs(high)) + 1e-14 * Math.abs(high) || 1;
   return [back(low - margin), back(high + margin)];
 }
 
@@ -72,19 +74,29 @@ const DATE_TICKS = [
   [0.001, "{mm}:{ss}.{fff}", "\n{YYYY}-{MM}-{DD} {HH}h"],
 ].map((row) => Object.assign(Array(9).fill(null), row, { 8: 1 }));
 
-function axisOptions(scale, across) {
+/** Return the extra height for the names of categories, if they must stand upright to fit. */
+function roomForNames(scale, width) {
+  const names = tickLabels(scale, [...(scale.categories ?? []).keys()]);
+  return names.length * (widest(names) + 8) > width ? widest(names) : 0;
+}
+
+function axisOptions(scale, across, width) {
   const rule = { stroke: colour("rule"), width: 1 };
   const common = { font: FONT, stroke: colour("quiet"), grid: rule, ticks: { ...rule, size: 4 } };
   if (scale.dates) return { ...common, gap: 3, space: 75, size: 40, values: DATE_TICKS };
   const named = scale.categories?.length;
   const length = (u) => u.bbox[across ? "width" : "height"] / uPlot.pxRatio;
-  const crowded = (u, labels) => named && labels.length * (widest(labels) + 8) > length(u);
+  const upright = across && roomForNames(scale, width);
 
   function splits(u, _, low, high) {
     const least = named || scale.whole ? 1 : 0;
-    const ticks = (space) => (scale.log ? logTicks : evenTicks)(low, high, length(u) / space, least);
+    const ticks = (space) =>
+      (scale.log ? logTicks : evenTicks)(low, high, length(u) / space, least);
     if (named || !across) return ticks(named ? 16 : 28);
-    return ticks(Math.max(50, widest(tickLabels(scale, ticks(50))) + 20));
+    const width = widest(tickLabels(scale, ticks(50)));
+    const [there] = straightened(scale);
+    const left = (at) => (length(u) * (there(high) - there(at))) / (there(high) - there(low));
+    return ticks(Math.max(50, width + 20)).filter((at) => left(at) + MARGIN >= width / 2);
   }
 
   return {
@@ -94,7 +106,7 @@ function axisOptions(scale, across) {
     incrs: (u, _, low, high) => [Math.max(Math.abs(low), Math.abs(high), high - low, 1) * 1e3],
     filter: (u, ticks) => ticks,
     values: (u, ticks) => tickLabels(scale, ticks),
-    rotate: (u, labels) => (across && crowded(u, labels) ? -90 : 0),
-    size: (u, labels) => (across && !crowded(u, labels ?? []) ? 22 : widest(labels ?? []) + 12),
+    rotate: upright ? 90 : 0,
+    size: (u, labels) => (across ? 22 + upright : widest(labels ?? []) + 12),
   };
 }

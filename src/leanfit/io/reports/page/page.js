@@ -1,4 +1,3 @@
-
 // The page: the front, the picked size's panels and tables, and its downloads.
 
 const fit = JSON.parse(records.pop());

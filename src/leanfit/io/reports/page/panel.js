@@ -1,4 +1,3 @@
-
 // A panel: plots that share their x, with a legend, zooming and a read-out.
 
 const DRAG = 12; // pixels, below which a press is a tap
@@ -34,8 +33,9 @@ class Panel {
       entry(each.label, isDotted(each) ? "dot" : line, each.tint);
     }
     for (const { label } of [...marks, ...levels]) if (label) entry(label, "dashed", "accent");
+    const buttons = add(tools, "div", { className: "buttons" });
     const button = (textContent, title, onclick) =>
-      add(tools, "button", { textContent, title, ariaLabel: title, onclick });
+      add(buttons, "button", { textContent, title, ariaLabel: title, onclick });
     this.wild = button("", "Show every row", () => this.view({ x: this.zoom.x, whole: true }));
     button("←", "Move left", () => this.magnify(1, -0.4));
     button("→", "Move right", () => this.magnify(1, 0.4));
@@ -185,7 +185,8 @@ class Panel {
         Object.assign(style, { left: `${u.valToPos(x, "x")}px`, top: `${topOf(u, y)}px` });
       }
     });
-    this.output.textContent = parts.join(", ") + (series.role === "marked" ? ` (${series.label})` : "");
+    this.output.textContent =
+      parts.join(", ") + (series.role === "marked" ? ` (${series.label})` : "");
   }
 }
 

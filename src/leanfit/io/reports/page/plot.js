@@ -1,4 +1,3 @@
-
 // One uPlot. A spec has the scales x and y, marks, levels, and series of {role, label, x, y, tint}.
 
 const isScatter = ({ role }) => role === "rows" || role === "marked";
@@ -102,14 +101,15 @@ function drawPlot(parent, spec, { height, ranges, gutter = Number, ticksAcross =
     auto: false,
     range: () => [min, max],
   });
-  const [across, up] = [axisOptions(spec.x, true), axisOptions(spec.y, false)];
+  const room = 0.75 * parent.clientWidth; // about what the axes leave
+  const [across, up] = [axisOptions(spec.x, true, room), axisOptions(spec.y, false)];
   const bands = spec.series.flatMap(({ role, tint }, k) =>
     role === "low" ? [{ series: [k + 2, k + 1], fill: `${colour(tint)}40` }] : [],
   );
   const options = {
     width: parent.clientWidth,
-    height,
-    padding: [8, 24, ticksAcross ? 0 : 8, 0],
+    height: height + (ticksAcross ? roomForNames(spec.x, room) : 0),
+    padding: [8, MARGIN, ticksAcross ? 0 : 8, 0],
     tzDate: (seconds) => uPlot.tzDate(new Date(1000 * seconds), "Etc/UTC"),
     scales: { x: scale(spec.x, ranges.x), y: scale(spec.y, ranges.y) },
     axes: [
