@@ -7,7 +7,17 @@ from pathlib import Path
 import leanfit
 
 ROOT = Path(leanfit.__file__).parent
-LAYERS = ["core", "io", "compiled search", "spline rbf", "narx", "many", "cli", "kinds __main__"]
+LAYERS = [
+    "core",
+    "io",
+    "compiled search",
+    "minimax",
+    "spline rbf lookup",
+    "narx",
+    "many",
+    "cli",
+    "kinds __main__",
+]
 LAYER = {name: level for level, names in enumerate(LAYERS) for name in names.split()}
 MODULES = {
     ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"): path
@@ -44,7 +54,7 @@ def test_only_plot_methods_import_from_a_higher_or_sibling_layer():
 
 
 def test_the_command_knows_no_family():
-    families = {"spline", "rbf", "narx", "kinds"}
+    families = {"spline", "rbf", "narx", "lookup", "kinds"}
     assert not {(a, b) for a, b in crossings() if package(a) == "cli" and package(b) in families}
 
 

@@ -5,6 +5,8 @@ from .io.readers.reader import read_table as read_table
 from .io.reports import report as report
 from .io.storage import load as load
 from .io.storage import save as save
+from .lookup.estimator import LookupTable as LookupTable
+from .lookup.model import IntegerTable as IntegerTable
 from .many.fits import Fits as Fits
 from .many.fits import fit_many as fit_many
 from .many.freedom import degrees_of_freedom as degrees_of_freedom

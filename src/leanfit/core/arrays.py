@@ -8,7 +8,7 @@ Ints = NDArray[np.int64]
 Bools = NDArray[np.bool_]
 
 
-def keep(model: object, name: str, values: Floats) -> None:
+def keep(model: object, name: str, values: Floats | Ints) -> None:
     """Set a field of a frozen dataclass to a read-only copy of `values`."""
     array = np.array(values)
     array.flags.writeable = False

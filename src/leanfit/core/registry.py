@@ -131,3 +131,13 @@ register(
         summary="Identify a dynamic system from u and y.",
     )
 )
+register(
+    Kind(
+        name="lookup",
+        noun="a look-up table",
+        model="leanfit.lookup.model:IntegerTable",
+        folder="leanfit.kinds.lookup",
+        command="table",
+        summary="Build the smallest integer look-up table, for firmware.",
+    )
+)

@@ -3,7 +3,7 @@
 import builtins
 import keyword
 
-from leanfit.core.arrays import Floats
+from leanfit.core.arrays import Floats, Ints
 from leanfit.io.exporters import text
 
 _RESERVED = {*keyword.kwlist, *dir(builtins), "bisect", "math"}
@@ -16,7 +16,7 @@ def source(name: str, description: list[str], module: str, body: str) -> str:
     return f'import {module}\n\n\ndef {name}(x):\n    """{docstring}\n    """\n{body}'
 
 
-def constant(name: str, array: Floats) -> str:
+def constant(name: str, array: Floats | Ints) -> str:
     """Return the assignment of an array as tuples, which Python builds once, when it compiles."""
     if not array.size:
         return f"    {name} = ()"

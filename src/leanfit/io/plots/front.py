@@ -10,23 +10,24 @@ from leanfit.io.plots import style
 
 
 def plot_front(front: Front[Any], ax: Axes | None = None) -> Axes:
-    """Draw RMSE against size, with the chosen model ringed."""
+    """Draw the error against size, with the chosen model ringed: the worst, if that is the loss."""
     ax = style.axes(ax)
-    sizes, rmse = front.sizes, front.rmse
-    ax.plot(sizes, rmse, "o-", color=style.MODEL, markersize=3 if len(sizes) < 60 else 0)
+    minimax = all(member.loss == member.max_error for member in front.members)
+    sizes, errors = front.sizes, front.max_error if minimax else front.rmse
+    ax.plot(sizes, errors, "o-", color=style.MODEL, markersize=3 if len(sizes) < 60 else 0)
     chosen = sizes == front.chosen
     ring: dict[str, Any] = {"markersize": 10, "fillstyle": "none", "markeredgewidth": 2}
     ax.plot(
         sizes[chosen],
-        rmse[chosen],
+        errors[chosen],
         "o",
         color=style.ACCENT,
         label=f"chosen: {front.chosen}",
         **ring,
     )
-    if 0 < 20 * rmse.min() < rmse.max():
+    if 0 < 20 * errors.min() < errors.max():
         ax.set_yscale("log")
     ax.xaxis.set_major_locator(MaxNLocator(nbins="auto", integer=True, min_n_ticks=1))
     ax.legend(frameon=False)
-    style.label(ax, "size", "RMSE")
+    style.label(ax, "size", "max error" if minimax else "RMSE")
     return ax

@@ -1,0 +1,1 @@
+"""Integer look-up tables: their exports, pictures, report and command."""

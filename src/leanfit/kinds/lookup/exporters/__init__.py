@@ -1,0 +1,1 @@
+"""A look-up table's exports, a module for each target."""

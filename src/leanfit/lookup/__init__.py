@@ -1,0 +1,1 @@
+"""Look-up tables for firmware: the fewest bytes that keep every code within a tolerance."""
