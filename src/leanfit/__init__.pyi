@@ -1,5 +1,6 @@
 from .core.estimator import SearchWarning as SearchWarning
 from .core.front import Front as Front
+from .core.noise.model import Noise as Noise
 from .io.exporters import export as export
 from .io.readers.reader import read_table as read_table
 from .io.reports import report as report

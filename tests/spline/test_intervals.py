@@ -12,7 +12,6 @@ import leanfit
 from leanfit import SplineRegressor
 from leanfit.spline.data.problem import Problem
 from leanfit.spline.data.rows import Rows
-from leanfit.spline.solvers.messages.evaluator import Evaluator
 from leanfit.spline.uncertainty.events import FREE_EVENT
 from leanfit.spline.uncertainty.sampler import Chain, Models
 from leanfit.spline.uncertainty.smoother import best_smooth
@@ -24,8 +23,8 @@ X = np.linspace(0, 10, 60)
 def test_chain_matches_quadrature_over_one_knot():
     x = np.linspace(0, 1, 25)
     problem = Problem.of(Rows.of(x, abs(x - 0.4) + noise(0, 0.15, 25)), 1)
-    evaluator, x, y = Evaluator.of(problem), problem.rows.x, problem.rows.y
-    models = Models.splines(problem, evaluator, x[10:11], any_size=False)
+    x, y = problem.rows.x, problem.rows.y
+    models = Models.splines(problem, x[10:11], 1.0, any_size=False)
     places = np.linspace(x[0], x[-1], 401)[1:-1]
     stiffnesses = np.exp(np.linspace(*models.prior.stiffnesses[FREE_EVENT, 1], 60)) * np.ptp(x) ** 2
     density = np.zeros(len(places))
@@ -44,7 +43,7 @@ def test_chain_matches_quadrature_over_one_knot():
 
 def test_births_and_deaths_keep_the_prior_where_data_say_nothing():
     problem = Problem.of(Rows.of(X, noise(0, 1, 60)), 1)
-    models = Models.splines(problem, Evaluator.of(problem), np.empty(0), any_size=True)
+    models = Models.splines(problem, np.empty(0), 1.0, any_size=True)
     models.prior.stiffnesses[FREE_EVENT] = 40  # jumps too small to see
     chain, places = Chain(models, np.random.default_rng(0)), []
     for _ in range(6000):

@@ -4,6 +4,7 @@ import itertools
 import os
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -13,19 +14,20 @@ from numpy.testing import assert_allclose
 from scipy.optimize import minimize
 
 from leanfit import SplineRegressor
+from leanfit.spline.data import prior
 from leanfit.spline.data.problem import Problem
 from leanfit.spline.data.rows import Rows
 from leanfit.spline.data.sites import Sites
 from leanfit.spline.solvers.messages.evaluator import Evaluator
-from tests.spline.curves import design, noise, slow_rss
+from tests.spline.curves import noise, slow_rss
 
 quickly = settings(max_examples=60, deadline=None, derandomize=True)
 
 
-def unguarded(problem):
+def without_prior(problem):
     evaluator = Evaluator.of(problem)
-    evaluator.rules.limits[:] = 1e12
-    return evaluator
+    wide = evaluator.rules.corridor._replace(variance=np.inf)
+    return replace(evaluator, rules=evaluator.rules._replace(corridor=wide))
 
 
 def random_case(seed, degree):
@@ -43,15 +45,15 @@ def random_case(seed, degree):
 @given(st.integers(0, 10**6), st.integers(0, 5))
 def test_messages_give_the_least_squares_loss(seed, degree):
     problem, knots = random_case(seed, degree)
-    loss = unguarded(problem).losses(knots[None])[0]
-    assert loss == pytest.approx(slow_rss(*problem.points(), knots, degree), rel=1e-7)
+    loss = without_prior(problem).losses(knots[None])[0]
+    assert loss == pytest.approx(slow_rss(*problem.points, knots, degree), rel=1e-7)
 
 
 @quickly
 @given(st.integers(0, 10**6), st.integers(0, 8))
 def test_rotations_give_the_least_squares_fit(seed, degree):
     problem, knots = random_case(seed, degree)
-    x, y, w = problem.points()
+    x, y, w = problem.points
     curve, rss = problem.solve(knots, (x, y, w))
     assert rss == pytest.approx(slow_rss(x, y, w, knots, degree), rel=1e-8)
     assert rss == pytest.approx(w @ (curve(x) - y) ** 2, rel=1e-8)
@@ -63,28 +65,35 @@ def test_short_spans_after_long_ones_lose_no_digits():
     x = np.arange(8000.0)
     problem = Problem.of(Rows.of(x, (x > 5000) + noise(0, 0.01, 8000)), 3)
     knots = np.array([4998.7, 5000.2, 5000.9, 5002.4]) / problem.rows.unit
-    loss = unguarded(problem).losses(knots[None])[0]
-    assert loss == pytest.approx(slow_rss(*problem.points(), knots, 3), rel=1e-7)
+    loss = without_prior(problem).losses(knots[None])[0]
+    assert loss == pytest.approx(slow_rss(*problem.points, knots, 3), rel=1e-7)
 
 
 @quickly
 @given(st.integers(0, 10**6))
-def test_guard_refuses_the_knots_whose_variance_is_large(seed):
-    x = np.linspace(0, 1, 24)
-    evaluator = Evaluator.of(problem := Problem.of(Rows.of(x, noise(0, 1, 24)), 3))
-    knots = np.sort(np.random.default_rng(seed).uniform(0.2, 0.8, 10))
-    basis, dense = design(problem.rows.x, knots, 3), design(x, knots, 3, np.linspace(0, 1, 500))
-    singular = np.linalg.svd(basis, compute_uv=False)[-1] < 1e-9
-    variance = np.inf if singular else ((dense @ np.linalg.pinv(basis)) ** 2).sum(axis=1).max()
-    refused = evaluator.losses(knots[None])[0] == np.inf
-    if not 1.2 < variance < 6:  # near the limit of 4, the probes may miss the peak
-        assert refused == (variance > 4)
+def test_knots_pay_for_leaving_the_corridor(seed):
+    x = np.linspace(0, 1.5, 24)
+    problem = Problem.of(Rows.of(x, 1.0 * (x > 0.7)), 3)
+    knots = np.sort(np.random.default_rng(seed).uniform(0.3, 1.2, 8))
+    (curve, rss), dense = problem.solve(knots), np.linspace(0, 1.5, 2000)
+    low, high = prior.bounds_at(problem.corridor, dense)
+    strayed = np.maximum(low - curve(dense), curve(dense) - high).max()
+    charge = problem.oscillation(curve)[0]
+    assert charge <= 9 * max(strayed, 0) ** 2
+    assert charge > 0 or strayed < 0.1 + 2 * abs(curve(x) - (x > 0.7)).max()
+    if strayed < 100:
+        loss = Evaluator.of(problem).losses(knots[None])[0]
+        assert loss == pytest.approx(rss + charge, rel=1e-3)
 
 
 def test_steps_equal_enumeration():
     x, y, w = np.arange(14.0), noise(0, 1, 14), np.random.default_rng(1).uniform(1, 5, 14)
     for fixed in ([], [6.25]):
-        front = SplineRegressor(degree=0, max_size=4, fixed_knots=fixed).fit(x, y, w).front_
+        front = (
+            SplineRegressor(degree=0, max_size=4, fixed_knots=fixed, noise="independent")
+            .fit(x, y, w)
+            .front_
+        )
         for size in range(len(fixed), 5):
             choices = itertools.combinations(x[1:] - 0.5, size - len(fixed))
             best = min(slow_rss(x, y, w, sorted([*knots, *fixed]), 0) for knots in choices)
@@ -100,7 +109,9 @@ def test_search_is_no_worse_than_a_grid_and_a_simplex(degree):
         return slow_rss(x, y, w, np.sort(np.clip(knots, 0.1, 0.9)), degree)
 
     start = min(itertools.combinations(np.linspace(0.1, 0.9, 14), 3), key=rss)
-    found = SplineRegressor(degree=degree, size=3).fit(x, y).front_.member(3).rss
+    found = (
+        SplineRegressor(degree=degree, size=3, noise="independent").fit(x, y).front_.member(3).rss
+    )
     assert found <= minimize(rss, start, method="Nelder-Mead").fun * (1 + 1e-6)
 
 

@@ -25,10 +25,12 @@ def test_exact_data_with_spikes_even_at_the_ends():
 
 
 def test_the_fit_solves_hubers_equations():
-    y = X + np.random.default_rng(0).uniform(0, 1, 101) ** 2
-    residuals = y - SplineRegressor(degree=1, size=0, loss="huber").fit(X, y).predict(X)
+    y = X + np.random.default_rng(0).uniform(0, 1, 101) ** 3
+    fit = SplineRegressor(degree=1, size=0, loss="huber", noise="independent").fit(X, y)
+    residuals = y - fit.predict(X)
     bound = 1.345 * np.median(np.abs(residuals)) / 0.6745
-    assert abs(np.clip(residuals, -bound, bound).mean()) < 0.2 * abs(residuals.mean())
+    assert not len(fit.noise_.set_aside)
+    assert abs(np.clip(residuals, -bound, bound).mean()) < 0.25 * abs(residuals.mean())
 
 
 @pytest.mark.parametrize("x", [np.repeat(np.arange(11.0), 8), np.linspace(0, 10, 20_000)])

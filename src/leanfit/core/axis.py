@@ -1,4 +1,4 @@
-"""Dates and very large integers as x: the way to plain floats and back."""
+"""Dates, logarithms and very large integers as x: the way to plain floats and back."""
 
 from dataclasses import dataclass
 from datetime import date
@@ -28,14 +28,15 @@ class Axis:
 
     Attributes
     ----------
-    kind : {"number", "datetime"}
-        Datetimes become seconds, in UTC where they have a time zone.
+    kind : {"number", "datetime", "log"}
+        Datetimes become seconds, in UTC where they have a time zone. On a log axis, the offset is
+        the natural logarithm of x.
     origin : int
         The x at offset zero; for datetimes, in seconds since 1970. It is 0 for numbers, except
         integers too large for a float to tell apart.
     """
 
-    kind: Literal["number", "datetime"] = "number"
+    kind: Literal["number", "datetime", "log"] = "number"
     origin: int = 0
 
     @classmethod
@@ -62,6 +63,8 @@ class Axis:
         values = _array(x)
         if values.dtype.kind == "M":
             raise ValueError(f"{name} holds dates, but the model's x is a number.")
+        if self.kind == "log":
+            return validation.logarithms(name, validation.numbers(name, values), "log_x")
         if self.origin and values.dtype.kind in "iu":
             # Subtracting the high and low halves apart is exact and cannot overflow.
             high, low = np.divmod(values.astype(f"{values.dtype.kind}8"), 2**32)
@@ -75,6 +78,9 @@ class Axis:
         offsets = np.asarray(offsets, dtype=float)
         if self.kind == "number":
             return offsets + self.origin
+        if self.kind == "log":
+            with np.errstate(over="ignore"):
+                return np.asarray(np.exp(offsets))
         offsets = np.where(np.abs(offsets) + abs(self.origin) <= MOST_SECONDS, offsets, np.nan)
         widest = np.abs(offsets[np.isfinite(offsets)]).max(initial=0.0) + abs(self.origin)
         unit, ticks = ("ns", 1e9) if widest < _NANOSECOND_RANGE else ("us", 1e6)
@@ -84,6 +90,8 @@ class Axis:
     def labels(self, offsets: Any) -> list[str]:
         """Return offsets as text, with digits enough for the distances between them."""
         offsets = np.asarray(offsets, dtype=float)
+        if self.kind == "log":
+            return [f"{x:.6g}" for x in self.values(offsets)]
         distinct = np.unique(offsets)
         grain = min(np.ptp(distinct) / 1e5, np.diff(distinct).min(initial=np.inf) / 100) or 1e-9
         if self.kind == "datetime":

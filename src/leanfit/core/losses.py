@@ -13,6 +13,7 @@ from scipy.special import expit, logit, xlogy
 
 from leanfit.core import validation
 from leanfit.core.arrays import Floats
+from leanfit.core.scales import LINKS, LinkName
 
 HUBER = 1.345
 """Residuals beyond this many scales count linearly: 95% efficiency for Gaussian noise."""
@@ -33,7 +34,7 @@ class Loss:
     """
 
     name: str = "squared"
-    link: Literal["identity", "log", "logit"] = "identity"
+    link: LinkName = "identity"
     robust: bool = False
     minimax: bool = False
 
@@ -46,7 +47,7 @@ class Loss:
 
     def mean(self, predictor: Floats) -> Floats:
         """Return the mean for one unit of exposure."""
-        return predictor
+        return LINKS[self.link].inverse(predictor)
 
     def working(self, y: Floats, exposure: Floats, predictor: Floats) -> tuple[Floats, Floats]:
         """Return the responses and weights whose least squares improve on `predictor`."""
@@ -85,9 +86,6 @@ class Poisson(Loss):
     def start(self, y: Floats, exposure: Floats) -> Floats:
         return np.log((y + 0.5) / exposure)
 
-    def mean(self, predictor: Floats) -> Floats:
-        return np.exp(predictor)
-
     def working(self, y: Floats, exposure: Floats, predictor: Floats) -> tuple[Floats, Floats]:
         expected = np.maximum(exposure * self.mean(predictor), _LEAST_VARIANCE)
         return predictor + (y - expected) / expected, expected
@@ -113,9 +111,6 @@ class Binomial(Loss):
 
     def start(self, y: Floats, exposure: Floats) -> Floats:
         return logit((y + 0.5) / (exposure + 1))
-
-    def mean(self, predictor: Floats) -> Floats:
-        return expit(predictor)
 
     def working(self, y: Floats, exposure: Floats, predictor: Floats) -> tuple[Floats, Floats]:
         expected = exposure * expit(predictor)

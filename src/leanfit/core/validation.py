@@ -77,6 +77,12 @@ def weights(values: Any, rows: int) -> Floats:
     return array
 
 
+def logarithms(name: str, values: Floats, option: str) -> Floats:
+    """Return the logarithms that `option` calls for."""
+    refuse_rows(values <= 0, f"{option} takes logarithms, but {name} is zero or negative")
+    return np.asarray(np.log(values))
+
+
 def refuse_rows(bad: Bools, fault: str) -> None:
     """Raise an error that lists the first few rows where `bad` holds, if there are any."""
     rows = np.flatnonzero(bad)

@@ -8,7 +8,9 @@ VERSION = 2
 
 Migration = Callable[[dict[str, Any]], dict[str, Any]]
 
-MIGRATIONS: dict[tuple[str, int], Migration] = {}
+MIGRATIONS: dict[tuple[str, int], Migration] = {
+    ("Spline", 1): lambda fields: fields | {"link": "identity", "nonnegative": False},
+}
 """By a dataclass's name and a version, what turns its JSON fields into the next version's.
 
 It applies wherever the class occurs, so one for "Network" also serves the networks inside a dynamic

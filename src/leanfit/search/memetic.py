@@ -123,7 +123,6 @@ class Memetic:
         runner: Runner,
     ) -> bool:
         """Evolve `population` in place. Return whether the cap stopped the front's growth."""
-        population.extend(horizon.first_reach, rng)
         horizon = replace(horizon, wanted=_remembered(horizon.wanted))
         idle = np.zeros(0)  # by size: generations since its last gain
         while True:

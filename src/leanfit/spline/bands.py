@@ -29,6 +29,8 @@ class Bands:
         The degrees of freedom with which the noise is known.
     tails : float
         The β of the noise's density, exp(−|e|^β): 2 if Gaussian, more if nearer uniform.
+    sigmas : ndarray or None
+        One over the root of the training rows' weights, which a new reading has by default.
     """
 
     places: Floats
@@ -38,13 +40,14 @@ class Bands:
     typical_weight: float
     freedom: float
     tails: float
+    sigmas: Floats | None = None
 
     def __post_init__(self) -> None:
         validation.positive("typical_weight", self.typical_weight)
         validation.positive("freedom", self.freedom)
         if not 0.5 <= self.tails <= 100:
             raise ValueError(f"tails must lie from 0.5 to 100, not {self.tails!r}.")
-        for name in ("places", "error", "bias", "noise"):
+        for name in ("places", "error", "bias", "noise", "sigmas")[: 4 + (self.sigmas is not None)]:
             table = validation.finite_column(name, getattr(self, name), np.size(self.places))
             keep(self, name, table)
         if len(self.places) < 2 or not (self.places[1:] > self.places[:-1]).all():
@@ -58,6 +61,8 @@ class Bands:
         if kind == "curve":
             return self._interpolate(self._reach(level, student), offsets)
         noise = np.interp(offsets, self.places, self.noise)
+        if weights is None and self.sigmas is not None:
+            weights = np.interp(offsets, self.places, self.sigmas) ** -2
         if weights is not None:
             with np.errstate(divide="ignore"):
                 noise = np.where(

@@ -1,13 +1,47 @@
 """The accurate path: B-splines and orthogonal rotations on the sites, for any degree."""
 
-import numpy as np
+from collections.abc import Sequence
 
-from leanfit.compiled.jit import helper, kernel, reduction
+import numpy as np
+from scipy.interpolate import BSpline
+
+from leanfit.compiled.jit import allocating, helper, kernel, reduction
 from leanfit.compiled.lists import count_below
 from leanfit.compiled.vectors import copy
-from leanfit.core.arrays import Floats
+from leanfit.core.arrays import Floats, Ints
+from leanfit.spline.data.prior import Corridor, Points, excursions
+
+# The statistics of a fit. Its jumps cut the weighted residuals into RUNS. LAGGED sums the products
+# of neighbours within those, and ENDS the squares at their ends. PLACES counts the gaps that hold
+# knots, and BENDING sums the coefficients' absolute second differences.
+RSS, LAGGED, ENDS, RUNS, PLACES, BENDING, STATISTICS = range(7)
 
 _BLOCK = 512
+
+
+def fit(points: Points, knots: Floats, degree: int) -> tuple[BSpline, float]:
+    """Return the least-squares spline with these interior knots, and its RSS."""
+    coefficients, statistics = fit_each(points, [knots], degree)
+    curve = BSpline.construct_fast(clamped(knots, points[0], degree), coefficients, degree)
+    return curve, statistics[0, RSS]
+
+
+def fit_each(points: Points, knots: Sequence[Floats], degree: int) -> tuple[Floats, Floats]:
+    """Fit sets of knots. Return their coefficients end to end, and their statistics."""
+    x, y, w = points
+    level, heaviest = y[len(y) // 2], w.max()  # so that constant y comes out exactly
+    joined, stops = np.concatenate([x[:0], *knots]), np.cumsum([0, *map(len, knots)])[1:]
+    coefficients = np.empty(len(joined) + len(knots) * (degree + 1))
+    statistics = np.zeros((len(knots), STATISTICS))
+    least_squares(x, y - level, w / heaviest, degree, joined, stops, coefficients, statistics)
+    statistics[:, :RUNS] *= heaviest
+    return coefficients + level, statistics
+
+
+def clamped(knots: Floats, x: Floats, degree: int) -> Floats:
+    """Return interior knots between degree + 1 copies of each end of `x`, as SciPy takes them."""
+    ends = np.ones(degree + 1)
+    return np.concatenate([ends * x[0], knots, ends * x[-1]])
 
 
 @helper
@@ -28,22 +62,62 @@ def basis(knots: Floats, span: int, place: float, values: Floats) -> None:
 
 
 @kernel
-def triangulate(x: Floats, y: Floats, w: Floats, knots: Floats, band: Floats) -> float:
+def least_squares(
+    x: Floats,
+    y: Floats,
+    w: Floats,
+    degree: int,
+    knots: Floats,
+    stops: Ints,
+    coefficients: Floats,
+    statistics: Floats,
+) -> None:
+    """Fit several sets of interior knots, which lie end to end in `knots` and end at `stops`.
+
+    Fills `coefficients` likewise, and a row of `statistics`, which starts as zeros, for each.
+    """
+    order, start = degree + 1, 0
+    values, spans = np.empty((len(x), order)), np.empty(len(x), np.int64)
+    for i in range(len(stops)):
+        padded = pad(knots[start : stops[i]], x, order)
+        own = coefficients[start + i * order : stops[i] + (i + 1) * order]
+        band, span, start = np.zeros((len(own), order + 1)), degree, stops[i]
+        for site in range(len(x)):
+            while span < len(own) - 1 and x[site] >= padded[span + 1]:
+                span += 1
+            basis(padded, span, x[site], values[site])
+            spans[site] = span
+        statistics[i, RSS] = _triangulate(values, spans, y, w, band, np.empty(order))
+        _back_substitute(band, own)
+        _describe(values, spans, y, w, own, statistics[i])
+
+
+@allocating
+def pad(knots: Floats, x: Floats, order: int) -> Floats:
+    """Return the knots between `order` copies of each end of `x`."""
+    padded = np.empty(len(knots) + 2 * order)
+    for i in range(order):
+        padded[i], padded[len(padded) - 1 - i] = x[0], x[-1]
+    copy(padded[order:], knots)
+    return padded
+
+
+@helper
+def _triangulate(
+    values: Floats, spans: Ints, y: Floats, w: Floats, band: Floats, row: Floats
+) -> float:
     """Reduce weighted least squares to triangular form, and return the RSS.
 
-    Uses Gentleman's rotations, which need no square roots. `band` starts as zeros, of shape
-    (coefficients, degree + 2). With BᵀWB = UᵀDU, row j becomes D[j], then U's entries right of
-    its unit diagonal, then the right-hand side.
+    Uses Gentleman's rotations, which need no square roots. With BᵀWB = UᵀDU, row j of `band`
+    becomes D[j], then U's entries right of its unit diagonal, then the right-hand side.
     """
-    order = band.shape[1] - 1
-    row, span, rss = np.empty(order), order - 1, 0.0
-    for site in range(len(x)):
-        while span < len(band) - 1 and x[site] >= knots[span + 1]:
-            span += 1
-        basis(knots, span, x[site], row)
+    order, rss = len(row), 0.0
+    for site in range(len(y)):
         weight, target = w[site], y[site]
         for i in range(order):
-            line, lead = band[span + 1 - order + i], row[i]
+            row[i] = values[site, i]
+        for i in range(order):
+            line, lead = band[spans[site] + 1 - order + i], row[i]
             pivot = line[0] + weight * lead * lead
             if pivot < 1e-290:
                 continue
@@ -57,14 +131,36 @@ def triangulate(x: Floats, y: Floats, w: Floats, knots: Floats, band: Floats) ->
     return rss
 
 
-@kernel
-def back_substitute(band: Floats, coefficients: Floats) -> None:
-    """Solve the triangular system that `triangulate` left."""
+@helper
+def _back_substitute(band: Floats, coefficients: Floats) -> None:
     order = band.shape[1] - 1
     for j in range(len(band) - 1, -1, -1):
         coefficients[j] = band[j, order]
         for k in range(1, min(order, len(band) - j)):
             coefficients[j] -= band[j, k] * coefficients[j + k]
+
+
+@helper
+def _describe(
+    values: Floats, spans: Ints, y: Floats, w: Floats, coefficients: Floats, out: Floats
+) -> None:
+    """Fill in a fit's statistics, other than the RSS."""
+    order, before = values.shape[1], 0.0
+    for site in range(len(y)):
+        residual, passed = y[site], spans[site] - spans[site - 1] if site else order
+        for i in range(order):
+            residual -= values[site, i] * coefficients[spans[site] + 1 - order + i]
+        residual *= np.sqrt(w[site])
+        if passed >= order:
+            out[RUNS] += 1
+            out[ENDS] += before * before + residual * residual
+            before = 0.0
+        out[LAGGED] += before * residual
+        out[PLACES] += site > 0 and passed > 0
+        before = residual
+    out[ENDS] += before * before
+    for j in range(2, len(coefficients)):
+        out[BENDING] += abs(coefficients[j] - 2 * coefficients[j - 1] + coefficients[j - 2])
 
 
 @kernel
@@ -93,6 +189,20 @@ def measure(
     for error in worst:
         largest = max(largest, error)
     return rss, largest
+
+
+@kernel
+def oscillation(corridor: Corridor, knots: Floats, coefficients: Floats, found: Floats) -> float:
+    """Return what a spline pays for leaving the corridor. See `prior.excursions`."""
+    order = len(knots) - len(coefficients)
+    edges = knots[order - 1 : len(coefficients) + 1]
+    pieces, local, values = np.zeros((len(edges) - 1, order)), np.empty(order), np.empty(order)
+    for span in range(len(pieces)):
+        if edges[span] < edges[span + 1]:
+            copy(local, coefficients[span:])
+            centre = 0.5 * (edges[span] + edges[span + 1])
+            _taylor(knots, span + order - 1, centre, local, values, pieces[span])
+    return excursions(corridor, edges, pieces, found)
 
 
 @helper

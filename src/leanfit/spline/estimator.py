@@ -9,14 +9,15 @@ import numpy as np
 from sklearn.base import RegressorMixin
 from sklearn.utils.validation import check_is_fitted
 
-from leanfit.core import validation
+from leanfit.core import losses, validation
 from leanfit.core.arrays import Floats
 from leanfit.core.estimator import FrontEstimator, SearchWarning, check_choice, generator
+from leanfit.core.noise.model import Noise
 from leanfit.search.gas import GAS
 from leanfit.search.memetic import Memetic
 from leanfit.search.runner import Runner
 from leanfit.spline.data.constraints import Constraints
-from leanfit.spline.data.problem import LOSSES, Problem
+from leanfit.spline.data.problem import Problem
 from leanfit.spline.data.rows import Rows
 from leanfit.spline.fitting import fit_front
 from leanfit.spline.folds import cross_validate
@@ -48,6 +49,13 @@ class SplineRegressor(IntervalsMixin, RegressorMixin, FrontEstimator[Spline]):
     loss : {"squared", "huber", "max"}
         What the fit minimises. "huber" estimates the noise's scale and sets gross outliers
         aside. "max" is the largest absolute error, unweighted.
+    noise : {"auto", "independent"}
+        "auto" allows for correlation, uneven size, long tails, spikes and rounding, where the rows
+        plainly show them. "independent" is plain weighted least squares; `tolerance`, `GAS` and
+        ``loss="max"`` imply it.
+    log_x, log_y : bool, default False
+        Fit the spline on a logarithmic scale. All that is given and returned stays in the user's
+        units, weights included.
     shape : str or tuple of str, optional
         Any of "increasing", "decreasing", "convex", "concave" and "nonnegative". It holds on
         the whole range, between the rows too.
@@ -80,6 +88,8 @@ class SplineRegressor(IntervalsMixin, RegressorMixin, FrontEstimator[Spline]):
         The best model at each size.
     model_ : Spline
         The chosen model.
+    noise_ : Noise
+        What the rows show of their noise. It prints as a sentence.
     n_samples_ : int
         The number of rows of positive weight.
 
@@ -102,6 +112,9 @@ class SplineRegressor(IntervalsMixin, RegressorMixin, FrontEstimator[Spline]):
         criterion: str = "auto",
         tolerance: float | None = None,
         loss: str = "squared",
+        noise: str = "auto",
+        log_x: bool = False,
+        log_y: bool = False,
         shape: str | tuple[str, ...] | None = None,
         through: Any = None,
         periodic: Any = None,
@@ -121,6 +134,9 @@ class SplineRegressor(IntervalsMixin, RegressorMixin, FrontEstimator[Spline]):
         self.criterion = criterion
         self.tolerance = tolerance
         self.loss = loss
+        self.noise = noise
+        self.log_x = log_x
+        self.log_y = log_y
         self.shape = shape
         self.through = through
         self.periodic = periodic
@@ -134,7 +150,9 @@ class SplineRegressor(IntervalsMixin, RegressorMixin, FrontEstimator[Spline]):
         self.n_jobs = n_jobs
         self.progress = progress
 
-    def fit(self, x: Any, y: Any, sample_weight: Any = None) -> Self:
+    def fit(
+        self, x: Any = None, y: Any = None, sample_weight: Any = None, *, X: Any = None
+    ) -> Self:
         """Find the front and choose a model.
 
         Parameters
@@ -144,22 +162,36 @@ class SplineRegressor(IntervalsMixin, RegressorMixin, FrontEstimator[Spline]):
         y : array-like of shape (n,)
         sample_weight : array-like of shape (n,), optional
             Multiplies each squared residual (1 / σ²). A row of weight 0 is absent.
+        X : array-like, optional
+            scikit-learn's name for `x`.
         """
         request, rng = self._checked_request(), generator(self.random_state)
         with Runner(self.n_jobs, self.progress) as runner:
-            rows = Rows.of(x, y, sample_weight)
+            rows = Rows.of(x if X is None else X, y, sample_weight, self.log_x, self.log_y)
             problem = self._checked_problem(rows)
-            request.check(problem)
-            problem, front = fit_front(problem, request, rng, runner)
-        self._problem, self._request = problem, request
+            request.check(problem, self.size)
+            weighting, front = fit_front(problem, request, self.size, rng, runner)
+        self._problem, self._request = weighting.problem, request
         self._seed, self._held_out = int(rng.integers(2**63)), np.empty(0)
-        self._inference = Inference(problem, front, self._seed, self.n_jobs, self.progress)
+        self._inference = Inference(weighting, front, self._seed, self.n_jobs, self.progress)
         self.n_features_in_, self.n_samples_ = 1, len(rows)
         return self._adopt(front, self.criterion, self.size, self.tolerance)
 
-    def predict(self, x: Any) -> Floats:
+    @property
+    def noise_(self) -> Noise:
+        """What the rows show of their noise. It prints as a sentence."""
+        check_is_fitted(self, "model_")
+        return self._inference.noise
+
+    def predict(self, x: Any = None, *, X: Any = None) -> Floats:
         """Return the chosen model's values at `x`, of shape (n,) or (n, 1)."""
         check_is_fitted(self, "model_")
+        x, fitted = x if X is None else X, self.model_.x_name
+        if hasattr(x, "columns") and fitted and (validation.name_of(x) or fitted) != fitted:
+            raise ValueError(
+                f"x is the column {validation.name_of(x)!r}, but the fit was to {fitted!r}. "
+                "Give that column, or plain values."
+            )
         offsets = self.model_.axis.offsets(x)
         validation.finite_column("x", np.atleast_1d(offsets))
         return self.model_(x)
@@ -174,17 +206,26 @@ class SplineRegressor(IntervalsMixin, RegressorMixin, FrontEstimator[Spline]):
     def _checked_request(self) -> Request:
         validation.whole_number("degree", self.degree, 0, MAX_DEGREE)
         validation.one_of("extrapolate", self.extrapolate, EXTRAPOLATIONS)
-        validation.one_of("loss", self.loss, LOSSES)
+        losses.named(self.loss, ("squared", "huber", "max"))
+        validation.one_of("noise", self.noise, ("auto", "independent"))
         check_choice(self.size, self.criterion, self.tolerance, self.max_size)
         for name, size in (("size", self.size), ("max_size", self.max_size)):
             validation.whole_number(name, size or 0, 0, MAX_SIZE)
+        if np.size(self.fixed_knots) > MAX_SIZE:
+            count = np.size(self.fixed_knots)
+            raise ValueError(f"fixed_knots has {count:,} knots; the most is {MAX_SIZE:,}.")
+        if self.log_y and self.loss == "max":
+            raise ValueError(
+                'log_y contradicts loss="max", which is in y\'s own units. Drop one, or for the '
+                "least relative error fit the logarithms yourself."
+            )
         self._check_average()
         search = Memetic() if self.search is None else self.search
         if not isinstance(search, Memetic | GAS):
             raise ValueError(
                 f"search must be Memetic(...) or GAS(...) for splines, not {search!r}."
             )
-        return Request(search, self.criterion, self.size, self.max_size, self.tolerance)
+        return Request(search, self.criterion, self.max_size, self.tolerance)
 
     def _check_average(self) -> None:
         promises = {name: getattr(self, name) for name in ("tolerance", "knot_step", "min_spacing")}
@@ -211,15 +252,22 @@ class SplineRegressor(IntervalsMixin, RegressorMixin, FrontEstimator[Spline]):
         constraints = Constraints.of(
             rows, self.shape, self.through, self.periodic, self.knot_step, self.min_spacing
         )
-        degree = int(self.degree)
-        return Problem.of(rows, degree, self.fixed_knots, self.extrapolate, constraints, self.loss)
+        degree, loss = int(self.degree), losses.named(self.loss)
+        plain = self.tolerance is not None or loss.minimax or isinstance(self.search, GAS)
+        models_noise = self.noise == "auto" and not plain
+        return Problem.of(
+            rows, degree, self.fixed_knots, self.extrapolate, constraints, loss, models_noise
+        )
 
     def _scores(self, criterion: str) -> Floats:
         problem, request, front = self._problem, self._request, self.front_
         if criterion != "cv":
-            return request.score_front(criterion, problem, front)
+            return request.scores(problem, self._inference.summary, criterion)
         if not len(self._held_out):
             with Runner(self.n_jobs, self.progress) as runner:
-                rng = generator(self._seed)
-                self._held_out = cross_validate(problem, request, front.sizes, rng, runner)
+                rng, run = (
+                    generator(self._seed),
+                    len(problem.rows) / self._inference.noise.independent_rows,
+                )
+                self._held_out = cross_validate(problem, request, front.sizes, run, rng, runner)
         return self._held_out

@@ -1,57 +1,66 @@
-"""From a problem to its front: one search, or under Huber's loss a few."""
+"""From a problem to its front: settle the rows' weights by rough searches, then search in full."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
 from leanfit.core.front import Front
+from leanfit.search.memetic import Memetic
 from leanfit.search.runner import Runner
 from leanfit.spline.data.problem import Problem
 from leanfit.spline.model import Spline
 from leanfit.spline.request import DEFAULT_CAP, Request
-from leanfit.spline.robust import Weighting
-from leanfit.spline.search.run import Search
+from leanfit.spline.reweighting import Weighting
+from leanfit.spline.searching import Search
 from leanfit.spline.selection.tolerance import least_error, noise_bound
 
-_REWEIGHTINGS = 3
+_ROUNDS = 6
+
+
+class Fitted(NamedTuple):
+    """A front, with the weights under which it was found."""
+
+    weighting: Weighting
+    front: Front[Spline]
 
 
 def fit_front(
-    problem: Problem, request: Request, rng: np.random.Generator, runner: Runner
-) -> tuple[Problem, Front[Spline]]:
-    """Return the problem, reweighted if the loss is Huber's, and its front."""
-    if request.tolerance is not None:
+    problem: Problem, request: Request, size: int | None, rng: np.random.Generator, runner: Runner
+) -> Fitted:
+    """Return the front, which reaches `size` if that is given."""
+    if request.tolerance is not None and problem.rows.link == "identity":
         _refuse_hopeless(problem, request, request.tolerance, rng, runner)
-    if problem.loss != "huber":
-        return problem, _front(problem, request, rng, runner)
-    search = _reweighted(problem, replace(request, tolerance=None), rng, runner)
-    if request.tolerance is None:
-        return search.problem, search.front(runner)
-    return search.problem, _front(search.problem, request, rng, runner)
-
-
-def _front(
-    problem: Problem, request: Request, rng: np.random.Generator, runner: Runner
-) -> Front[Spline]:
-    """Search, and search more finely if round-off hid the way to the tolerance."""
-    search = Search.run(problem, request, rng, runner)
-    front, matched = search.front(runner), search.elites.losses.min() <= search.horizon.floor
+    weighting, search = _reweighted(problem, rng, runner)
+    problem = weighting.problem
+    if search and search.request != request:
+        search = None
+    if not (search and search.problem is problem):
+        search = Search(problem, request, rng, runner, seeds=search)
+    front = search.finish(size).front(size)
+    matched = search.elites.losses.min() <= search.horizon.floor
     if problem.plain and matched and front.max_error.min() > (request.tolerance or np.inf):
-        return _front(replace(problem, fine=True), request, rng, runner)
-    return front
+        front = Search(replace(problem, fine=True), request, rng, runner).finish().front()
+    return Fitted(weighting, front)
 
 
 def _reweighted(
-    problem: Problem, request: Request, rng: np.random.Generator, runner: Runner
-) -> Search:
-    """Search and judge the rows by turns, until the same rows are set aside."""
+    problem: Problem, rng: np.random.Generator, runner: Runner
+) -> tuple[Weighting, Search | None]:
+    """Search and judge the rows by turns. Also return the last search, if it still applies.
+
+    These searches heed no constraint or cap, so that what those leave unfitted is not noise.
+    """
+    if not (problem.models_noise or problem.loss.robust):
+        return Weighting(problem, np.zeros(len(problem.rows), dtype=bool)), None
     weighting = Weighting.first(problem)
-    for turn in range(_REWEIGHTINGS):
-        search = Search.run(weighting.problem, request, rng, runner)
-        before, weighting = weighting, weighting.refined(search.chosen_knots())
-        if turn and np.count_nonzero(weighting.gross != before.gross) <= len(problem.rows) // 1000:
-            return replace(search, problem=weighting.problem)
-    return search
+    for _ in range(_ROUNDS):
+        search = Search(weighting.problem.relaxed, Request(Memetic()), rng, runner)
+        leader = search.leader()
+        before, weighting = weighting, weighting.refitted(*leader) if leader else weighting
+        if weighting.near(before):
+            return (weighting, None) if problem.loss.robust else (before, search)
+    return weighting, None
 
 
 def _refuse_hopeless(
@@ -67,7 +76,7 @@ def _refuse_hopeless(
     cap = DEFAULT_CAP if request.max_size is None else request.max_size
     if (least := noise_bound(problem.envelope, problem.degree, cap)) > tolerance:
         usual = replace(request, tolerance=None, criterion="auto")
-        front = fit_front(problem, usual, rng, runner)[1]
+        front = fit_front(problem, usual, None, rng, runner).front
         raise ValueError(
             f"tolerance {tolerance:g} is out of reach: y is so noisy that even {cap} knots would "
             f"leave an error above {least:.3g}. An error of {front.max_error.min():.6g} is "

@@ -6,28 +6,38 @@ from leanfit.core.arrays import Floats, Ints
 from leanfit.search.runner import Runner
 from leanfit.spline.data.problem import Problem
 from leanfit.spline.request import Request
-from leanfit.spline.search.run import Search
+from leanfit.spline.searching import Search
 
 _FOLDS = 5
 
 
 def cross_validate(
-    problem: Problem, request: Request, sizes: Ints, rng: np.random.Generator, runner: Runner
+    problem: Problem,
+    request: Request,
+    sizes: Ints,
+    run: float,
+    rng: np.random.Generator,
+    runner: Runner,
 ) -> Floats:
     """Return each size's mean squared error on held-out rows, over five folds.
 
-    Each fold places its own knots: the front's have seen every row, and would flatter.
+    Each fold places its own knots: the front's have seen every row, and would flatter. Where
+    a `run` of rows err alike, twice so many neighbours are held out together.
     """
     rows, largest = problem.rows, int(sizes[-1])
-    fold = np.concatenate([[0], np.cumsum(np.diff(rows.x) > 0)]) % _FOLDS
+    fold = np.concatenate([[0], np.cumsum(np.diff(rows.x) > 0)])
+    fold = fold // max(min(round(2 * run - 1), fold[-1] // (2 * _FOLDS)), 1) % _FOLDS
     fold[(rows.x == rows.x[0]) | (rows.x == rows.x[-1])] = -1  # the range stays whole
-    request, errors = Request(request.search, size=largest, max_size=largest), np.zeros(len(sizes))
+    request, errors = Request(request.search, max_size=largest), np.zeros(len(sizes))
     for held in np.unique(fold[fold >= 0]):
         try:
             part = problem.on(rows.where(fold != held))
         except ValueError as error:
             raise ValueError(f'criterion="cv" leaves too few rows in a fold: {error}') from None
-        front, test = Search.run(part, request, rng, runner).front(runner), rows.where(fold == held)
+        front, test = (
+            Search(part, request, rng, runner).finish().front(largest),
+            rows.where(fold == held),
+        )
         models = [front[max(size, front.sizes[0])] for size in sizes]
         errors += [test.errors(problem.curve_of(model))[0] for model in models]
     return errors / (rows.w[fold >= 0].sum() or 1.0)

@@ -68,6 +68,15 @@ class Rising:
                 x[outside] = self._beyond(targets[outside], side, extrapolate)
         return x.reshape(y.shape)
 
+    def within(self, y: Floats, x: Floats, low: Floats, high: Floats) -> tuple[Floats, Floats]:
+        """Return the first and last offsets at which a band, tabulated at `x`, holds each `y`."""
+        low, high = (low, high) if self.sign > 0 else (-high, -low)
+        upper, lower = np.maximum.accumulate(high), np.minimum.accumulate(low[::-1])[::-1]
+        first = np.interp(self.sign * y, upper, x, left=-np.inf)
+        last = np.interp(self.sign * y, lower, x, right=np.inf)
+        best = self.inverse(y, "linear")
+        return np.fmin(first, best), np.fmax(last, best)
+
     def _inside(self, targets: Floats) -> Floats:
         edges, starts, ends = self.edges, self.starts, self.ends
         piece = np.minimum(np.searchsorted(ends, targets), len(ends) - 1)

@@ -1,6 +1,6 @@
 """A fitted spline: plain immutable data, evaluated with SciPy."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from math import factorial
 from typing import Any, NamedTuple
@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 from scipy.interpolate import BSpline
 
 from leanfit.core import validation
-from leanfit.core.arrays import Floats, keep
+from leanfit.core.arrays import Bools, Floats, keep
 from leanfit.core.axis import MOST_SECONDS, Axis
+from leanfit.core.scales import LINKS, LinkName, composed, log_series
 from leanfit.spline.bands import Bands
 from leanfit.spline.inverse import Rising
 
@@ -32,7 +33,8 @@ class Spline:
     """A piecewise polynomial curve. Call it to evaluate it.
 
     At a jump it takes the right-hand value. With datetime x, knots are datetimes, and
-    derivatives, integrals and pieces are per second.
+    derivatives, integrals and pieces are per second. On log scales, `breaks`, `coefficients`, the
+    pieces and the extrapolation are on those scales; all else is in the user's units.
 
     Attributes
     ----------
@@ -45,13 +47,18 @@ class Spline:
     extrapolate : {"linear", "constant", "polynomial", "nan", "error"}
         What the curve does outside the range.
     axis : Axis
-        How x becomes an offset. For ordinary numbers the offset is x itself.
+        How x becomes an offset. For ordinary numbers the offset is x itself; under `log_x` it is
+        the natural logarithm of x.
     x_name, y_name : str or None
         The names of the columns that it was fitted to.
     period : float or None
         If set, the range is one period long and the curve repeats, whatever `extrapolate` says.
     uncertainty : Bands or None
         What `interval` needs. `SplineRegressor.with_intervals` supplies it.
+    link : {"identity", "log", "logit"}
+        The function of y that the pieces give. It is "log" under `log_y`.
+    nonnegative : bool
+        Whether the extrapolation stops at zero.
 
     Examples
     --------
@@ -71,10 +78,13 @@ class Spline:
     y_name: str | None = None
     period: float | None = None
     uncertainty: Bands | None = None
+    link: LinkName = "identity"
+    nonnegative: bool = False
 
     def __post_init__(self) -> None:
         validation.whole_number("degree", self.degree, 0, MAX_DEGREE)
         validation.one_of("extrapolate", self.extrapolate, EXTRAPOLATIONS)
+        validation.one_of("link", self.link, LINKS)
         for name in ("breaks", "coefficients"):
             array = np.asarray(getattr(self, name), dtype=float)
             if array.ndim != 1 or not np.isfinite(array).all():
@@ -113,20 +123,40 @@ class Spline:
         """The two ends of the fitted range."""
         return self.axis.values(self.breaks[[0, -1]])
 
+    @property
+    def transformed(self) -> bool:
+        """Whether the pieces are on another scale than the user's x or y."""
+        return self.axis.kind == "log" or self.link != "identity"
+
+    @property
+    def predictor(self) -> "Spline":
+        """The spline on its own scales: from the logarithm of x, say, to that of y."""
+        axis = Axis() if self.axis.kind == "log" else self.axis
+        return replace(self, axis=axis, link="identity", uncertainty=None)
+
     def __call__(self, x: Any, derivative: int = 0) -> Floats:
         """Return the curve's value, or a derivative, at `x`. A column (n, 1) gives (n,)."""
-        return self.at(self._offsets(x), validation.whole_number("derivative", derivative))[()]
+        offsets, order = self._offsets(x), validation.whole_number("derivative", derivative)
+        if not (order and self.transformed):
+            return LINKS[self.link].inverse(self.at(offsets, order))[()]
+        series = [self.at(offsets, power) / factorial(power) for power in range(order + 1)]
+        if self.axis.kind == "log":
+            series = composed(series, log_series(np.exp(offsets), order))
+        return composed(LINKS[self.link].series(series[0], order), series)[-1] * factorial(order)
 
     def at(self, offsets: Floats, derivative: int = 0) -> Floats:
-        """Evaluate at offsets on `axis`."""
+        """Evaluate the pieces at offsets on `axis`, and leave the result on the link's scale."""
         derivative = min(derivative, self.degree + 1)  # SciPy before 1.17 crashes past that
-        if self.period:
-            return self._bspline(self.folded(offsets), nu=derivative)
+        offsets = self.folded(offsets)
         ends = self._clip(offsets)
         values = self._bspline(ends, nu=derivative)
         outside = (offsets < ends) | (offsets > ends)
         if outside.any():
             values[outside] = self._beyond(ends[outside], offsets[outside], derivative)
+        if self.nonnegative and derivative:
+            values[self._outside(offsets) & (self.at(offsets) == 0)] = 0.0
+        elif self.nonnegative:
+            values[values < 0] = 0.0
         return values
 
     def folded(self, offsets: Floats) -> Floats:
@@ -135,7 +165,12 @@ class Spline:
 
     def integral(self, a: Any, b: Any) -> Floats:
         """Return the integral from `a` to `b`, following `extrapolate` outside the range."""
-        return (self._area(self.axis.offsets(b, "b")) - self._area(self.axis.offsets(a, "a")))[()]
+        starts, ends = self.axis.offsets(a, "a"), self.axis.offsets(b, "b")
+        outside = self._outside(np.append(starts, ends)).any()
+        area = (
+            self._quadrature if self.transformed or (self.nonnegative and outside) else self._area
+        )
+        return (area(ends) - area(starts))[()]
 
     def inverse(self, y: Any) -> NDArray[Any]:
         """Return the x at which a monotone curve takes the value `y`.
@@ -150,12 +185,11 @@ class Spline:
         >>> ramp.inverse([1, 2, 5])
         array([0.5, 2. , 6. ])
         """
-        if self.period:
-            raise ValueError("A periodic curve takes each value again, so it has no inverse.")
-        values = validation.numbers("y", y)
-        if values.ndim == 2 and values.shape[1] == 1:
-            values = values[:, 0]
-        return self.axis.values(self._rising.inverse(values, self.extrapolate))[()]
+        values = self._readings(y)
+        if self.nonnegative:
+            values = np.where(values < 0, np.nan, values)
+        targets = LINKS[self.link].forward(values)
+        return self.axis.values(self._rising.inverse(targets, self.extrapolate))[()]
 
     def interval(
         self, x: Any, level: float = 0.95, kind: str = "curve", sample_weight: Any = None
@@ -169,15 +203,52 @@ class Spline:
         kind : {"curve", "observation"}
             Whether it is for the true curve, or for a new noisy reading.
         sample_weight : float or array-like of shape (n,), optional
-            The new readings' weights; by default the mean of the training weights.
+            The new readings' weights; by default those of the training rows nearby.
         """
         offsets = self._offsets(x)
         weights = validation.interval(self.uncertainty, level, kind, sample_weight, offsets.size)
+        low, high = self.band(offsets, level, kind, weights)
+        return LINKS[self.link].inverse(low)[()], LINKS[self.link].inverse(high)[()]
+
+    def band(
+        self, offsets: Floats, level: float, kind: str, weights: Floats | None = None
+    ) -> tuple[Floats, Floats]:
+        """Return an interval at offsets on `axis`, and leave it on the link's scale."""
         assert self.uncertainty is not None
-        weights = None if weights is None else weights.reshape(offsets.shape)
+        values, link = self.at(offsets), LINKS[self.link]
+        if weights is not None:
+            weights = weights.reshape(offsets.shape)
+            if self.uncertainty.sigmas is not None:  # the weights are of y itself
+                weights = weights * link.slope(link.inverse(values)) ** 2
         half = self.uncertainty.half_width(self.folded(offsets), level, kind, weights)
-        values = self.at(offsets)
-        return (values - half)[()], (values + half)[()]
+        least = 0.0 if self.nonnegative and kind == "curve" else -np.inf
+        return np.maximum(values - half, least), values + half
+
+    def inverse_interval(
+        self, y: Any, level: float = 0.95, sample_weight: Any = None
+    ) -> tuple[NDArray[Any], NDArray[Any]]:
+        """Return the least and greatest x of a monotone curve that could give each reading `y`.
+
+        These are the x whose observation interval holds the reading. An end that no x within a
+        whole range of the data rules out is infinite, or NaT for dates, or 0 on a log axis.
+        """
+        if sample_weight is not None and np.ndim(sample_weight):
+            each = zip(np.ravel(y), validation.weights(sample_weight, np.size(y)), strict=True)
+            low, high = np.transpose([self.inverse_interval(v, level, w) for v, w in each])
+            return low, high
+        validation.interval(self.uncertainty, level, "observation", None, 0)
+        assert self.uncertainty is not None
+        line, places = (
+            replace(self, extrapolate="linear", nonnegative=False),
+            self.uncertainty.places,
+        )
+        grid = np.union1d(np.linspace(places[:-1], places[1:], 30), self.breaks)
+        weights = validation.interval(
+            self.uncertainty, level, "observation", sample_weight, len(grid)
+        )
+        readings = LINKS[self.link].forward(self._readings(y))
+        ends = line._rising.within(readings, grid, *line.band(grid, level, "observation", weights))
+        return self.axis.values(ends[0]), self.axis.values(ends[1])
 
     def pieces(self) -> list[Piece]:
         """Return the polynomial pieces from left to right. A repeated knot adds no piece."""
@@ -198,6 +269,10 @@ class Spline:
         pieces outside the range, or gives NaN if `extrapolate` is "nan" or "error". A periodic
         curve repeats.
         """
+        if self.transformed:
+            raise ValueError(
+                "On log scales the curve is no spline in x and y. Use model.predictor.to_scipy()."
+            )
         knots, coefficients, degree = self._bspline.tck
         continues = "periodic" if self.period else self.extrapolate not in ("nan", "error")
         return BSpline(knots + self.axis.origin, coefficients.copy(), degree, continues)
@@ -213,11 +288,18 @@ class Spline:
 
     @cached_property
     def _rising(self) -> Rising:
+        if self.period:
+            raise ValueError("A periodic curve takes each value again, so it has no inverse.")
         return Rising.of(self._bspline, *self.polynomials())
 
     def _offsets(self, x: Any) -> Floats:
         offsets = self.axis.offsets(x)
         return offsets[:, 0] if offsets.ndim == 2 and offsets.shape[1] == 1 else offsets
+
+    @staticmethod
+    def _readings(y: Any) -> Floats:
+        values = validation.numbers("y", y)
+        return values[:, 0] if values.ndim == 2 and values.shape[1] == 1 else values
 
     def _fold(self, offsets: Floats) -> tuple[Floats, Floats]:
         """Return the whole periods from the range to each offset, and its place in the range."""
@@ -225,6 +307,9 @@ class Spline:
         with np.errstate(invalid="ignore"):  # infinity has no place
             turns = np.floor((offsets - self.breaks[0]) / self.period)
             return turns, np.clip(offsets - turns * self.period, self.breaks[0], self.breaks[-1])
+
+    def _outside(self, offsets: Floats) -> Bools:
+        return (offsets < self.breaks[0]) | (offsets > self.breaks[-1])
 
     def _clip(self, offsets: Floats) -> Floats:
         """Return the nearest points at which the pieces themselves apply."""
@@ -256,3 +341,21 @@ class Spline:
         ends = self._clip(offsets)
         trapezoid = (offsets - ends) * (self.at(offsets) + self.at(ends)) / 2
         return np.asarray(self._bspline.antiderivative()(ends) + trapezoid)
+
+    def _quadrature(self, offsets: Floats) -> Floats:
+        """Return the integral from the start of the range, where it has no closed form."""
+        from scipy.integrate import tanhsinh
+
+        def integrand(u: Floats) -> Floats:
+            return LINKS[self.link].inverse(self.at(u)) * (
+                np.exp(u) if self.axis.kind == "log" else 1
+            )
+
+        turns, places = self._fold(offsets) if self.period else (0, offsets)
+        self.at(places)  # refuses what extrapolate refuses
+        edges = np.unique(np.append(self.breaks, places[np.isfinite(places)]))
+        areas = tanhsinh(integrand, edges[:-1], edges[1:], atol=1e-300).integral
+        start, end = np.searchsorted(edges, self.breaks[[0, -1]])
+        before, after = -np.cumsum(areas[:start][::-1])[::-1], np.cumsum(areas[start:])
+        totals = np.concatenate([before, [0.0], after, [np.nan]])
+        return np.asarray(turns * totals[end] + totals[np.searchsorted(edges, places)])

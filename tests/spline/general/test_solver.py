@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from scipy.optimize import linprog, lsq_linear
 
+from leanfit.core.losses import named
 from leanfit.spline.data.constraints import Constraints
 from leanfit.spline.data.problem import Problem
 from leanfit.spline.data.rows import Rows
@@ -21,21 +22,24 @@ KNOTS = np.array([0.4, 0.66, 1.0, 1.22])
 
 def problem(degree, loss="squared", y=Y, **constraints):
     rows = Rows.of(X, y, W)
-    return Problem.of(rows, degree, constraints=Constraints.of(rows, **constraints), loss=loss)
+    return Problem.of(
+        rows, degree, constraints=Constraints.of(rows, **constraints), loss=named(loss)
+    )
 
 
 @pytest.mark.parametrize("degree", [0, 1, 3, 7, 12, 18])
 def test_least_squares_matches_dense(degree):
     loss = Polisher(problem(degree), 0.0).solver.fit(KNOTS, 1e-9).loss
-    x, y, w = problem(degree).points()
+    x, y, w = problem(degree).points
     assert loss == pytest.approx(slow_rss(x, y, w, KNOTS, degree), rel=1e-6)
 
 
-def test_guard_agrees_with_the_tuned_search():
-    candidates = np.sort(np.random.default_rng(2).uniform(0, 1.5, (200, 9)))
-    tuned = Evaluator.of(problem(3)).losses(candidates)
-    assert 10 < np.isinf(tuned).sum() < 190
-    assert Polisher(problem(3), 0.0).losses(candidates) == pytest.approx(tuned, rel=1e-6)
+def test_both_searches_charge_alike_for_oscillation():
+    candidates = np.sort(np.random.default_rng(2).uniform(0.55, 0.95, (100, 8)))
+    step = problem(3, y=1.0 * (X > 0.75))
+    tuned, plain = Evaluator.of(step).losses(candidates), [step.solve(k)[1] for k in candidates]
+    assert (tuned > 1.0001 * np.array(plain)).sum() > 10
+    assert Polisher(step, 0.0).losses(candidates) == pytest.approx(tuned, rel=1e-3)
 
 
 @pytest.mark.parametrize("degree", [0, 1, 2])
@@ -73,10 +77,10 @@ def test_pins_match_the_lagrange_system():
     system = np.block([[matrix.T * W @ matrix, pins.T], [pins, np.zeros((2, 2))]])
     best = np.linalg.solve(system, np.r_[matrix.T * W @ Y, 0.5, 2])[:-2]
     pinned = problem(3, through=[(0.1, 0.5), (0.7, 2)])
-    assert constrained_fit(pinned, KNOTS, pinned.points())[0].c == pytest.approx(best)
+    assert constrained_fit(pinned, KNOTS, pinned.points)[0].c == pytest.approx(best)
 
 
 def test_too_few_knots_for_the_pins_is_an_error():
     pinned = problem(1, through=[(0.1, 0), (0.3, 1), (0.5, 0)])
     with pytest.raises(UnmetError):
-        constrained_fit(pinned, np.empty(0), pinned.points())
+        constrained_fit(pinned, np.empty(0), pinned.points)

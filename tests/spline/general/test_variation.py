@@ -5,6 +5,7 @@ import itertools
 import numpy as np
 import pytest
 
+from leanfit.core.losses import named
 from leanfit.spline.data.constraints import Constraints
 from leanfit.spline.data.envelope import Envelope
 from leanfit.spline.data.problem import Problem
@@ -41,7 +42,7 @@ def test_children_ascend_inside_the_range_at_their_size_with_the_fixed_knots(see
 
 
 def test_levelling_evens_out_the_spans_errors():
-    problem = Problem.of(Rows.of(X, np.exp(5 * X)), 1, loss="max")
+    problem = Problem.of(Rows.of(X, np.exp(5 * X)), 1, loss=named("max"))
     polisher, even = Polisher(problem, 0.0), np.linspace(*problem.rows.x[[0, -1]], 12)[1:-1]
     (levelled,) = Variation(polisher, np.random.default_rng(0)).levelled(even, 10)
     optimum = (2 * (np.exp(2.5 * X[-1]) - 1) / 11) ** 2 / 16  # (∫√f″ / spans)² / 16

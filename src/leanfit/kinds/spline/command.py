@@ -62,6 +62,7 @@ def command(
     *more: FurtherFile,
     degree: int = 3,
     loss: Literal["squared", "huber", "max"] = "squared",
+    noise: Literal["auto", "independent"] = "auto",
     extrapolate: Literal["linear", "constant", "polynomial", "nan", "error"] = "linear",
     average: bool = False,
     search: Literal["memetic", "gas"] = "memetic",
@@ -76,6 +77,8 @@ def command(
         0 for steps, 1 for a broken line, 3 for a smooth curve; up to 18.
     loss
         What the fit minimises. huber ignores spikes, and max is the worst error.
+    noise
+        auto allows for correlation, uneven size, spikes and rounding. independent does not.
     extrapolate
         What the curve does outside the range of x.
     average
@@ -89,7 +92,7 @@ def command(
     fitting = FitCommand(
         kind="spline",
         estimator=lambda _: leanfit.SplineRegressor(
-            degree=degree, loss=loss, extrapolate=extrapolate, average=average, **given
+            degree=degree, loss=loss, noise=noise, extrapolate=extrapolate, average=average, **given
         ),
         inputs="one",
         describe=_describe,
@@ -149,7 +152,7 @@ def _interval_lines(model: leanfit.Spline, intervals: dict[str, Any]) -> list[st
         places = [knot, *model.axis.offsets(ends), *model.breaks[[0, -1]]]
         lines.append("  knot  {}: {} to {}".format(*model.axis.labels(places)))
     if "slope_intervals" in intervals:
-        slopes = intervals["slope_intervals"][model.breaks[1:] > model.breaks[:-1]]
+        slopes = intervals["slope_intervals"]
         for piece, (low, high) in zip(model.pieces(), slopes, strict=True):
             lines.append(f"  slope {piece.coefficients[1]:.5g}: {low:.5g} to {high:.5g}")
     likely = [f"{k}: {p:.2f}" for k, p in intervals["size_probabilities"].items() if p >= 0.005]

@@ -5,8 +5,9 @@ import numpy as np
 from leanfit.compiled.jit import helper, kernel
 from leanfit.core.arrays import Floats, Ints
 
-# Columns of a bin's description. The two points' values lie side by side.
-X, Y, W, SCATTER, STEP_GAIN, STEP_SITE, COLUMNS = 0, 2, 4, 6, 7, 8, 9
+# Columns of a bin's description. The two points' values lie side by side. A gain is what a
+# parabola, or a step, would take off the scatter about their line.
+X, Y, W, SCATTER, BEND_GAIN, STEP_GAIN, STEP_SITE, COLUMNS = 0, 2, 4, 6, 7, 8, 9, 10
 
 
 @kernel
@@ -46,11 +47,14 @@ def _summarise(x: Floats, y: Floats, w: Floats, out: Floats) -> None:
         offset = middle + (2 * j - 1) * half
         out[X + j], out[Y + j] = min(max(centre + offset, x[0]), x[-1]), level + slope * offset
         out[W + j] = 0.5 * weight * (1 - (2 * j - 1) * middle / half)
-    left = lean = excess = 0.0  # sums over the sites before i, to price a step at i
+    bend = norm = left = lean = excess = 0.0  # sums over the sites before i, to price a step at i
     for i in range(len(x)):
         unexplained = left * (1 - left / weight) - lean * lean / spread
         if unexplained > 1e-9 * weight and excess * excess > out[STEP_GAIN] * unexplained:
             out[STEP_GAIN], out[STEP_SITE] = excess * excess / unexplained, i
         residual = y[i] - level - slope * (x[i] - centre)
         out[SCATTER] += w[i] * residual * residual
+        parabola = (x[i] - centre - middle) ** 2 - half * half
+        bend, norm = bend + w[i] * parabola * residual, norm + w[i] * parabola * parabola
         left, lean, excess = left + w[i], lean + w[i] * (x[i] - centre), excess + w[i] * residual
+    out[BEND_GAIN] = bend * bend / (norm + 1e-300)

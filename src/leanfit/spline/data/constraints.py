@@ -8,6 +8,7 @@ import numpy as np
 
 from leanfit.core import validation
 from leanfit.core.arrays import Floats
+from leanfit.core.scales import LINKS
 from leanfit.spline.data.rows import Rows
 
 SHAPES = {
@@ -69,6 +70,8 @@ class Constraints:
             phase=_phase(rows, step * rows.unit) / rows.unit if step else 0.0,
             spacing=_length("min_spacing", min_spacing, rows),
         )
+        if rows.axis.kind == "log" or rows.link != "identity":
+            free = free._on_log_scales(rows)
         if free.period and (bent := [name for name in free.shapes if SHAPES[name][0]]):
             raise ValueError(
                 f"periodic contradicts shape={bent[0]!r}: only a constant is both. Drop one."
@@ -179,6 +182,20 @@ class Constraints:
         places = max(np.floor((high - low) / (spacing or self.step) + 1e-9) + 1, 0)
         return float(places * (1 if spacing else max(degree, 1)))
 
+    def _on_log_scales(self, rows: Rows) -> Self:
+        """Refuse what a logarithm does not preserve. An exponential is nonnegative anyway."""
+        lengths = {"periodic": self.period, "knot_step": self.step, "min_spacing": self.spacing}
+        lost = [name for name, length in lengths.items() if length and rows.axis.kind == "log"]
+        lost += [f"shape={name!r}" for name in self.shapes if SHAPES[name][0] == 2]
+        if lost:
+            option = "log_x" if rows.axis.kind == "log" else "log_y"
+            raise ValueError(
+                f"{option} contradicts {lost[0]}, which a logarithm does not preserve. Drop one, "
+                "or take the logarithms yourself."
+            )
+        kept = (name for name in self.shapes if SHAPES[name][0] or rows.link == "identity")
+        return replace(self, shapes=tuple(kept))
+
     def _check_pins(self, rows: Rows) -> None:
         x, y = self.pins.T
         if (clash := np.flatnonzero(np.diff(x) == 0)).size:
@@ -244,7 +261,9 @@ def _pins(through: Any, rows: Rows) -> Floats:
     if len(pairs) > MAX_PINS:
         raise ValueError(f"through has {len(pairs)} points; the most is {MAX_PINS}.")
     x = rows.places("through", [x for x, _ in pairs])
-    return np.column_stack([x, validation.finite_column("through", [y for _, y in pairs])])
+    y = LINKS[rows.link].forward(validation.finite_column("through", [y for _, y in pairs]))
+    validation.refuse_rows(~np.isfinite(y), f"through has a y that has no {rows.link}")
+    return np.column_stack([x, y])
 
 
 FREE = Constraints()

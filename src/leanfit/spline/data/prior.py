@@ -1,79 +1,191 @@
-"""Wide gaps between rows, and the faint points that hold a curve down across them.
+"""What is believed of a curve between two rows: that it stays in a corridor around them.
 
-Across a wide gap, refusing the knots that swing is not enough: every curve that follows the
-rows beside it may swing. So the search adds *anchors*, points on the chord whose weight is about
-noise² / (the distance that a curve may fairly stray)². They barely move a calm fit, and the
-final fit leaves them out unless it needs them.
+Least squares sees only the rows, and will gladly fit them with a curve that oscillates between
+them. The prior is flat within the corridor, and outside it falls as the likelihood of a row would.
+Across a hole in x the rows leave a curve undetermined, so there the prior also enters the fit as
+faint pseudo-observations on the chord.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from leanfit.core.arrays import Bools, Floats, Ints
-from leanfit.spline.data import noise
+from leanfit.compiled.jit import helper
+from leanfit.compiled.lists import bisect, count_below
+from leanfit.core.arrays import Bools, Floats
+from leanfit.core.noise.scale import PLAINLY
 
-_NEIGHBOURS = 8
-_QUIETEST = 1e-10  # the least noise assumed, as a share of y's variance
+Points = tuple[Floats, Floats, Floats]
+
+OVERSHOOT = 0.2
+"""How far a curve may pass two rows, as a share of the steps in y nearby.
+
+A cubic spline through a unit blip rings by 0.14, and this lets it.
+"""
+_RINGING = OVERSHOOT * (2 - 3**0.5) ** np.array([2, 1, 0, 0, 0, 1, 2])  # and dies away so
+_HOLE = 10  # a hole is this many times as wide as the gaps beside it
 
 
-class Anchors(NamedTuple):
-    """Points on the chords of wide gaps."""
+class Corridor(NamedTuple):
+    """Between points i and i + 1, a curve keeps within `low`, `high`, and `bend` of their chord.
+
+    To stray no further than noise might, whose `variance` at weight 1 is given, costs nothing.
+    """
 
     x: Floats
     y: Floats
     w: Floats
-    stray: Floats
-    """How far from each a curve may fairly be."""
-    probes: Floats
-    """Where to look for a swing: at the anchors, and between them."""
-    slack: float
-    """The loss that they may add to an exact fit."""
+    low: Floats
+    high: Floats
+    bend: Floats
+    variance: float
+
+    def scaled(self, unit: float, weight: float) -> "Corridor":
+        """Return the corridor for y / unit, and weights w / weight."""
+        x, y, w, low, high, bend, variance = self
+        bounds = low / unit, high / unit, bend / unit
+        return Corridor(x, y / unit, w / weight, *bounds, variance / unit / unit / weight)
 
 
-NONE = Anchors(np.empty(0), np.empty(0), np.empty(0), np.empty(0), np.empty(0), 0.0)
+def corridor(x: Floats, y: Floats, w: Floats, variance: float = 0.0) -> Corridor:
+    """Return the corridor around ascending points.
+
+    It makes room for a peak only where y rises into a gap and falls out of it, up to where the
+    two tangents meet, as monotonicity-preserving schemes do (Suresh and Huynh, 1997).
+    """
+    widths, rises, spread = np.diff(x), np.diff(y), np.ptp(y)
+    into = 4 * (y[:-1] - np.interp(x[:-1] - widths / 4, x, y))
+    out = 4 * (y[1:] - np.interp(x[1:] + widths / 4, x, y))
+    peak = np.divide(into * out, into + out, out=np.zeros(len(into)), where=into * out > 0)
+    round_off = 1e-7 * spread + 1e-13 * np.abs(y).max()
+    margin, most = _ringing(np.abs(rises)), OVERSHOOT * spread
+    low = (np.minimum(y[:-1], y[1:]) + peak.clip(max=0) - margin).clip(y.min() - most)
+    high = (np.maximum(y[:-1], y[1:]) + peak.clip(0) + margin).clip(max=y.max() + most)
+    turns = np.abs(np.diff(rises / widths)) if len(x) > 2 else np.full(1, np.inf)
+    turns = np.concatenate([turns[:1], turns, turns[-1:]])[: len(x)]
+    before, after = turns[:-1] * widths, turns[1:] * widths
+    bend = np.minimum(before, after) + _ringing((before + after) / 2)
+    return Corridor(x, y, w, low - round_off, high + round_off, bend + round_off, variance)
 
 
-def after_holes(x: Floats) -> Ints:
-    """Return the sites that follow a gap ten times the spacing on either side of it."""
-    after = np.flatnonzero(np.diff(x) > (x[-1] - x[0]) / 200) + 1
-    return after[x[after] - x[after - 1] > 10 * _spacing_beside(x, after)]
+def _ringing(steps: Floats) -> Floats:
+    return np.convolve(steps, _RINGING)[3:-3]
 
 
-def find_anchors(x: Floats, y: Floats, w: Floats, wide: Bools) -> Anchors:
-    """Return the anchors for the gaps marked `wide`, crowding towards each gap's edges."""
-    after = np.flatnonzero(wide) + 1
-    variance = np.average((y - np.average(y, weights=w)) ** 2, weights=w)
-    if not len(after) or not variance:
-        return NONE
-    measured = noise.typical_variance(noise.squared_differences(x, y, w, 4))
-    quietest = _QUIETEST * variance * np.median(w)
-    scatter = 9 * measured / np.median(w)  # the chord joins two noisy rows
-    points = []
-    for site, spacing in zip(after, _spacing_beside(x, after), strict=True):
-        gap = x[site] - x[site - 1]
-        near = 0.25 ** np.arange(2, min(np.log(gap / spacing) / np.log(4), 12))
-        shares = np.concatenate([near[::-1], np.arange(1, 6) / 6, 1 - near])
-        stray = np.full(len(shares), np.sqrt(0.25 * variance * gap / (x[-1] - x[0]) + scatter))
-        points.append([x[site - 1] + gap * shares, max(measured, quietest) / stray**2 / 4, stray])
-    places, weights, strays = np.concatenate(points, axis=1)
-    kept = np.unique(places, return_index=True)[1]
-    kept = kept[~np.isin(places[kept], x)]
-    places, weights, strays = places[kept], weights[kept], strays[kept]
-    slack = 25 * variance * weights.sum() if measured < quietest else 0.0
-    stops = np.union1d(places, np.concatenate([x[after - 1], x[after]]))
-    between = (stops[:-1, None] + np.diff(stops)[:, None] * np.arange(1, 4) / 4).ravel()
-    probes = np.concatenate([places, between[wide[np.searchsorted(x[1:], between)]]])
-    return Anchors(places, np.interp(places, x, y), weights, strays, probes, slack)
+def bounds_at(corridor: Corridor, places: Floats) -> tuple[Floats, Floats]:
+    """Return the least and the greatest value that a curve may take at these places."""
+    gaps = (np.searchsorted(corridor.x, places) - 1).clip(0, len(corridor.low) - 1)
+    chord, bend = np.interp(places, corridor.x, corridor.y), corridor.bend[gaps]
+    return np.maximum(corridor.low[gaps], chord - bend), np.minimum(
+        corridor.high[gaps], chord + bend
+    )
 
 
-def _spacing_beside(x: Floats, after: Ints) -> Floats:
-    """Return the mean spacing beside each gap, on the side where it is finer."""
-    spacing = x[after] - x[after - 1]
-    for near, far in ((after - 1, after - 1 - _NEIGHBOURS), (after, after + _NEIGHBOURS)):
-        for step in (2, _NEIGHBOURS):  # the short reach notices small clusters
-            end = np.clip(near + (far - near) * step // _NEIGHBOURS, 0, len(x) - 1)
-            mean = np.abs(x[end] - x[near]) / np.maximum(np.abs(end - near), 1)
-            mean = np.where(end == near, np.inf, mean * _NEIGHBOURS / step)
-            spacing = np.minimum(spacing, mean)
-    return spacing
+def across(x: Floats, gaps: Bools) -> Floats:
+    """Return places in the marked gaps. They crowd to the edges, where a curve could slip past."""
+    near = 0.25 ** np.arange(2, 6)
+    shares = np.concatenate([near, np.arange(1, 6) / 6, 1 - near])
+    return np.setdiff1d(x[:-1][gaps, None] + np.diff(x)[gaps, None] * shares, x)
+
+
+def across_holes(corridor: Corridor) -> Points:
+    """Return the points, with more that together keep a curve within each hole's corridor."""
+    x, y, w = corridor[:3]
+    if not len(places := across(x, holes(x))):
+        return x, y, w
+    at = np.searchsorted(x, places)
+    variance = max(corridor.variance, (1e-9 * np.ptp(y)) ** 2 * w.min())
+    spread = np.bincount(at)[at] * (corridor.high - corridor.low)[at - 1] ** 2 / 4
+    weights = (variance / (spread + 1e-300)).clip(1e-20 * w.min(), np.minimum(w[at - 1], w[at]))
+    x, y, w = map(np.insert, (x, y, w), (at, at, at), (places, np.interp(places, x, y), weights))
+    return x, y, w
+
+
+def held(
+    corridor: Corridor, points: Points, places: Floats, values: Floats, strength: float
+) -> Points:
+    """Add points that draw a curve's `values` at `places` back to well inside the corridor."""
+    chord, (low, high) = np.interp(places, corridor.x, corridor.y), bounds_at(corridor, places)
+    targets = chord + 0.8 * np.nan_to_num(values - chord).clip(low - chord, high - chord)
+    weights = strength * np.interp(places, corridor.x, corridor.w)
+    at = np.searchsorted(points[0], places)
+    x, y, w = map(np.insert, points, (at, at, at), (places, targets, weights))
+    return x, y, w
+
+
+def holes(x: Floats) -> Bools:
+    """Mark the gaps that are far wider than the two on one side of them, and not tiny."""
+    gaps = np.diff(x)
+    padded = np.concatenate([[np.inf] * 2, gaps, [np.inf] * 2])
+    beside = np.minimum(padded[:-4] + padded[1:-3], padded[3:-1] + padded[4:]) / 2
+    return (gaps > _HOLE * beside) & (gaps > (x[-1] - x[0]) / 200)
+
+
+def wide(x: Floats, degree: int) -> Bools:
+    """Mark the gaps in which a polynomial could cross its whole span, by Markov's inequality."""
+    return np.diff(x) > 2 * (x[-1] - x[0]) / (degree + 1) ** 2
+
+
+@helper
+def excursions(corridor: Corridor, edges: Floats, pieces: Floats, found: Floats) -> float:
+    """Return what a curve pays for leaving the corridor: as for a row missed by that much.
+
+    Row i of `pieces` has the Taylor coefficients at the middle of ``edges[i]`` to
+    ``edges[i + 1]``. ``found[i]`` becomes the place at which that span strays furthest, or NaN.
+    A curve that misses the rows themselves pays only for straying further between them.
+    """
+    x, probes = corridor.x, 2 * pieces.shape[1] - 2 if pieces.shape[1] > 2 else 1
+    gap, total = count_below(x, edges[0]), 0.0
+    for span in range(len(edges) - 1):
+        start, end = edges[span], edges[span + 1]
+        stop, worst = bisect(x, end, gap, len(x)), 0.0
+        found[span] = np.nan
+        for probe in range(probes + 1 if start < end else 0):
+            place = start + (end - start) * (probe / probes)
+            gap = bisect(x, place, gap, stop)
+            i = min(max(gap, 1), len(x) - 1) - 1
+            strayed = _outside(corridor, i, place, _piece_at(edges, pieces, span, place))
+            if strayed == 0 or x[i] < edges[0] or x[i + 1] > edges[-1]:
+                continue
+            missed = 0.0
+            for site in range(i, i + 2):
+                value = _piece_at(edges, pieces, _span_of(edges, span, x[site]), x[site])
+                missed = max(missed, _outside(corridor, i, x[site], value) * np.sign(strayed))
+            excess = max(abs(strayed) - (1 + OVERSHOOT) * missed, 0.0)
+            excess = excess if strayed < np.inf else np.inf
+            cost = (
+                excess * excess * max(corridor.w[i], corridor.w[i + 1])
+                - PLAINLY * corridor.variance
+            )
+            if cost > worst:
+                worst = cost
+                found[span] = place - 1e-9 * (end - start) * (probe == probes)
+        total += worst
+    return total
+
+
+@helper
+def _outside(corridor: Corridor, i: int, place: float, value: float) -> float:
+    """Return how far a value in the ith gap lies above the corridor; negative if below it."""
+    x, y, bend = corridor.x, corridor.y, corridor.bend[i]
+    chord = y[i] + (y[i + 1] - y[i]) * (place - x[i]) / (x[i + 1] - x[i])
+    allowed = min(max(value, corridor.low[i], chord - bend), corridor.high[i], chord + bend)
+    return value - allowed if abs(value) < np.inf else np.inf
+
+
+@helper
+def _span_of(edges: Floats, span: int, place: float) -> int:
+    """Return the span that holds `place`, walking from one that is near."""
+    while span > 0 and place < edges[span]:
+        span -= 1
+    while span + 2 < len(edges) and place >= edges[span + 1]:
+        span += 1
+    return span
+
+
+@helper
+def _piece_at(edges: Floats, pieces: Floats, span: int, place: float) -> float:
+    offset, value = place - 0.5 * (edges[span] + edges[span + 1]), 0.0
+    for power in range(pieces.shape[1] - 1, -1, -1):
+        value = value * offset + pieces[span, power]
+    return value

@@ -1,5 +1,6 @@
 """A curve-fitting problem, ready for any search."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
@@ -8,20 +9,21 @@ import numpy as np
 from scipy.interpolate import BSpline
 
 from leanfit.core import validation
-from leanfit.core.arrays import Bools, Floats, Ints
+from leanfit.core.arrays import Floats, Ints
+from leanfit.core.losses import SQUARED, Loss
+from leanfit.core.noise.rounding import UNROUNDED, Rounding, rounding
+from leanfit.core.noise.scale import local_variance, smooth_variance
 from leanfit.spline import bsplines
 from leanfit.spline.data import envelope, prior
 from leanfit.spline.data.constraints import FREE, Constraints
 from leanfit.spline.data.envelope import Envelope
+from leanfit.spline.data.prior import Points
 from leanfit.spline.data.rows import Rows
 from leanfit.spline.data.sites import Sites
 from leanfit.spline.model import Spline
 
-Points = tuple[Floats, Floats, Floats]
-
-LOSSES = ("squared", "huber", "max")
-OVERSHOOT = 0.25
-"""How far past the range of y a curve may go in a gap, as a share of that range."""
+FEW_SITES = 64
+"""Up to this many, a smoothing spline's eigenvalues cost less than the search."""
 MAX_TUNED_DEGREE = 5
 """Above this, sums of powers lose too many digits."""
 
@@ -35,7 +37,9 @@ class Problem:
     sites : Sites
         The rows in brief, with the constraints' points among them. They span the curve's range.
     observed : Rows or None
-        The user's rows, where `rows` has been reweighted for Huber's loss.
+        The user's rows, where `rows` has been reweighted.
+    models_noise : bool
+        Whether the noise may be other than independent, even and Gaussian.
     fine : bool
         Whether errors below `floor` matter. The tuned search cannot tell those apart.
     """
@@ -46,7 +50,9 @@ class Problem:
     fixed: Floats
     extrapolate: str
     constraints: Constraints = FREE
-    loss: str = "squared"
+    loss: Loss = SQUARED
+    models_noise: bool = False
+    rounding: Rounding = UNROUNDED
     observed: Rows | None = None
     fine: bool = False
 
@@ -58,7 +64,8 @@ class Problem:
         fixed_knots: Any = None,
         extrapolate: str = "linear",
         constraints: Constraints = FREE,
-        loss: str = "squared",
+        loss: Loss = SQUARED,
+        models_noise: bool = False,
     ) -> Self:
         """Check that the rows can carry this degree and these knots."""
         fixed, rows = np.empty(0), constraints.fold_rows(rows, degree)
@@ -67,7 +74,11 @@ class Problem:
             fixed = np.sort(constraints.fold(rows.places("fixed_knots", np.ravel(fixed_knots))))
             _check_fixed(fixed, spanning, degree)
         constraints.check_knots(fixed, degree)
-        return cls(rows, Sites.of(spanning), degree, fixed, extrapolate, constraints, loss)
+        rounded = rounding(rows.y[rows.scrambled_ties()], degree > 0) if models_noise else UNROUNDED
+        sites = Sites.of(spanning)
+        return cls(
+            rows, sites, degree, fixed, extrapolate, constraints, loss, models_noise, rounded
+        )
 
     def __post_init__(self) -> None:
         needed = max(self.degree + 1 + len(self.fixed), 2)
@@ -84,6 +95,33 @@ class Problem:
         sites = Sites.of(self.constraints.augment(rows))
         return replace(self, rows=rows, sites=sites, observed=observed)
 
+    @cached_property
+    def relaxed(self) -> "Problem":
+        """The nearest problem that the tuned search can solve."""
+        if self.plain:
+            return self
+        degree = self.degree if self.degree <= MAX_TUNED_DEGREE else 3
+        fixed = self.fixed[depths(self.fixed) <= degree]
+        return replace(self, degree=degree, fixed=fixed, constraints=FREE, loss=SQUARED, fine=False)
+
+    @cached_property
+    def local_variance(self) -> float:
+        """The noise's variance at weight 1, as differences between neighbouring sites show it."""
+        return local_variance(self.sites.x, self.sites.y, self.sites.w)
+
+    @cached_property
+    def most_variance(self) -> float:
+        """The noise's variance if the curve is smooth, where rows are too few to do better."""
+        x, y, w = self.sites.x, self.sites.y, self.sites.w
+        if not (self.degree and 3 < len(x) <= FEW_SITES):
+            return np.inf
+        return smooth_variance(x, y, w, self.sites.scatter, len(self.rows))
+
+    @property
+    def least_parameters(self) -> int:
+        """The free coefficients of the smallest model."""
+        return self.degree + 1 + len(self.fixed) - self.constraints.equalities(self.degree)
+
     @property
     def most_knots(self) -> int:
         """The size at which a spline passes through every site, or no more knots fit."""
@@ -94,13 +132,13 @@ class Problem:
     def plain(self) -> bool:
         """Whether the tuned search applies: least squares with no constraint, at a low degree."""
         free = not (self.constraints.on_curve or self.constraints.on_knots or self.fine)
-        return free and self.loss != "max" and self.degree <= MAX_TUNED_DEGREE
+        return free and not self.loss.minimax and self.degree <= MAX_TUNED_DEGREE
 
     @property
-    def calm_range(self) -> tuple[float, float]:
-        """The middle and half-width of the values that a curve may take in a gap."""
-        y = self.sites.y
-        return y.min() + np.ptp(y) / 2, np.ptp(y) * (0.5 + OVERSHOOT)
+    def knot_range(self) -> tuple[float, float]:
+        """The outermost places for a knot. In an end gap, one would only steepen the curve."""
+        x = self.sites.x
+        return float(self.fixed.min(initial=x[1])), float(self.fixed.max(initial=x[-2]))
 
     @cached_property
     def envelope(self) -> Envelope:
@@ -108,73 +146,92 @@ class Problem:
         return envelope.of(self.rows)
 
     def held_down(self, extremes: Envelope) -> Envelope:
-        """Add to an envelope the bounds that hold a minimax curve down across wide gaps."""
-        probes = np.setdiff1d(self.anchors.probes, extremes.x) if len(self.anchors.x) else ()
-        if not len(probes):
-            return extremes
-        (middle, half), at = self.calm_range, np.searchsorted(extremes.x, probes)
-        added = probes, middle + half, middle - half  # crossed, so no error lies between them
-        return Envelope(*map(np.insert, extremes, (at, at, at), added))
+        """Add to an envelope the corridor across wide gaps, to hold a minimax curve within it."""
+        x = self.sites.x
+        wide = prior.holes(x) | prior.wide(x, self.degree)
+        places = np.setdiff1d(prior.across(x, wide & (self.degree > 0)), extremes.x)
+        at = np.searchsorted(extremes.x, places)
+        added = places, *prior.bounds_at(self.corridor, places)[::-1]  # no error between them
+        return Envelope(*map(np.insert, extremes, (at, at, at), added)) if len(at) else extremes
 
     @cached_property
-    def anchors(self) -> prior.Anchors:
-        """The faint points across wide gaps. Steps cross any gap calmly."""
-        sites = self.sites
-        if self.degree < 1:
-            return prior.NONE
-        return prior.find_anchors(sites.x, sites.y, sites.w, self._wide_gaps())
+    def corridor(self) -> prior.Corridor:
+        """The values that a curve may take between neighbouring sites."""
+        x, y, w = self.sites.x, self.sites.y, self.sites.w
+        return prior.corridor(x, y, w, min(self.local_variance, self.most_variance))
 
-    def points(self, strength: float = 1.0) -> Points:
-        """Return the sites' x, y and w, with the anchors' among them at this strength."""
-        sites, anchors = self.sites, self.anchors
-        if not strength or not len(anchors.x):
-            return sites.x, sites.y, sites.w
-        at = np.searchsorted(sites.x, anchors.x)
-        x, y = np.insert(sites.x, at, anchors.x), np.insert(sites.y, at, anchors.y)
-        return x, y, np.insert(sites.w, at, anchors.w * strength)
+    @cached_property
+    def points(self) -> Points:
+        """The sites' x, y and w, among them the prior's pseudo-observations."""
+        return prior.across_holes(self.corridor) if self.degree else self.corridor[:3]
 
     @cached_property
     def weight(self) -> float:
         """The sum of the weights of `points`."""
-        return float(self.points()[2].sum())
+        return float(self.points[2].sum())
 
     @cached_property
     def trend(self) -> BSpline:
         """The best polynomial. Every model contains it, so a search may subtract it."""
-        return self.solve(np.empty(0), self.points())[0]
+        return self.solve(np.empty(0))[0]
 
     @cached_property
-    def round_off(self) -> float:
+    def floor(self) -> float:
         """The loss on `points` that round-off leaves of an exact fit."""
-        x, y, w = self.points()
+        x, y, w = self.points
         stored = (8 * np.finfo(float).eps * np.abs(y).max()) ** 2 * w.sum()
         searched = 5e-14 * (self.degree + 1) * (w @ (y - self.trend(x)) ** 2)
         return float(stored + searched)
 
-    @property
-    def floor(self) -> float:
-        """The loss on `points` at which a fit is exact, allowing for the anchors."""
-        return self.round_off + float(self.anchors.slack)
-
     @cached_property
     def base_loss(self) -> float:
         """The loss on `points` of the smallest model, which has only the fixed knots."""
-        return max(self.solve(self.fixed, self.points())[1], self.floor)
+        return max(self.solve(self.fixed)[1], self.floor)
 
-    def solve(self, knots: Floats, points: Points) -> tuple[BSpline, float]:
+    @cached_property
+    def even_fits(self) -> tuple[Ints, Floats]:
+        """Numbers of even knots, in steps of a half, and the RSS on the rows with each."""
+        counts = (8 * 1.5 ** np.arange(12)).astype(np.int64)
+        shaped = self.constraints.sign(1) or self.constraints.sign(2)  # then there is no cycle
+        counts = counts[(counts + self.least_parameters <= 0.75 * len(self.sites)) & (not shaped)]
+        knots = [self.even_knots(count + len(self.fixed)) for count in counts]
+        return counts, self.statistics(knots)[:, bsplines.RSS] + self.sites.scatter
+
+    def solve(self, knots: Floats, points: Points | None = None) -> tuple[BSpline, float]:
         """Return the least-squares spline with these interior knots, and its RSS on `points`."""
-        x, y, w = points
-        padded = clamped(knots, x, self.degree)
-        level, heaviest = y[len(y) // 2], w.max()  # so that constant y comes out exactly
-        band = np.zeros((len(knots) + self.degree + 1, self.degree + 2))
-        rss = bsplines.triangulate(x, y - level, w / heaviest, padded, band)
-        coefficients = np.empty(len(band))
-        bsplines.back_substitute(band, coefficients)
-        return BSpline.construct_fast(padded, coefficients + level, self.degree), rss * heaviest
+        return bsplines.fit(points or self.points, knots, self.degree)
+
+    def statistics(self, knots: Sequence[Floats]) -> Floats:
+        """Return a row of `bsplines.least_squares`'s statistics for each set of knots."""
+        return bsplines.fit_each(self.points, knots, self.degree)[1]
+
+    def even_knots(self, size: int) -> Floats:
+        """Return the fixed knots, and others with equal numbers of sites between them.
+
+        If there are enough, some make corners at the edges of wide holes, so that the curve need
+        not carry its slope across.
+        """
+        x, corners = self.sites.x, self._corners
+        kept = np.append(self.fixed, corners if size >= len(self.fixed) + len(corners) else [])
+        free = size - len(kept)
+        positions = np.arange(1, free + 1) * ((len(x) - 3) / (free + 1)) + 1
+        return np.sort(np.concatenate([np.interp(positions, np.arange(len(x)), x), kept]))
+
+    @cached_property
+    def _corners(self) -> Floats:
+        x = self.sites.x
+        gaps = np.flatnonzero(prior.holes(x) & prior.wide(x, self.degree))
+        return np.repeat(np.setdiff1d(x[np.append(gaps, gaps + 1)], x[[0, -1]]), self.degree)
+
+    def oscillation(self, curve: BSpline) -> tuple[float, Floats]:
+        """Return what a curve pays for leaving the corridor, and the places where it does."""
+        places = np.empty(len(curve.c) - curve.k)
+        cost = bsplines.oscillation(self.corridor, curve.t, curve.c, places)
+        return cost, places[~np.isnan(places)] if cost else places[:0]
 
     def curve_of(self, model: Spline) -> BSpline:
         """Return a model on the rows' scale."""
-        knots = clamped(self.knots_of(model), model.breaks / self.rows.unit, model.degree)
+        knots = bsplines.clamped(self.knots_of(model), model.breaks / self.rows.unit, model.degree)
         return BSpline.construct_fast(knots, model.coefficients.copy(), model.degree)
 
     def knots_of(self, model: Spline) -> Floats:
@@ -186,13 +243,6 @@ class Problem:
         if not len(self.fixed):
             return knots
         return np.delete(knots, np.searchsorted(knots, self.fixed) + depths(self.fixed))
-
-    def _wide_gaps(self) -> Bools:
-        """Mark holes in the data, and gaps so long that even a polynomial might swing in them."""
-        x = self.sites.x
-        wide = np.diff(x) > 2 * (x[-1] - x[0]) / (self.degree + 1) ** 2
-        wide[np.searchsorted(x, self.sites.after_holes) - 1] = True
-        return wide
 
     def _check_support(self) -> None:
         """Refuse fixed knots unless each B-spline can have a site of its own."""
@@ -207,12 +257,6 @@ class Problem:
                     f"fixed_knots leave too few rows near {self.rows.axis.values(near)} to settle "
                     "the curve there. Remove a knot, or move them apart."
                 )
-
-
-def clamped(knots: Floats, x: Floats, degree: int) -> Floats:
-    """Return interior knots between degree + 1 copies of each end of `x`, as SciPy takes them."""
-    ends = np.ones(degree + 1)
-    return np.concatenate([ends * x[0], knots, ends * x[-1]])
 
 
 def depths(knots: Floats) -> Ints:

@@ -1,13 +1,13 @@
 """The rows in brief: what the search works on, whatever their number."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Self
 
 import numpy as np
+from scipy.ndimage import median_filter
 
 from leanfit.core.arrays import Floats, Ints
-from leanfit.spline.data import bins, noise, prior
+from leanfit.spline.data import bins, prior
 from leanfit.spline.data.rows import Rows
 
 MOST_SITES = 8192
@@ -30,39 +30,26 @@ class Sites:
         The points, on the scales of `Rows`.
     scatter : float
         The part of the RSS that no curve can remove.
-    after_holes : ndarray
-        The x that follow a hole in the data.
     """
 
     x: Floats
     y: Floats
     w: Floats
     scatter: float
-    after_holes: Floats
 
     @classmethod
     def of(cls, rows: Rows) -> Self:
         """Merge ties, and bin what remains if there is much of it."""
         x, y, w, scatter = _merge_ties(rows.x, rows.y, rows.w)
-        holes = prior.after_holes(x)
-        after_holes = x[holes]
         if len(x) > MOST_SITES:
-            described = _describe_bins(x, y, w, holes)
+            described = _describe_bins(x, y, w, np.flatnonzero(prior.holes(x)) + 1)
             x, y, w = (described[:, i : i + 2].ravel() for i in (bins.X, bins.Y, bins.W))
             x, y, w, tied = _merge_ties(x[w > 0], y[w > 0], w[w > 0])
             scatter += tied + described[:, bins.SCATTER].sum()
-        return cls(x, y, w, scatter, after_holes)
+        return cls(x, y, w, scatter)
 
     def __len__(self) -> int:
         return len(self.x)
-
-    @cached_property
-    def noise(self) -> Floats:
-        """The noise's variance at each site, if it plainly varies along x; otherwise zeros."""
-        squares = noise.squared_differences(self.x, self.y, self.w, 4)
-        ratios = noise.profile(squares, worth=0.4)
-        variances = ratios * squares.mean() * (ratios != 1).any()
-        return np.interp(np.arange(len(self)) - 2, np.arange(len(ratios)), variances)
 
 
 def _merge_ties(x: Floats, y: Floats, w: Floats) -> tuple[Floats, Floats, Floats, float]:
@@ -81,19 +68,21 @@ def _merge_ties(x: Floats, y: Floats, w: Floats) -> tuple[Floats, Floats, Floats
 
 
 def _describe_bins(x: Floats, y: Floats, w: Floats, holes: Ints) -> Floats:
-    """Bin the sites, then split the bins that hide a step, so that a knot can find its row."""
+    """Bin the sites, then split the bins that hide a step or a corner, for a knot to find."""
     by_count = np.linspace(0, len(x), _BINS_BY_COUNT + 1).astype(np.int64)
     by_width = np.searchsorted(x, np.linspace(x[0], x[-1], _BINS_BY_WIDTH))
     cuts = np.concatenate([[0, len(x)], holes])
     edges = _add_cuts(np.union1d(by_count, by_width), cuts)
     described = _describe(x, y, w, edges[:-1], edges[1:])
     least = 1e-26 * w.max() * max(y.max(), -y.min()) ** 2  # round-off
-    for _ in range(_ROUNDS):
-        gain = described[:, bins.STEP_GAIN]
-        noise = (described[:, bins.SCATTER] - gain) / np.maximum(np.diff(edges) - 3, 1)
-        noise = np.maximum(noise, np.median(noise))
-        hiding = np.flatnonzero(gain > np.maximum(25 * noise, least))
-        if not len(hiding):
+    for left in range(_ROUNDS, -1, -1):
+        scatter, bend, step = described[:, bins.SCATTER : bins.STEP_SITE].T
+        rest, full = (scatter - bend) / np.maximum(np.diff(edges) - 3, 1), np.diff(edges) > 3
+        nearby = median_filter(rest[full], 17).clip(np.median(rest[full]))
+        noise = np.interp(edges[:-1], edges[:-1][full], nearby)
+        gain, plain = np.maximum(step - bend, rest), np.maximum(25 * noise, least)
+        hiding = np.flatnonzero(gain > plain)
+        if not len(hiding) or not left:
             break
         worst = hiding[np.argsort(-gain[hiding])[:_SPLITS_PER_ROUND]]
         finer = _add_cuts(edges, described[worst, bins.STEP_SITE].astype(np.int64))
@@ -101,6 +90,7 @@ def _describe_bins(x: Floats, y: Floats, w: Floats, holes: Ints) -> Floats:
         changed = np.diff(finer) != np.diff(edges)[parent]
         edges, described = finer, described[parent]
         described[changed] = _describe(x, y, w, edges[:-1][changed], edges[1:][changed])
+    described[:, bins.SCATTER] -= bend * (bend > plain)  # a curve removes that much
     return described
 
 

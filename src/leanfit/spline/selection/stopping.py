@@ -1,7 +1,6 @@
 """How far a front of splines should grow, and what to say if a cap stops it."""
 
 import functools
-from collections.abc import Callable
 from dataclasses import replace
 from typing import Protocol
 
@@ -10,15 +9,16 @@ import numpy as np
 from leanfit.core.arrays import Bools, Floats
 from leanfit.search.gas import GAS
 from leanfit.search.memetic import Horizon, Memetic
+from leanfit.spline import bsplines
 from leanfit.spline.data.problem import Problem
 from leanfit.spline.request import DEFAULT_CAP, Request
-from leanfit.spline.search.general.polish import Polisher
 from leanfit.spline.selection import scores
+from leanfit.spline.selection.likelihood import Summary
 from leanfit.spline.selection.tolerance import least_error
 from leanfit.spline.solvers.constrained.solver import UnmetError
 from leanfit.spline.solvers.refit import refit
 
-Wanted = Callable[[Floats], int]
+_LOOKAHEAD = 2  # sizes searched past max_size, since the largest gain from larger neighbours
 
 
 class KnotsBySize(Protocol):
@@ -30,25 +30,75 @@ class KnotsBySize(Protocol):
     def knots(self, size: int) -> Floats: ...
 
 
-def horizon_of(
-    problem: Problem, request: Request, elites: KnotsBySize, lookahead: int = 0
-) -> Horizon:
-    """Return the horizon, with `lookahead` sizes past any that was asked for."""
-    least = max(len(problem.fixed), request.size or 0)
+class Judge:
+    """Says which size would be chosen from a search's elites as they stand."""
+
+    def __init__(self, problem: Problem, request: Request, elites: KnotsBySize) -> None:
+        self._problem, self._request, self._elites = problem, request, elites
+        self._known: dict[int, tuple[float, Floats]] = {}
+        self._hopeful = isinstance(request.search, Memetic) and request.max_size is None
+        self._within = functools.cache(self._is_within)
+
+    def wanted(self, losses: Floats) -> int:
+        """Return the size that would be chosen, or a larger one that promises to be."""
+        problem = self._problem
+        if losses.min() == np.inf:  # want enough knots for every pin
+            pins = len(problem.constraints.pins)
+            return min(len(losses), len(problem.fixed) + (problem.degree + 1) * pins)
+        if self._request.tolerance is not None:
+            return self._by_tolerance(losses, self._request.tolerance)
+        summary = self.summary(losses)
+        found, lacking = scores.Terms.of(problem, summary).scores()
+        if lacking and self._hopeful and len(losses) < problem.even_fits[0][-1]:
+            return len(losses)
+        if self._request.criterion != "auto" or isinstance(self._request.search, GAS):
+            found = self._request.scores(problem, summary)
+        return int(summary.sizes[found.argmin()])
+
+    def summary(self, losses: Floats) -> Summary:
+        """Summarise the elites. One is looked at again only once it has gained a knot's worth."""
+        problem, sizes = self._problem, contenders(losses)
+        ratio = 1 + 5 / len(problem.sites)
+        stale = [k for k in sizes if self._known.get(k, (np.inf,))[0] > ratio * losses[k]]
+        if stale:
+            found = problem.statistics(list(map(self._elites.knots, stale)))
+            self._known |= {k: (losses[k], row) for k, row in zip(stale, found, strict=True)}
+        statistics = np.array([self._known[size][1] for size in sizes])
+        # A few rows decide the worst error, so a minimax fit is scored by its knots' RSS.
+        rss = statistics[:, bsplines.RSS] if problem.loss.minimax else losses[sizes]
+        return Summary(np.array(sizes), rss + problem.sites.scatter, statistics)
+
+    def _by_tolerance(self, losses: Floats, tolerance: float) -> int:
+        ceiling = 1.001 * tolerance**2 * self._problem.weight
+        for size in sizes_where(
+            losses < (ceiling if self._problem.rows.link == "identity" else np.inf)
+        ):
+            if self._within(size, losses[size], tolerance):
+                return size
+        if self._problem.plain:
+            return int(losses.argmin())
+        return min(2 * int(np.argmax(losses <= 1.002 * losses.min())) + 10, len(losses) - 1)
+
+    def _is_within(self, size: int, _loss: float, tolerance: float) -> bool:
+        """The loss tells a size's elites apart, for the cache."""
+        try:
+            return refit(self._problem, self._elites.knots(size)).max_error <= tolerance
+        except UnmetError:
+            return False
+
+
+def horizon_of(problem: Problem, request: Request, judge: Judge) -> Horizon:
+    """Return the sizes that a search must cover."""
+    least, most = len(problem.fixed), max(DEFAULT_CAP, len(problem.fixed))
     if isinstance(request.search, GAS):
         least = max(least, request.search.min_size)
-    thorough, most = least, max(DEFAULT_CAP, least)
+    thorough, most = least, max(least, most)
     if request.max_size is not None:
         thorough = request.max_size
-        least = most = request.max_size + lookahead
-    elif request.size is not None:
-        least, most = least + lookahead, 2 * least + 10
+        least = most = thorough + _LOOKAHEAD * (isinstance(request.search, Memetic))
     least, most = min(least, problem.most_knots), min(most, problem.most_knots)
-    wanted = (_by_score if request.tolerance is None else _by_tolerance)(problem, request, elites)
-    if problem.constraints.on_curve or isinstance(request.search, GAS):
-        wanted = _once_met(problem, wanted)
     floor, margin = search_floor(problem, request) * (1 + 1e-9), max(problem.degree + 2, 4)
-    return Horizon(least, most, wanted, floor, margin, thorough)
+    return Horizon(least, most, judge.wanted, floor, margin, thorough)
 
 
 def search_floor(problem: Problem, request: Request) -> float:
@@ -56,9 +106,9 @@ def search_floor(problem: Problem, request: Request) -> float:
     if problem.plain:
         return problem.floor
     weight, floor = problem.weight, problem.floor
-    if request.tolerance is not None:
+    if request.tolerance is not None and problem.rows.link == "identity":
         floor = min(floor, weight * (request.tolerance / 10) ** 2)
-    if problem.loss == "max":
+    if problem.loss.minimax:
         floor = max(floor, weight * (least_error(problem)[0] * (1 + 1e-4)) ** 2)
     return float(floor)
 
@@ -76,7 +126,7 @@ def contenders(losses: Floats) -> list[int]:
 def notice(problem: Problem, request: Request, horizon: Horizon, losses: Floats) -> str | None:
     """Say so if a cap, not the data, ended the front."""
     cap = horizon.most if request.max_size is None else request.max_size
-    if request.size is not None or cap >= problem.most_knots:
+    if cap >= problem.most_knots:
         return None
     unbounded = replace(horizon, least=0, margin=horizon.margin if request.max_size is None else 1)
     if unbounded.needed(losses) <= cap or horizon.wanted(losses) < 0.8 * cap:
@@ -85,65 +135,3 @@ def notice(problem: Problem, request: Request, horizon: Horizon, losses: Floats)
         f"The search stopped at the cap of {cap} knots, where more still helped. "
         "Raise max_size to go on, or choose by size or tolerance."
     )
-
-
-def _by_score(problem: Problem, request: Request, elites: KnotsBySize) -> Wanted:
-    criterion = "auto" if request.criterion == "cv" else request.criterion
-    hopeful = criterion == "auto" and isinstance(request.search, Memetic) and not request.max_size
-    distant, hopes = scores.prospects(problem, DEFAULT_CAP if hopeful else 0)
-    polisher = functools.cache(lambda: Polisher(problem, problem.floor))
-    handicap = functools.cache(lambda size: _handicap(polisher(), size))
-    # A few rows decide the worst error, so a minimax fit is scored by its RSS too.
-    minimax_rss = functools.cache(lambda size, _: polisher().fit(elites.knots(size).copy()).rss)
-
-    def wanted(losses: Floats) -> int:
-        sizes = contenders(losses)
-        rss = losses[sizes]
-        if problem.loss == "max":
-            rss = np.array(list(map(minimax_rss, sizes, rss)))
-        knots = list(map(elites.knots, sizes))
-        scores = request.scores(criterion, problem, knots, rss + problem.sites.scatter)
-        for i in np.flatnonzero((distant >= len(losses)) & (hopes < scores.min())):
-            if problem.plain or hopes[i] + handicap(int(distant[i])) < scores.min():
-                return int(distant[i])
-        return sizes[scores.argmin()]
-
-    return wanted
-
-
-def _handicap(polisher: Polisher, size: int) -> float:
-    """Return what the constraints add to the score of even knots."""
-    problem = polisher.problem
-    knots = scores.even_knots(problem, size)
-    free, fit = problem.solve(knots, problem.points())[1], polisher.fit(knots)
-    if polisher.loss(fit) == np.inf:
-        return np.inf
-    least = problem.sites.scatter + problem.floor + 1e-300
-    return len(problem.rows) * np.log((fit.rss + least) / (free + least))
-
-
-def _by_tolerance(problem: Problem, request: Request, elites: KnotsBySize) -> Wanted:
-    tolerance = request.tolerance or 0.0
-
-    @functools.cache
-    def within(size: int, _loss: float) -> bool:  # the loss tells a size's elites apart
-        try:
-            return refit(problem, elites.knots(size)).max_error <= tolerance
-        except UnmetError:
-            return False
-
-    def wanted(losses: Floats) -> int:
-        for size in sizes_where(losses <= 1.001 * tolerance**2 * problem.weight):
-            if within(size, losses[size]):
-                return size
-        if problem.plain:
-            return int(losses.argmin())
-        return min(2 * int(np.argmax(losses <= 1.002 * losses.min())) + 10, len(losses) - 1)
-
-    return wanted
-
-
-def _once_met(problem: Problem, wanted: Wanted) -> Wanted:
-    """Want enough knots for every pin, for as long as no size has an admissible elite."""
-    enough = len(problem.fixed) + (problem.degree + 1) * len(problem.constraints.pins)
-    return lambda losses: wanted(losses) if losses.min() < np.inf else min(len(losses), enough)

@@ -8,7 +8,9 @@ from scipy.interpolate import BSpline
 
 from leanfit.core.arrays import Floats
 from leanfit.core.front import Member
-from leanfit.spline.data.problem import Points, Problem
+from leanfit.spline.data import prior
+from leanfit.spline.data.prior import Points
+from leanfit.spline.data.problem import Problem
 from leanfit.spline.model import Spline
 from leanfit.spline.solvers.constrained.solver import constrained_fit
 
@@ -20,48 +22,42 @@ def refit(problem: Problem, knots: Floats) -> Member[Spline]:
 
 def best_curve(problem: Problem, knots: Floats) -> BSpline:
     """Return the best spline with these knots, held down in gaps if it must be."""
-    if problem.loss == "max":
+    if problem.loss.minimax:
         extremes = problem.held_down(problem.envelope)
-        return constrained_fit(problem, knots, problem.points(), extremes)[0]
+        return constrained_fit(problem, knots, problem.points, extremes)[0]
     if problem.constraints.on_curve:
-        return _calm_fit(problem, partial(constrained_fit, problem, knots))
-    return _calm_fit(problem, partial(problem.solve, knots))
+        return _within_corridor(problem, partial(constrained_fit, problem, knots))
+    return _within_corridor(problem, partial(problem.solve, knots))
 
 
 def member(problem: Problem, curve: BSpline) -> Member[Spline]:
     """Turn a curve on the rows' scale into the user's model, with its errors."""
     rows, degree = problem.observed or problem.rows, curve.k
     breaks = curve.t[degree : len(curve.t) - degree]
-    rss, worst = rows.errors(curve)
-    loss = worst if problem.loss == "max" else rss
-    if problem.observed:
+    rss, rmse, worst = rows.user_errors(curve)
+    loss = worst if problem.loss.minimax else rss
+    if problem.observed or rows.link != "identity":
         loss = problem.rows.errors(curve)[0]
-    labels = rows.axis, rows.x_name, rows.y_name
-    period = problem.constraints.period * rows.unit or None
-    model = Spline(degree, breaks * rows.unit, curve.c, problem.extrapolate, *labels, period)
-    return Member(model, rss, (rss / rows.weight) ** 0.5, worst, loss)
+    labels = rows.axis, rows.x_name, rows.y_name, problem.constraints.period * rows.unit or None
+    floor = bool(problem.constraints.sign(0))
+    model = Spline(
+        degree, breaks * rows.unit, curve.c, problem.extrapolate, *labels, None, rows.link, floor
+    )
+    return Member(model, rss, rmse, worst, loss)
 
 
-def _calm_fit(problem: Problem, solve: Callable[[Points], tuple[BSpline, float]]) -> BSpline:
-    plain, rss = solve(problem.points(0))
-    anchors, sites = problem.anchors, problem.sites
-    if not len(anchors.x):
-        return plain
-    held = solve(problem.points())[0]
-    middle, half = problem.calm_range
-
-    def reach(curve: BSpline) -> float:
-        return np.abs(curve(anchors.probes) - middle).max()
-
-    # The anchors pull searched knots a little, which keeps even an exact fit from round-off.
-    pulled = len(plain.c) > problem.degree + 1 + len(problem.fixed)
-    exact = rss <= (problem.floor if pulled else problem.round_off)
-    matched = exact and 2 * len(plain.c) <= len(sites)
-    settled = (np.abs(plain(anchors.x) - held(anchors.x)) <= anchors.stray).all()
-    if settled and (matched or reach(plain) <= half):
-        return plain
-    for strength in 3.0 ** np.arange(1, 40):
-        if reach(held) <= half:
+def _within_corridor(problem: Problem, solve: Callable[[Points], tuple[BSpline, float]]) -> BSpline:
+    """Fit by least squares, or if that oscillates, under as little of the prior as will do."""
+    points = problem.corridor[:3]
+    curve, rss = solve(points)
+    if rss <= problem.floor and 2 * problem.least_parameters == 2 * len(curve.c) <= len(points[0]):
+        return curve  # the polynomial is exact, and not by chance
+    if len(problem.points[0]) > len(points[0]) and problem.oscillation(curve)[0]:
+        points = problem.points
+        curve = solve(points)[0]
+    for strength in 4.0 ** np.arange(-3, 17):
+        if not len(places := problem.oscillation(curve)[1]):
             break
-        held = min(held, solve(problem.points(strength))[0], key=reach)
-    return held
+        points = prior.held(problem.corridor, points, places, curve(places), strength)
+        curve = solve(points)[0]
+    return curve

@@ -7,10 +7,11 @@ from scipy.interpolate import BSpline
 
 from leanfit.core.arrays import Bools, Floats
 from leanfit.search.runner import Runner
+from leanfit.spline.data import prior
 from leanfit.spline.data.problem import Problem
 from leanfit.spline.request import MAX_SIZE
 from leanfit.spline.solvers.constrained.solver import constrained_fit
-from leanfit.spline.uncertainty.evidence import FIRST, SECOND, WEIGHT
+from leanfit.spline.uncertainty.evidence import FIRST, SECOND
 from leanfit.spline.uncertainty.sampler import Chain, Models
 from leanfit.spline.uncertainty.smoother import best_smooth
 
@@ -29,13 +30,15 @@ class Average(NamedTuple):
     mean: Floats
     error: Floats
     noise: float
-    """The variance of a row of weight 1."""
+    """The long-run variance of rows of weight 1."""
 
 
-def sample(problem: Problem, models: Models, rng: np.random.Generator, runner: Runner) -> Average:
+def posterior_mean(
+    problem: Problem, models: Models, rng: np.random.Generator, runner: Runner
+) -> Average:
     """Run the chains, and average the curves that they visit."""
     evaluator = models.evaluator
-    nodes = _nodes(evaluator.table.x, evaluator.rules.limits)
+    nodes = _nodes(evaluator.table.x)
     chains = [Chain(models, child) for child in rng.spawn(CHAINS)]
     burn_in, batches = (3, 7) if len(problem.sites) < 500 else (10, 18)
     sums, noise = np.zeros_like(nodes), []
@@ -46,25 +49,15 @@ def sample(problem: Problem, models: Models, rng: np.random.Generator, runner: R
         else:
             sums += sum(runner.map(lambda chain: chain.advance(_BATCH, nodes), chains))
             noise += [chain.noise for chain in chains]
-    mean = sums[FIRST] / sums[WEIGHT]
-    error = np.sqrt(np.maximum(sums[SECOND] / sums[WEIGHT] - mean**2, 1e-16))
+    mean, square = sums[[FIRST, SECOND]] / (CHAINS * batches * _BATCH)
+    error = np.sqrt(np.maximum(square - mean**2, 1e-16))
     trend = problem.trend(nodes[0]) + nodes[1] * problem.trend(nodes[0], 1)
     y_unit, variance = evaluator.y_unit, float(np.mean(noise)) * evaluator.unit
     x, mean = nodes[0] + nodes[1], trend + mean * y_unit
-    mean[1:-1] = _calmed(problem, x[1:-1], mean[1:-1])
+    sites, _, w = problem.corridor[:3]
+    through = prior.corridor(sites, np.interp(sites, x, mean), w)
+    mean[1:-1] = mean[1:-1].clip(*prior.bounds_at(through, x[1:-1]))
     return Average(x, mean, error * y_unit, variance)
-
-
-def _calmed(problem: Problem, x: Floats, mean: Floats) -> Floats:
-    """Draw the mean towards the chord of each hole in which it strays far from the range of y."""
-    sites, (middle, half) = problem.sites, problem.calm_range
-    chord = np.interp(x, sites.x, np.interp(sites.x, x, mean))
-    bulge, gap = mean - chord, np.searchsorted(sites.x, x)
-    room = np.maximum(half - np.sign(bulge) * (chord - middle), 0)
-    strays = np.isin(sites.x[gap], sites.after_holes) & (np.abs(bulge) > room)
-    shares = np.ones(len(sites))
-    np.minimum.at(shares, gap[strays], room[strays] / np.abs(bulge[strays]))
-    return mean - (1 - shares[gap]) * bulge
 
 
 def blended(problem: Problem, average: Average) -> Average:
@@ -73,8 +66,8 @@ def blended(problem: Problem, average: Average) -> Average:
     It wins where the curve has detail at every row, which the chains take for noise. The
     average's leverage on a site is its variance there over the noise's.
     """
-    x, y, w = problem.points()
-    if problem.degree < 2 or len(problem.anchors.x) or len(x) < 10:
+    x, y, w = problem.points
+    if problem.degree < 2 or prior.holes(x).any() or len(x) < 10:
         return average
     smooth = best_smooth(x, y, w)
     leverage = w * np.interp(x, average.x, average.error) ** 2 / average.noise
@@ -89,7 +82,7 @@ def blended(problem: Problem, average: Average) -> Average:
     return average._replace(mean=average.mean + min(share, 1) * (theirs - average.mean))
 
 
-def _nodes(x: Floats, limits: Floats) -> Floats:
+def _nodes(x: Floats) -> Floats:
     """Return nodes at and between the sites, as `evidence.record` takes them."""
     parts = int(np.clip(400 // len(x), 3, 40))
     places = np.linspace(x[:-1], x[1:], parts, endpoint=False).ravel()
@@ -97,8 +90,8 @@ def _nodes(x: Floats, limits: Floats) -> Floats:
     gaps = np.clip(np.searchsorted(x, even), 1, len(x) - 1)
     sparse = even[x[gaps] - x[gaps - 1] > 2 * parts * (even[1] - even[0])]
     places = np.pad(np.unique(np.concatenate([places, sparse, x[-1:]])), 1, mode="edge")
-    nodes = np.stack([places, np.zeros(len(places)), limits[np.searchsorted(x, places)]])
-    nodes[1, [0, -1]], nodes[2, [0, -1]] = (x[0] - x[-1], x[-1] - x[0]), np.inf
+    nodes = np.stack([places, np.zeros(len(places))])
+    nodes[1, [0, -1]] = x[0] - x[-1], x[-1] - x[0]
     return nodes
 
 
@@ -109,14 +102,14 @@ def as_spline(problem: Problem, average: Average) -> BSpline:
     from that by much less than the standard error.
     """
     x, mean, error = average.x[1:-1], average.mean[1:-1], average.error[1:-1]
-    error = error.clip(max=max(np.ptp(mean), error.min()))  # vast doubt is no licence to swing
-    sites, degree = problem.points()[0], problem.degree
+    error = error.clip(max=max(np.ptp(mean) / 10, error.min()))  # doubt is no licence to oscillate
+    sites, degree = problem.points[0], problem.degree
     ends = np.setdiff1d(_ramp_ends(sites, np.interp(sites, x, mean), average), problem.fixed)
     gaps = np.unique(np.searchsorted(sites, ends)[:, None] - np.arange(2))
     finer = np.union1d(x, np.linspace(sites[gaps], sites[gaps + 1], 2 * degree + 3))
     x, mean, error = finer, np.interp(finer, x, mean), np.interp(finer, x, error)
     # A cusp can be too sharp to follow at every node, and then the sites come first.
-    points = x, mean, (error.min() / error).clip(1e-2) ** 2 * np.where(np.isin(x, sites), 25, 1)
+    points = x, mean, (error.min() / error).clip(1e-5) ** 2 * np.where(np.isin(x, sites), 25, 1)
     knots = np.sort(np.concatenate([np.repeat(ends, degree), problem.fixed]))
     # Constraints need room to bend the curve locally.
     least_size = 15 + 4 * len(problem.constraints.pins) if problem.constraints.on_curve else 0

@@ -28,10 +28,7 @@ def draw_splines(
         runner.report("sampling plausible knots", done, _BATCHES)
         batches = runner.map(batch, chains, streams)
         draws += [draw for found in batches for draw in found] if done >= 2 else []
-    calm = [draw for draw in draws if models.evaluator.losses(draw[0][None])[0] < np.inf]
-    # With very many knots, some span or other is nearly always a little too free.
-    kept = calm if len(calm) > len(draws) / 10 else draws
-    return [knots for knots, _ in kept], [slopes for _, slopes in kept]
+    return [knots for knots, _ in draws], [slopes for _, slopes in draws]
 
 
 def _draw(
@@ -42,11 +39,10 @@ def _draw(
     if problem.degree != 1:
         return knots, chain.advance(1, NO_NODES)[FIRST]
     edges = np.concatenate([x[:1], knots, x[-1:]])
-    nodes = np.empty((3, len(knots) + 1))
-    nodes[0], nodes[1], nodes[2] = (edges[:-1] + edges[1:]) / 2, _LEVER, np.inf
-    sums = chain.advance(1, nodes)
+    middles = (edges[:-1] + edges[1:]) / 2
+    sums = chain.advance(1, np.stack([middles, np.full(len(middles), _LEVER)]))
     spread = np.sqrt(np.maximum(sums[SECOND] - sums[FIRST] ** 2, 0))
-    freedom = max(len(problem.rows) - 2 - len(knots), 1)
+    freedom = max(models.likelihood.freedom - len(knots), 1)
     slopes = (sums[FIRST] + spread * rng.standard_t(freedom, len(spread))) / _LEVER
     trend = np.diff(problem.trend.c)[0] / (x[-1] - x[0])
     return knots, np.where(edges[1:] > edges[:-1], slopes * models.evaluator.y_unit + trend, np.nan)

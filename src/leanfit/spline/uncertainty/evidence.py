@@ -28,7 +28,7 @@ from leanfit.spline.solvers.messages.moments import Table, cross, locate
 PLACE, POSITION, KIND, STRENGTH, WIDTH, STIFFNESS = range(6)
 
 # Rows of the sums that `record` adds to.
-WEIGHT, FIRST, SECOND = range(3)
+FIRST, SECOND = range(2)
 
 
 class Likelihood(NamedTuple):
@@ -37,7 +37,7 @@ class Likelihood(NamedTuple):
     unexplained: float
     """Σw·y² plus the scatter within sites."""
     freedom: float
-    """The rows, less the coefficients that have no prior."""
+    """The independent rows, less the coefficients that have no prior."""
     floor: float
 
 
@@ -86,8 +86,7 @@ def record(
 ) -> None:
     """Add the curve's mean and mean square at each node to `sums`.
 
-    A column of `nodes` holds an x, ascending; a lever, for value + lever·slope; and the guard's
-    limit there. Where this curve is free to swing past that limit, it counts for less.
+    A column of `nodes` holds an x, ascending, and a lever, for value + lever·slope.
     """
     start, end = table.x[0], np.nextafter(table.x[-1], np.inf)
     message, place = table.empty, end
@@ -106,9 +105,6 @@ def record(
             offset, lever = nodes[0, node] - place, nodes[1, node]
             value = translate(piece, offset)
             mean = value[0] + lever * value[min(1, len(value) - 1)] * (table.degree > 0)
-            spread = variance(whole, offset, lever)
-            weight = min(nodes[2, node] / spread, 1.0)
-            sums[WEIGHT, node] += weight
-            sums[FIRST, node] += weight * mean
-            sums[SECOND, node] += weight * (mean * mean + noise * spread)
+            sums[FIRST, node] += mean
+            sums[SECOND, node] += mean * mean + noise * variance(whole, offset, lever)
             node += 1

@@ -7,29 +7,30 @@ import numpy as np
 
 from leanfit.core.arrays import Floats, Ints
 from leanfit.core.front import Front
+from leanfit.core.noise.model import Noise
+from leanfit.core.noise.scale import sample, tail_shape
 from leanfit.search.runner import Runner
 from leanfit.spline.bands import Bands
-from leanfit.spline.data import noise
 from leanfit.spline.data.problem import MAX_TUNED_DEGREE, Problem
 from leanfit.spline.model import Spline
+from leanfit.spline.reweighting import Weighting
 from leanfit.spline.selection import scores
+from leanfit.spline.selection.doubt import doubt
+from leanfit.spline.selection.likelihood import Likelihood, Summary, likelihood
 from leanfit.spline.solvers import refit
 from leanfit.spline.solvers.constrained.solver import UnmetError
-from leanfit.spline.solvers.messages.evaluator import Evaluator
-from leanfit.spline.uncertainty.average import Average, as_spline, blended, sample
+from leanfit.spline.uncertainty.average import Average, as_spline, blended, posterior_mean
 from leanfit.spline.uncertainty.breaks import draw_splines
 from leanfit.spline.uncertainty.sampler import Models
 
 Draws = tuple[list[Floats], list[Floats]]
-
-_PROFILE_PLACES = 257
 
 
 @dataclass
 class Inference:
     """The plausible models around a front. The same seed gives the same answers in any order."""
 
-    problem: Problem
+    weighting: Weighting
     front: Front[Spline]
     seed: int
     n_jobs: int | None
@@ -37,18 +38,23 @@ class Inference:
     _draws: dict[int | None, Draws] = field(default_factory=dict)
     _bands: tuple[Spline, Bands] | None = None
 
+    @property
+    def problem(self) -> Problem:
+        """The least-squares problem on the reweighted rows."""
+        return self.weighting.problem
+
     @cached_property
     def average(self) -> Spline:
         """The average over plausible curves, or the chosen one if no spline stands for it well."""
         if self._matched:
             return self._start
         try:
-            member = refit.member(self.problem, as_spline(self._weighted, self._curves))
+            member = refit.member(self.problem, as_spline(self._sampled, self._curves))
         except UnmetError:  # knots within a pile of x can be too close for the solver
             return self._start
         # With next to no noise, a corner is sharper than the nodes show.
         blurred = member.loss > 10 * self.front.member(self._start.size).loss
-        return self._start if blurred or self._swings(member.model) else member.model
+        return self._start if blurred else member.model
 
     @property
     def average_failed(self) -> bool:
@@ -71,63 +77,69 @@ class Inference:
                 "Lower the degree."
             )
         if size not in self._draws:
-            problem, start = self._weighted, self._start if size is None else self.front[size]
-            models = Models.splines(
-                problem, Evaluator.of(problem), self.problem.knots_of(start), size is None
-            )
+            problem, start = self.problem, self._start if size is None else self.front[size]
+            models = Models.splines(problem, problem.knots_of(start), self._inflation, size is None)
             with Runner(self.n_jobs, self.progress) as runner:
                 rng = np.random.default_rng([self.seed, 0 if size is None else size + 1])
                 self._draws[size] = draw_splines(problem, models, rng, runner)
         return self._draws[size]
 
     @cached_property
+    def noise(self) -> Noise:
+        """What the rows show of their noise, around the model that "auto" chooses."""
+        problem, model = self.problem, self.front.members[self._automatic].model
+        correlation = float(self._likelihood.correlation[self._automatic])
+        noise = self.weighting.noise(problem.curve_of(model), correlation, self._inflation)
+        if not problem.models_noise:
+            return noise
+        return replace(noise, doubt=doubt(problem, self.front, model.size, self._inflation))
+
+    @cached_property
+    def summary(self) -> Summary:
+        """All that the front's scores depend on."""
+        return Summary.of_front(self.problem, self.front)
+
+    @cached_property
+    def _automatic(self) -> int:
+        return int(scores.automatic(self.problem, self.summary).argmin())
+
+    @cached_property
+    def _likelihood(self) -> Likelihood:
+        return likelihood(self.problem, self.summary)
+
+    @property
+    def _inflation(self) -> float:
+        exact = self.front.members[self._automatic].loss <= self.problem.floor
+        return 1.0 if exact else float(self._likelihood.inflation[self._automatic])
+
+    @cached_property
     def _start(self) -> Spline:
         """The model that "auto" chooses, whatever the user chose."""
-        if self.problem.loss == "max":
+        if self.problem.loss.minimax:
             raise ValueError('Intervals assume noise, and loss="max" assumes none. Drop that loss.')
-        return self.front.members[scores.automatic(self.problem, self.front).argmin()].model
+        return self.front.members[self._automatic].model
 
     @property
     def _matched(self) -> bool:
         return self.front.member(self._start.size).loss <= self.problem.floor
 
     @cached_property
-    def _profile(self) -> tuple[Floats, Floats]:
-        """Places, and the noise's variance there as a multiple of its mean."""
-        rows = self.problem.rows
-        residuals = rows.y - rows.fitted(self.problem.curve_of(self._start))
-        ratios = noise.profile(rows.w * residuals**2)
-        kept = np.linspace(0, len(rows) - 1, _PROFILE_PLACES).astype(np.int64)
-        kept = kept[np.unique(rows.x[kept], return_index=True)[1]]
-        return rows.x[kept], np.ones(len(kept)) if self._matched else ratios[kept].clip(1e-4)
-
-    @cached_property
-    def _weighted(self) -> Problem:
-        """The problem that the chains see: a tuned degree, with each row weighted by its noise."""
-        problem, rows = self.problem, self.problem.rows
-        if problem.degree > MAX_TUNED_DEGREE:
-            problem = replace(problem, degree=3, fixed=np.unique(problem.fixed))
-        if (self._profile[1] == 1).all():
-            return problem
-        return problem.on(replace(rows, w=rows.w / np.interp(rows.x, *self._profile)))
+    def _sampled(self) -> Problem:
+        """The problem that the chains see, whose degree the messages can carry."""
+        if self.problem.degree <= MAX_TUNED_DEGREE:
+            return self.problem
+        return replace(self.problem, degree=3, fixed=np.unique(self.problem.fixed))
 
     @cached_property
     def _curves(self) -> Average:
-        problem, knots = self._weighted, self.problem.knots_of(self._start)
+        problem, knots = self._sampled, self.problem.knots_of(self._start)
         if problem.degree != self.problem.degree:
             size = min(2 * (len(knots) + self.problem.degree), len(problem.sites) // 3)
-            knots = scores.even_knots(problem, max(size, len(problem.fixed)))
-        models = Models.curves(problem, Evaluator.of(problem), knots)
+            knots = problem.even_knots(max(size, len(problem.fixed)))
+        models = Models.curves(problem, knots, self._inflation)
         with Runner(self.n_jobs, self.progress) as runner:
-            curves = sample(problem, models, np.random.default_rng(self.seed), runner)
-        return blended(problem, curves)
-
-    def _swings(self, model: Spline) -> bool:
-        """Return whether a model strays a whole range of y further than the chosen one does."""
-        places = np.append(self._curves.x[1:-1] * self.problem.rows.unit, model.breaks)
-        middle = self.problem.calm_range[0]
-        ours, theirs = (np.abs(each.at(places) - middle).max() for each in (model, self._start))
-        return not ours <= theirs + np.ptp(self.problem.sites.y)
+            curves = posterior_mean(problem, models, np.random.default_rng(self.seed), runner)
+        return curves if self.noise.correlation else blended(problem, curves)
 
     def _check_spare_rows(self) -> None:
         coefficients = self.problem.degree + 1 + len(self.problem.fixed)
@@ -147,23 +159,28 @@ class Inference:
             centre = centre.clip(curves.mean - 3 * curves.error, curves.mean + 3 * curves.error)
         mode = "linear" if model.extrapolate in ("nan", "error") else model.extrapolate
         bias = replace(model, extrapolate=mode).at(places) - centre
-        weight = (self.problem.observed or rows).w.mean()
-        spread = np.sqrt(curves.noise / weight * np.interp(curves.x, *self._profile))
-        freedom = max(len(rows) - 2 * self._start.size - self.problem.degree - 1, 2)
-        tables = np.stack([curves.error, bias, spread])
-        kept = _corners(
-            places, tables, 0.05 * np.hypot(curves.error, np.stack([bias, bias, spread]))
-        )
-        error, bias, spread = tables[:, kept]
+        weighting, inflation = self.weighting, self._inflation
+        sigmas, variances = weighting.nearby(curves.x)
+        errors = weighting.errors(np.interp(weighting.original.rows.x, curves.x, curves.mean))
+        variance = max(curves.noise / inflation, float(np.mean(errors**2)))
+        weight = float(weighting.original.rows.w.mean())
+        noise = np.sqrt(variance * variances / weight)
+        freedom = max(len(rows) / inflation - 2 * self._start.size - self.problem.degree - 1, 2)
+        tables = np.stack([curves.error, bias, noise, sigmas])
+        wrong = np.hypot(curves.error, bias)
+        kept = _corners(places, tables, 0.05 * np.stack([wrong, wrong, noise, sigmas]))
+        error, bias, noise, sigmas = tables[:, kept]
+        tails = tail_shape(errors[sample(len(errors))])
         return Bands(
-            places[kept], error, bias, spread, float(weight), float(freedom), self._tails()
+            places[kept],
+            error,
+            bias,
+            noise,
+            weight,
+            float(freedom),
+            tails,
+            sigmas if rows.weighted else None,
         )
-
-    def _tails(self) -> float:
-        rows, curves = self._weighted.rows, self._curves
-        some = slice(None, None, 1 + len(rows) // 100_000)
-        errors = rows.y[some] - np.interp(rows.x[some], curves.x, curves.mean)
-        return noise.tails(errors * np.sqrt(rows.w[some]))
 
 
 def _corners(x: Floats, tables: Floats, slack: Floats) -> Ints:

@@ -55,53 +55,28 @@ class IntervalsMixin:
         return model.axis.values(_central(knots, model.breaks[1:-1], level))
 
     def slope_intervals(self, level: float = 0.95) -> Floats:
-        """Return an interval for each slope of a broken line, given its size, as (size + 1, 2).
+        """Return an interval for each slope of a broken line, given its size.
 
-        The row between the two knots of a jump is NaN.
+        There is a row for each of the model's `pieces`: size + 1, less one for each jump.
         """
         model, unit = self._chosen(), self._inference.problem.rows.unit
         if model.degree != 1:
             raise ValueError(f"Slopes belong to degree 1, not {model.degree}. Fit with degree=1.")
         slopes = np.array(self._inference.draws(model.size)[1]) / unit
         pieces = np.diff(model.breaks) > 0
-        intervals = np.full((model.size + 1, 2), np.nan)
-        intervals[pieces] = _central(slopes[:, pieces], model.polynomials()[1][:, 1], level)
-        return intervals
+        return _central(slopes[:, pieces], model.polynomials()[1][:, 1], level)
 
     def inverse_interval(
-        self, y: Any, level: float = 0.95, sample_weight: float | None = None
+        self, y: Any, level: float = 0.95, sample_weight: Any = None
     ) -> tuple[NDArray[Any], NDArray[Any]]:
-        """Return the least and greatest x of a monotone curve that could give each reading `y`.
-
-        These are the x whose observation interval holds the reading. An end that no x within a
-        whole range of the data rules out is infinite, or NaT for dates.
-        """
-        model = self.with_intervals()
-        line = replace(model, extrapolate="linear")
-        best = model.axis.offsets(line.inverse(y))
-        if sample_weight is not None and np.ndim(sample_weight):
-            raise ValueError("sample_weight must be one number here: the weight of every reading.")
-        assert model.uncertainty is not None
-        places = model.uncertainty.places
-        grid = np.union1d(np.linspace(places[:-1], places[1:], 30), model.breaks)
-        weights = validation.interval(
-            model.uncertainty, level, "observation", sample_weight, len(grid)
-        )
-        half = model.uncertainty.half_width(grid, level, "observation", weights)
-        values = line.at(grid)
-        sign = np.sign(model.coefficients[-1] - model.coefficients[0])
-        readings = sign * validation.numbers("y", y).reshape(np.shape(best))
-        upper = np.maximum.accumulate(sign * values + half)
-        lower = np.minimum.accumulate((sign * values - half)[::-1])[::-1]
-        low = np.fmin(np.interp(readings, upper, grid, left=-np.inf), best)
-        high = np.fmax(np.interp(readings, lower, grid, right=np.inf), best)
-        return model.axis.values(low), model.axis.values(high)
+        """Return the least and greatest x behind each reading. See `Spline.inverse_interval`."""
+        return self.with_intervals().inverse_interval(y, level, sample_weight)
 
     def size_probabilities(self) -> dict[int, float]:
         """Return the probability of each number of knots, from the least ("no break") up."""
         check_is_fitted(self, "model_")
         counts = Counter(map(len, self._inference.draws(None)[0]))
-        sizes = range(len(self._inference.problem.fixed), max(counts) + 1)
+        sizes = range(len(self._inference.problem.fixed), max(*counts, self._chosen().size) + 1)
         return {size: counts[size] / counts.total() for size in sizes}
 
     def _chosen(self) -> Spline:

@@ -30,7 +30,7 @@ from leanfit.spline.uncertainty.evidence import (
     Likelihood,
 )
 
-NO_NODES = np.empty((3, 0))
+NO_NODES = np.empty((2, 0))
 
 _START_STRENGTH = 0.8
 _SHAPE, _RATE = 0.05, 6.0  # a kind of event is unlikely to occur at all, but may then recur
@@ -38,7 +38,10 @@ _SHAPE, _RATE = 0.05, 6.0  # a kind of event is unlikely to occur at all, but ma
 
 @dataclass(frozen=True)
 class Models:
-    """A set of models with their prior, and the one from which chains start."""
+    """A set of models with their prior, and the one from which chains start.
+
+    Where errors are correlated, `inflation` rows say as much as one independent row would.
+    """
 
     evaluator: Evaluator
     prior: Prior
@@ -46,17 +49,18 @@ class Models:
     start: Floats
 
     @classmethod
-    def splines(cls, problem: Problem, evaluator: Evaluator, knots: Floats, any_size: bool) -> Self:
+    def splines(cls, problem: Problem, knots: Floats, inflation: float, any_size: bool) -> Self:
         """Splines of the problem's degree, each knot's jump large enough to be seen at all.
 
         If `any_size`, the chances of 0, 1, 2, ... places with knots are 56%, 28%, 11%, ... before
         the data: negative binomial, with one in ten a repeated knot.
         """
-        x, degree, powers = evaluator.table.x, problem.degree, np.arange(problem.degree + 1)
+        evaluator, degree = Evaluator.of(problem), problem.degree
+        x, powers = evaluator.table.x, np.arange(degree + 1)
         places, copies = np.unique(problem.searched(knots), return_counts=True)
         positions = (np.linspace(0, 1, len(x)) + (x - x[0]) / (x[-1] - x[0])) / 2
         kinds = np.array([(low, degree) for low in range(degree + 1)])
-        noise = _noise(problem, evaluator, knots)
+        noise = inflation * _noise(problem, knots)
         stiffnesses = np.full((3, degree + 1, 2), np.inf)
         # A jump must stand five standard errors high within one of the start's pieces.
         faintest = _faintest(degree, 1) - np.log(25) - (2 * powers + 1) * np.log(len(places) + 1)
@@ -66,25 +70,28 @@ class Models:
         widths = np.full(len(x), x[-1] - x[0])
         prior = Prior(positions, widths, kinds, stiffnesses, np.zeros(degree + 1), shapes, 3.0)
         free = _events(x, prior, places, degree + 1 - copies)
-        return cls._of(problem, evaluator, prior, [free], degree + 1)
+        return cls._of(problem, evaluator, prior, [free], degree + 1, inflation)
 
     @classmethod
-    def curves(cls, problem: Problem, evaluator: Evaluator, knots: Floats) -> Self:
+    def curves(cls, problem: Problem, knots: Floats, inflation: float) -> Self:
         """Penalised splines whose penalty varies along x, plus events in single powers.
 
         So a step costs one coefficient, as in degree 0, and a corner one, as in degree 1.
         """
-        x, degree, powers = evaluator.table.x, problem.degree, np.arange(problem.degree + 1)
+        evaluator, degree = Evaluator.of(problem), problem.degree
+        x, powers = evaluator.table.x, np.arange(degree + 1)
         positions, cells = _positions_near(x, knots), _cells(len(x), len(knots))
         middles = (np.arange(cells) + 0.5) / cells
         edges = np.interp(np.linspace(0, 1, cells + 1), positions, x)
         widths = np.interp(positions, middles, np.diff(edges))
         trend = np.array([problem.trend(x[0], p) / factorial(p) for p in powers]) / evaluator.y_unit
-        noise, faintest = _noise(problem, evaluator, knots), _faintest(degree, cells)
+        noise, faintest = inflation * _noise(problem, knots), _faintest(degree, cells)
         stiffnesses = np.empty((3, degree + 1, 2))
         stiffnesses[FREE_EVENT] = _between(faintest, _wildest(x, degree, cells, noise))
-        stiffnesses[GRID_EVENT] = _between(faintest + np.log(cells), np.log(noise))
-        boldest = np.log(noise / (25 + (trend * widths[0] ** powers) ** 2))
+        stiffnesses[GRID_EVENT] = _between(faintest + np.log(cells), np.log(25 * noise))
+        boldest = np.log(
+            noise / (1 + (trend * widths[0] ** powers * evaluator.y_unit / _span(problem)) ** 2)
+        )
         stiffnesses[FIRST_PIECE] = _between(faintest + 2, boldest)
         stiffnesses[GRID_EVENT, : min(degree, 2)] = stiffnesses[FIRST_PIECE, :2] = np.inf
         kinds, shapes = np.column_stack([powers, powers]), np.full(degree + 1, _SHAPE)
@@ -93,11 +100,17 @@ class Models:
         grid = _events(x, prior, np.interp(middles, positions, x), np.zeros(cells, dtype=np.int64))
         grid[:, KIND] = GRID
         free = _events(x, prior, searched, degree - depths(searched))
-        return cls._of(problem, evaluator, prior, [grid, free], min(degree + 1, 2))
+        return cls._of(problem, evaluator, prior, [grid, free], min(degree + 1, 2), inflation)
 
     @classmethod
     def _of(
-        cls, problem: Problem, evaluator: Evaluator, prior: Prior, parts: list[Floats], flat: int
+        cls,
+        problem: Problem,
+        evaluator: Evaluator,
+        prior: Prior,
+        parts: list[Floats],
+        flat: int,
+        inflation: float,
     ) -> Self:
         places, copies = np.unique(problem.fixed, return_counts=True)
         kinds = np.array([(low, problem.degree) for low in range(problem.degree + 1)])
@@ -106,7 +119,10 @@ class Models:
         fixed[:, KIND] = FIXED
         events = np.concatenate([*parts, fixed])
         unexplained = evaluator.table.total + problem.sites.scatter / evaluator.unit
-        freedom, floor = max(len(problem.rows) - flat, 1.0), max(evaluator.rules.floor, 1e-30)
+        freedom, floor = (
+            max(len(problem.rows) / inflation - flat, 1.0),
+            max(evaluator.rules.floor, 1e-30),
+        )
         likelihood = Likelihood(unexplained, float(freedom), floor)
         return cls(
             evaluator, prior, likelihood, events[np.argsort(events[:, PLACE], kind="stable")]
@@ -146,9 +162,16 @@ class Chain:
         return np.repeat(events[:, PLACE], (events[:, STIFFNESS:] < np.inf).sum(axis=1))
 
 
-def _noise(problem: Problem, evaluator: Evaluator, knots: Floats) -> float:
-    rss = max(problem.solve(knots, problem.points())[1], problem.floor) + problem.sites.scatter
-    return max(rss / evaluator.unit / len(problem.rows), 1e-30)
+def _noise(problem: Problem, knots: Floats) -> float:
+    """Return the noise's variance, where the weights sum to 1 and y's `_span` is 1."""
+    rss = max(problem.solve(knots)[1], problem.floor) + problem.sites.scatter
+    return max(rss / len(problem.rows) / problem.weight / _span(problem) ** 2, 1e-30)
+
+
+def _span(problem: Problem) -> float:
+    """Return twice the range of y about its trend, however little the extreme rows weigh."""
+    x, y, _ = problem.points
+    return 2 * float(np.ptp(y - problem.trend(x))) + 1e-9 * float(np.abs(y).max()) or 1.0
 
 
 def _faintest(degree: int, cells: int) -> Floats:
@@ -158,7 +181,7 @@ def _faintest(degree: int, cells: int) -> Floats:
 
 def _wildest(x: Floats, degree: int, cells: int, noise: float) -> Floats:
     """Return by power the log stiffness at which a jump spans y's range within two sites."""
-    return np.log(noise / 25) - 2 * np.arange(degree + 1) * np.log(max(len(x) / cells / 2, 1))
+    return np.log(noise) - 2 * np.arange(degree + 1) * np.log(max(len(x) / cells / 2, 1))
 
 
 def _between(weakest: Floats, strongest: Floats) -> Floats:

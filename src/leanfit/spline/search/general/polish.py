@@ -1,5 +1,7 @@
 """Local improvement of a set of knots: damped steps of all at once, then steps on the lattice."""
 
+from operator import attrgetter
+
 import numpy as np
 
 from leanfit.core.arrays import Floats
@@ -11,21 +13,22 @@ from leanfit.spline.solvers.constrained.solver import Fit, Solver
 
 _ITERATIONS = 20
 _WALKERS = 12  # the most knots that one polish moves on their own
-_LENIENT = 1e8  # without noise, variance does no harm: only a curve left open is refused
 _HOPE = 0.1  # a step must promise this share of the way to the target
-REFUSED = Fit(np.empty(0), np.empty(0), np.inf, np.inf, np.inf, np.nan)
+BY_LOSS = attrgetter("loss")
+REFUSED = Fit(np.empty(0), np.empty(0), np.inf, np.inf)
 
 
 class Polisher:
     """Prices and improves sets of knots. It keeps no state, so threads may share it."""
 
     def __init__(self, problem: Problem, floor: float) -> None:
-        self.problem, self.floor, self.minimax = problem, floor, problem.loss == "max"
+        self.problem, self.floor, self.minimax = problem, floor, problem.loss.minimax
         extremes = envelope.NONE
         if self.minimax:
             extremes = problem.held_down(envelope.thinned(problem.envelope))
-        self.solver = Solver.of(problem, problem.points(), extremes, guarded=True)
+        self.solver = Solver.of(problem, problem.points, extremes)
         self.lattice = rules.lattice(problem)
+        self._may_oscillate = problem.degree > 0 and not problem.constraints.sign(1)
         self._anywhere = self.lattice._replace(step=0.0)
         self.tolerance = 1e-3 if self.minimax else min(0.02 / len(problem.sites), 1e-4)
         """A relative gain too small to matter."""
@@ -36,18 +39,14 @@ class Polisher:
         searched = len(knots) > len(self.problem.fixed)
         if searched and not arrange(self.lattice if rounded else self._anywhere, knots):
             return REFUSED
-        return self.solver.fit(knots, self._precision)
-
-    def loss(self, fit: Fit) -> float:
-        """Return a fit's loss; infinity if it swings."""
-        if len(fit.knots) == len(self.problem.fixed):
-            return fit.loss
-        lenient = fit.loss <= self.floor and 3 * (len(fit.knots) + 2) < len(self.problem.sites)
-        return fit.loss if fit.swing <= (_LENIENT if lenient else 1) else np.inf
+        fit = self.solver.fit(knots, self._precision)
+        if fit.loss == np.inf or not self._may_oscillate:
+            return fit
+        return fit._replace(loss=fit.loss + self.problem.oscillation(self.solver.curve(fit))[0])
 
     def losses(self, candidates: Floats) -> Floats:
         """Return the loss of each row of ascending knots."""
-        return np.maximum([self.loss(self.fit(knots.copy())) for knots in candidates], self.floor)
+        return np.maximum([self.fit(knots.copy()).loss for knots in candidates], self.floor)
 
     def polish(self, start: Fit, target: float, rng: np.random.Generator) -> Fit:
         """Return an improved fit. Give up once it seems unable to beat the loss `target`."""
@@ -55,8 +54,8 @@ class Polisher:
             return start
         fit = self._descend(start, self.problem.fixed, target)
         if self.lattice.step and fit is not start:
-            fit = min(start, self._round(fit) if fit.loss < target else start, key=self.loss)
-        return self._walk(fit, rng) if self.loss(fit) < 1.05 * target else fit
+            fit = min(start, self._round(fit) if fit.loss < target else start, key=BY_LOSS)
+        return self._walk(fit, rng) if fit.loss < 1.05 * target else fit
 
     def _descend(self, fit: Fit, held: Floats, target: float) -> Fit:
         """Move every knot but those `held`, by Levenberg and Marquardt's method."""
@@ -80,19 +79,10 @@ class Polisher:
             if not trial.loss < fit.loss:
                 glide &= gain > 0.02 * fit.loss
                 stiffness = np.maximum(6 * stiffness, 0.3 * gain / len(knots))
-            elif self.loss(fit) < self.loss(trial):  # rein in the knots to blame
-                stiffness[self._near(trial)] *= 10
             else:
                 stiffness *= 0.2 if fit.loss - trial.loss > 0.5 * gain else 2.0
                 fit = trial
         return fit
-
-    def _near(self, fit: Fit) -> slice:
-        """Return the knots around the place where a fit swings."""
-        if np.isnan(fit.where):
-            return slice(None)
-        after, reach = int(np.searchsorted(fit.knots, fit.where)), 1 + self.problem.degree // 2
-        return slice(max(after - reach, 0), after + reach)
 
     def _round(self, fit: Fit) -> Fit:
         """Put the knots on the lattice, the most crowded first, so that the rest can make up."""
@@ -113,7 +103,7 @@ class Polisher:
             fit = self._descend(self.fit(np.sort(knots), rounded=False), held, np.inf)
             if fit.loss == np.inf:
                 break
-            best = min(best, self.fit(fit.knots.copy()), key=self.loss)
+            best = min(best, self.fit(fit.knots.copy()), key=BY_LOSS)
         return best
 
     def _walk(self, fit: Fit, rng: np.random.Generator) -> Fit:
@@ -141,7 +131,7 @@ class Polisher:
         while moving.any():
             knots[moving] += stride
             trial = self.fit(np.sort(knots))
-            if not self.loss(trial) < self.loss(fit) * (1 - 1e-9):
+            if not trial.loss < fit.loss * (1 - 1e-9):
                 break
             fit, stride = trial, 2 * stride
         return fit

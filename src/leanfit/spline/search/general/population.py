@@ -6,7 +6,7 @@ import numpy as np
 
 from leanfit.core.arrays import Floats, Ints
 from leanfit.spline.data.problem import Problem
-from leanfit.spline.search.general.polish import REFUSED, Polisher
+from leanfit.spline.search.general.polish import BY_LOSS, REFUSED, Polisher
 from leanfit.spline.search.general.seeds import Greedy
 from leanfit.spline.search.general.variation import Variation
 from leanfit.spline.search.steps import StepPopulation
@@ -44,8 +44,9 @@ class GeneralPopulation:
         thorough: float,
     ) -> None:
         self.problem, self._seeds, self._polisher = problem, seeds, Polisher(problem, floor)
-        # Seeds that were searched to the end leave little to find.
-        self.patience = 2 if seeds and problem.loss != "max" else 4
+        # Seeds that were searched to the end, for much the same problem, leave little to find.
+        alike = seeds and not (problem.loss.minimax or problem.constraints.period)
+        self.patience = 2 if alike else 4
         greedy = self._polisher.minimax and problem.degree <= 1
         self._greedy = Greedy(self._polisher) if greedy else None
         self._fits: list[Fit] = []
@@ -84,8 +85,8 @@ class GeneralPopulation:
 
     def absorb(self, brood: list[Fit]) -> None:
         for fit in brood:
-            size, loss = len(fit.knots), self._polisher.loss(fit)
-            if loss < np.inf and loss < self._fits[size].loss:
+            size, loss = len(fit.knots), fit.loss
+            if loss < self._fits[size].loss:
                 self._fits[size], self.losses[size] = fit, max(loss, self._polisher.floor)
 
     def _seed(self, size: int, variation: Variation, rng: np.random.Generator) -> Fit:
@@ -102,13 +103,12 @@ class GeneralPopulation:
         children += self._greedy.knots(size) if self._greedy else []
         if seeds and seeds.losses[size] < np.inf:
             best = polisher.fit(seeds.knots(size).copy())
-            if size < self._searched and polisher.loss(best) <= seeds.losses[size] * (1 + _SETTLED):
+            if size < self._searched and best.loss <= seeds.losses[size] * (1 + _SETTLED):
                 self._settled.append(size)
                 return best
-        if polisher.minimax or not polisher.loss(best) < smaller.loss:
+        if polisher.minimax or not best.loss < smaller.loss:
             children += variation.respaced(nearest, size)
         best = polisher.polish(self._best([best, *map(polisher.fit, children)]), np.inf, rng)
-        best = best if polisher.loss(best) < np.inf else REFUSED
         if smaller.loss < np.inf and not (seeds and best.loss < smaller.loss):
             best = self._challenge(best, variation.grown(smaller), rng)
         return best
@@ -153,8 +153,7 @@ class GeneralPopulation:
         """Polish the best of the children, and return it if it beats the elite."""
         polisher = self._polisher
         child = polisher.polish(self._best(map(polisher.fit, children)), elite.loss, rng)
-        return child if polisher.loss(child) < elite.loss else elite
+        return child if child.loss < elite.loss else elite
 
     def _best(self, fits: Iterable[Fit]) -> Fit:
-        """Return the best fit that is calm, or else the best: a polish may yet calm it."""
-        return min(fits, key=lambda fit: (self._polisher.loss(fit), fit.loss), default=REFUSED)
+        return min(fits, key=BY_LOSS, default=REFUSED)

@@ -64,7 +64,7 @@ class Variation:
 
         A span's error grows as its length to the power degree + 1.
         """
-        problem, points = self._problem, self._problem.points()
+        problem, points = self._problem, self._problem.points
         x, y, _ = points
         for _ in range(_LEVELLINGS):
             errors = np.abs(y - problem.solve(knots, points)[0](x))

@@ -44,7 +44,7 @@ def _forms(problem: Problem, sites: range, noise: float) -> Iterator[Floats]:
 
     A broken line may instead ramp from row to row, which claims less and never swings.
     """
-    x, y, w = problem.points()
+    x, y, w = problem.points
     before, after = np.array(sites) - 1, np.array(sites)
     jumps = ((x[before] + x[after]) / 2)[:, None]
     if problem.degree > 1:

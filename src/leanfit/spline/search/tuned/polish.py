@@ -13,25 +13,31 @@ from leanfit.compiled.jit import helper
 from leanfit.compiled.lists import count_equal
 from leanfit.compiled.vectors import copy
 from leanfit.core.arrays import Floats
-from leanfit.spline.solvers.messages.algebra import meet, release, restore, solve, store, translate
-from leanfit.spline.solvers.messages.moments import Table, cross, locate
-from leanfit.spline.solvers.messages.window import CALM, Rules, Window, find_swing, well_formed
+from leanfit.spline.solvers.messages.moments import Table, locate
+from leanfit.spline.solvers.messages.window import (
+    Rules,
+    Solution,
+    Window,
+    fit,
+    oscillation,
+    well_formed,
+)
 
 # Rows of `Scratch.by_knot`. A repeated knot uses the entry of its last copy.
-_START, _TRIAL, _LEVER, _TRIAL_LEVER, _STIFFNESS, _DAMPING, _STEP, _POWER = range(8)
+_START, _TRIAL, _LEVER, _TRIAL_LEVER, _STIFFNESS, _DAMPING = range(6)
 
 
 class Scratch(NamedTuple):
     """Working memory for one thread."""
 
     messages: Floats
-    gains: Floats
+    solution: Solution
     by_knot: Floats
 
     @classmethod
     def sized(cls, table: Table, knots: int) -> "Scratch":
         messages = np.empty((2, knots, len(table.empty)))
-        return cls(messages, np.empty((knots, 2, table.degree + 2)), np.empty((8, knots)))
+        return cls(messages, Solution.sized(table.degree, knots), np.empty((6, knots)))
 
 
 class Goal(NamedTuple):
@@ -52,22 +58,26 @@ def polish(
 ) -> float:
     """Improve `knots` in place. Return their loss, or infinity if they are of no use.
 
-    The guard costs as much as a step, so it watches each step only if the free descent ends badly.
+    Pricing the prior costs as much as a step, so it watches each step only if the free descent
+    ends outside the corridor.
     """
-    if not well_formed(table, knots):
+    if not well_formed(table, rules, knots):
         return np.inf
-    start = scratch.by_knot[_START, : len(knots)]
-    copy(start, knots)
+    other, best = scratch.by_knot[_START, : len(knots)], np.inf
+    copy(other, knots)
     for attempt in range(2):
-        loss = _descend(table, rules, window, knots, goal, scratch, attempt == 1)
+        moved = other if attempt else knots
+        loss = _descend(table, rules, window, moved, goal, scratch, attempt == 1)
         if max(loss, rules.floor) > goal.cutoff:
-            return np.inf
-        if attempt == 1 or find_swing(table, rules, window, knots, scratch.messages) == CALM:
             break
-        copy(knots, start)
-        if find_swing(table, rules, window, knots, scratch.messages) != CALM:
-            return np.inf
-    return max(loss, rules.floor)
+        rss = fit(table, window, moved, moved[:0], scratch.solution, scratch.by_knot[_LEVER])
+        loss = rss + oscillation(rules, moved, scratch.solution)
+        if loss < best:
+            best = loss
+            copy(knots, moved)
+        if loss == rss:
+            break
+    return max(best, rules.floor)
 
 
 @helper
@@ -80,71 +90,48 @@ def _descend(
     scratch: Scratch,
     guarded: bool,
 ) -> float:
-    work = scratch.by_knot
+    work, solution = scratch.by_knot, scratch.solution
     trial, damping = work[_TRIAL, : len(knots)], work[_DAMPING, : len(knots)]
-    loss = _respond(table, window, knots, scratch, work[_LEVER], knots[:0])
+    loss = fit(table, window, knots, knots[:0], solution, work[_LEVER])
+    charge = oscillation(rules, knots, solution) if guarded else 0.0
     for i in range(len(knots)):
         damping[i] = max(loss, rules.floor) / len(table.x)
     blind = 3  # steps left once round-off hides the gains, which still sharpen an exact fit
     for _ in range(goal.iterations):
         _stiffen(rules.fixed, knots, work)
-        gain = loss - _respond(table, window, knots, scratch, work[_TRIAL_LEVER], work[_STIFFNESS])
+        gain = loss - fit(table, window, knots, work[_STIFFNESS], solution, work[_TRIAL_LEVER])
         blind -= loss <= rules.floor
         worthwhile = gain > max(goal.tolerance, 0.08 * (loss - goal.target))
         if blind < 0 or not (worthwhile or loss <= rules.floor):
             break
-        stride = _step(knots, work, trial)
+        stride = _step(rules, knots, solution.extras, work, trial)
         new = np.inf
-        if well_formed(table, trial):
-            new = _respond(table, window, trial, scratch, work[_TRIAL_LEVER], knots[:0])
+        if well_formed(table, rules, trial):
+            new = fit(table, window, trial, knots[:0], solution, work[_TRIAL_LEVER])
         if new > max(loss, rules.floor):
             if not _blame_corners(table, knots, trial, damping, gain / stride):
                 for i in range(len(knots)):
                     damping[i] = max(5 * damping[i], gain / stride)
             continue
-        span = find_swing(table, rules, window, trial, scratch.messages) if guarded else CALM
-        if span != CALM:  # rein in the knots to blame, and let the others go on
-            for i in range(max(span - table.degree // 2, 0), len(knots)):
-                if knots[i] <= knots[min(span + 1 + table.degree // 2, len(knots) - 1)]:
-                    damping[i] = max(5 * damping[i], gain / stride)
+        new_charge = oscillation(rules, trial, solution) if guarded else 0.0
+        if not new_charge <= charge + max(loss - new, 0.0):
+            _blame_excursions(table.degree, solution.excursions, damping, gain / stride)
             continue
         for i in range(len(knots)):
             damping[i] *= 2.0 if loss - new < 0.5 * gain and new > rules.floor else 0.25
-        loss = new
+        loss, charge = new, new_charge
         copy(knots, trial)
         copy(work[_LEVER], work[_TRIAL_LEVER, : len(knots)])
-    return loss
+    return loss + charge
 
 
 @helper
-def _respond(
-    table: Table, window: Window, knots: Floats, scratch: Scratch, levers: Floats, stiffness: Floats
-) -> float:
-    """Fit the window, with the extra jumps if `stiffness` is not empty. Return the loss.
-
-    Leaves each knot's p·J in `levers`, and its extra jump in the row `_STEP`.
-    """
-    last, powers, extras = len(knots) - 1, scratch.by_knot[_POWER], scratch.by_knot[_STEP]
-    message, site, power = window.left, locate(table, knots[0]), table.degree
-    for i in range(1, last + 1):
-        if knots[i] != knots[i - 1]:
-            reached = locate(table, knots[i])
-            message = cross(table, message, knots[i - 1], knots[i], site, reached)
-            site, power = reached, table.degree
-        powers[i], extras[i] = power, len(stiffness) > 0 and stiffness[i] < np.inf
-        for extra in range(int(extras[i]) + 1 if i < last else 0):
-            message, gain, _ = release(message, power - extra, stiffness[i] if extra else 0.0)
-            store(scratch.gains[i, extra], gain)
-        power -= 1
-    whole = meet(message, window.right)
-    piece = solve(whole)
-    for i in range(last - 1, 0, -1):
-        piece, power = translate(piece, knots[i] - knots[i + 1]), int(powers[i])
-        if extras[i]:
-            piece, extras[i] = restore(piece, scratch.gains[i, 1], power - 1)
-        piece, jump = restore(piece, scratch.gains[i, 0], power)
-        levers[i] = power * jump
-    return table.total + whole[-1]
+def _blame_excursions(degree: int, excursions: Floats, damping: Floats, least: float) -> None:
+    """Rein in the knots near each excursion, and let the others go on."""
+    for span in range(len(damping) - 1):
+        if not np.isnan(excursions[span]):
+            for i in range(max(span - degree // 2, 0), min(span + 2 + degree // 2, len(damping))):
+                damping[i] = max(5 * damping[i], least)
 
 
 @helper
@@ -162,7 +149,7 @@ def _stiffen(fixed: Floats, knots: Floats, work: Floats) -> None:
 
 
 @helper
-def _step(knots: Floats, work: Floats, trial: Floats) -> float:
+def _step(rules: Rules, knots: Floats, extras: Floats, work: Floats, trial: Floats) -> float:
     """Take the steps, merging knots that would cross. Return Σ(step / room)².
 
     A step that would sweep a still knot along leaves `trial` ill-formed.
@@ -174,10 +161,10 @@ def _step(knots: Floats, work: Floats, trial: Floats) -> float:
         if knots[i] != knots[i + 1]:
             step = 0.0
             if work[_STIFFNESS, i] < np.inf:
-                step = -work[_STEP, i] / work[_LEVER, i]
-                stride += work[_STEP, i] ** 2 * work[_STIFFNESS, i] / work[_DAMPING, i]
+                step = -extras[i] / work[_LEVER, i]
+                stride += extras[i] ** 2 * work[_STIFFNESS, i] / work[_DAMPING, i]
                 step = min(max(step, 0.8 * (knots[0] - knots[i])), 0.8 * (knots[last] - knots[i]))
-        trial[i] = knots[i] + step
+        trial[i] = min(max(knots[i] + step, rules.first), rules.last)
         if trial[i] > trial[i + 1]:  # the knot that moved less says where they merge
             if abs(step) >= abs(trial[i + 1] - knots[i + 1]):
                 trial[i] = trial[i + 1]

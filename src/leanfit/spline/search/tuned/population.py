@@ -8,12 +8,14 @@ from leanfit.search.runner import Runner
 from leanfit.spline.data.problem import Problem
 from leanfit.spline.search.tuned.breed import Elites, Nursery, breed
 from leanfit.spline.search.tuned.jumps import square_jumps
-from leanfit.spline.selection.scores import even_knots
 from leanfit.spline.solvers.messages.evaluator import Evaluator
 
 _TASK_WORK = 2500  # a task's share of a generation, in mutations: some tens of milliseconds
 _LEAST_SHARED_WORK = 100  # below this, handing work to a thread costs more than it saves
 _SEEDING_TRIES = 6
+
+Brood = list[tuple[Floats, float]]
+"""The elites that a task improved: their knots between the bounds, and their losses."""
 
 
 class KnotPopulation:
@@ -51,52 +53,56 @@ class KnotPopulation:
         self._elites.losses[: len(old.losses)] = old.losses
         sizes = np.arange(np.flatnonzero(old.losses < np.inf)[-1], reach)
         for size in range(len(old.losses), reach + 1):
-            knots = self.evaluator.bounded(even_knots(self.problem, size))
+            knots = self.evaluator.bounded(self.problem.even_knots(size))
             self._elites.knots[size, : size + 2] = knots
             loss = self.evaluator.losses(knots[None, 1:-1])[0]
             self._elites.losses[size] = loss / self.evaluator.unit
         for _ in range(_SEEDING_TRIES):
             if self._elites.losses.min() <= self.evaluator.rules.floor * (1 + 1e-9):
                 break
-            self._elites = self._run(sizes, _mutations(sizes) // 3, rng)
+            self.absorb(self._run(sizes, _mutations(sizes) // 3, rng))
             if self._elites.losses[reach] < np.inf:
                 break
 
     def tasks(self, sizes: Ints, rng: np.random.Generator) -> list[Ints]:
         """Give each task neighbouring sizes, so that a gain passes along them at once."""
+        sizes = sizes[sizes >= len(self.problem.fixed)]
         work = np.cumsum(_mutations(sizes) + sizes)
+        if not len(work):
+            return []
         count = 1 if work[-1] < _LEAST_SHARED_WORK else 2 * int(1 + work[-1] / (2 * _TASK_WORK))
         tasks = np.split(sizes, np.searchsorted(work, work[-1] * np.arange(1, count) / count) + 1)
         return [task[:: 1 if rng.random() < 0.5 else -1].copy() for task in tasks if len(task)]
 
-    def breed(self, sizes: Ints, rng: np.random.Generator) -> Elites:
+    def breed(self, sizes: Ints, rng: np.random.Generator) -> Brood:
         return self._run(sizes, _mutations(sizes), rng)
 
-    def absorb(self, brood: Elites) -> None:
-        better = brood.losses < self._elites.losses
-        self._elites.knots[better] = brood.knots[better]
-        self._elites.losses[better] = brood.losses[better]
+    def absorb(self, brood: Brood) -> None:
+        for knots, loss in brood:
+            if loss <= self._elites.losses[size := len(knots) - 2]:
+                self._elites.knots[size, : size + 2], self._elites.losses[size] = knots, loss
 
     def finish(self, rng: np.random.Generator, runner: Runner) -> None:
         """Polish every elite to convergence, and tidy its jumps."""
-        sizes = np.arange(len(self.losses))
+        sizes = np.flatnonzero(self.losses < np.inf)
         tasks = self.tasks(sizes, rng) if len(sizes) > 30 else [sizes]
-        broods = runner.map(self._run, tasks, map(np.zeros_like, tasks), rng.spawn(len(tasks)))
-        for task, brood in zip(tasks, broods, strict=True):
-            self._elites.knots[task] = brood.knots[task]
-            self._elites.losses[task] = brood.losses[task]
+        for brood in runner.map(self._run, tasks, map(np.zeros_like, tasks), rng.spawn(len(tasks))):
+            self.absorb(brood)
         for size, loss in enumerate(self.losses):
             if loss < np.inf:
                 knots = self.knots(size)
                 knots[:], squared = square_jumps(self.problem, self.evaluator, knots, loss)
                 self._elites.losses[size] = squared / self.evaluator.unit
 
-    def _run(self, sizes: Ints, mutations: Ints, rng: np.random.Generator) -> Elites:
+    def _run(self, sizes: Ints, mutations: Ints, rng: np.random.Generator) -> Brood:
         table, rules = self.evaluator.table, self.evaluator.rules
         brood = Elites(self._elites.knots.copy(), self._elites.losses.copy())
         nursery = Nursery.sized(table, len(brood.losses))
         breed(table, rules, brood, sizes, mutations, nursery, new_stream(rng))
-        return brood
+        changed = np.flatnonzero(
+            (brood.losses < self._elites.losses) | (brood.losses == rules.floor)
+        )
+        return [(brood.knots[size, : size + 2].copy(), brood.losses[size]) for size in changed]
 
 
 def _blank(reach: int) -> Elites:

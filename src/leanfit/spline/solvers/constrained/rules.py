@@ -45,6 +45,8 @@ def lattice(problem: Problem) -> Lattice:
     if constraints.period and not constraints.step:  # round-off in a sliver would spoil the seam
         inset = 0.3 * constraints.period / len(problem.sites)
         low, high = max(low, problem.sites.x[0] + inset), min(high, problem.sites.x[-1] - inset)
+    if problem.degree and not (constraints.on_knots or constraints.equalities(problem.degree)):
+        low, high = problem.knot_range
     repeats = problem.degree + (not constraints.sign(2))  # a convex curve cannot jump
     step, phase = constraints.step, constraints.phase
     return Lattice(low, high, step, phase, spacing, repeats, fixed, problem.sites.x)

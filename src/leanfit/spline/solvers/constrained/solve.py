@@ -7,6 +7,7 @@ import numpy as np
 from leanfit.compiled.jit import allocating, helper, kernel
 from leanfit.compiled.vectors import copy
 from leanfit.core.arrays import Floats
+from leanfit.spline.bsplines import pad
 from leanfit.spline.data.envelope import Envelope
 from leanfit.spline.solvers.constrained import squares
 from leanfit.spline.solvers.constrained.band import (
@@ -14,7 +15,6 @@ from leanfit.spline.solvers.constrained.band import (
     bordered,
     dot,
     factorise,
-    invert,
     substitute,
 )
 from leanfit.spline.solvers.constrained.conditions import Conditions, Rules, begin, state
@@ -54,24 +54,23 @@ def solve(
     stiffness: Floats,
     precision: float,
     glide: bool,
-) -> tuple[float, float, float, float]:
+) -> tuple[float, float]:
     """Improve the coefficients in place, and move the knots if `stiffness` is not empty.
 
     A step costs stiffness × (step / room)², and the loss after it is a linear prediction.
     Returns the loss, which is infinite if the constraints cannot be met; and, for knots that
-    stay, the RSS and what `find_swing` says.
+    stay, the RSS.
     """
     order, minimax, moving = task.degree + 1, len(task.envelope.x) > 0, len(stiffness) > 0
-    padded = _pad(knots, task.points.x, order)
+    padded = pad(knots, task.points.x, order)
     layout = lay_out(padded, task.degree, stiffness)
     pieces, spans = expand(padded, coefficients, layout), len(layout.first)
     conditions = state(task.rules, layout, pieces, 6 * spans * cells(order) if minimax else 0)
     scratch = np.empty((squares.SCRATCH_ROWS, squares.BLOCK))
     programme = _least_squares(task, layout, pieces, conditions, stiffness, scratch)
-    v, swing, where = np.zeros(len(programme.vector)), 0.0, np.nan
+    v = np.zeros(len(programme.vector))
     if not (minimax and moving):
-        guarded = len(task.points.limits) > 0 and not moving
-        swing, where = _solve_freely(task, layout, pieces, programme, v, guarded, scratch)
+        _solve_freely(programme, v)
     if minimax:
         system = _System(layout, pieces, conditions, programme, v)
         loss = _exchange(task.envelope, system, precision, moving, glide, scratch) ** 2
@@ -83,26 +82,16 @@ def solve(
             loss = rss = _rss(task.points, layout, pieces, v, scratch) if feasible else np.inf
     _apply(layout, v, knots, coefficients)
     if not (_balanced(conditions, v) and loss < np.inf and (moving or rss < np.inf)):
-        return np.inf, np.inf, swing, where
-    return loss, rss, swing, where
+        return np.inf, np.inf
+    return loss, rss
 
 
 @kernel
 def conditions_on(task: Task, knots: Floats, coefficients: Floats) -> Conditions:
     """Return the conditions that a change to these coefficients must meet."""
-    padded = _pad(knots, task.points.x, task.degree + 1)
+    padded = pad(knots, task.points.x, task.degree + 1)
     layout = lay_out(padded, task.degree, knots[:0])
     return state(task.rules, layout, expand(padded, coefficients, layout), 0)
-
-
-@allocating
-def _pad(knots: Floats, x: Floats, order: int) -> Floats:
-    """Return the knots between `order` copies of each end of `x`."""
-    padded = np.empty(len(knots) + 2 * order)
-    for i in range(order):
-        padded[i], padded[len(padded) - 1 - i] = x[0], x[-1]
-    copy(padded[order:], knots)
-    return padded
 
 
 @allocating
@@ -134,28 +123,15 @@ def _least_squares(
 
 
 @allocating
-def _solve_freely(
-    task: Task,
-    layout: Layout,
-    pieces: Pieces,
-    programme: Programme,
-    v: Floats,
-    guarded: bool,
-    scratch: Floats,
-) -> tuple[float, float]:
-    """Solve for least squares under the equalities alone. Return what `find_swing` says."""
+def _solve_freely(programme: Programme, v: Floats) -> None:
+    """Solve for least squares under the equalities alone."""
     factor = np.empty(programme.band.entries)
     copy(factor, programme.matrix)
     copy(v, programme.vector)
-    regular = factorise(programme.band, factor, programme.unknowns + 1)
+    factorise(programme.band, factor, programme.unknowns + 1)
     substitute(programme.band, factor, v)
     for i in range(programme.unknowns, len(v)):
         v[i] = 0.0
-    if not (regular and guarded):
-        return np.inf, np.nan
-    covariance = np.empty((layout.unknowns, task.degree + 1))
-    invert(programme.band, factor, covariance)
-    return squares.find_swing(task.points, layout, pieces, covariance, scratch)
 
 
 @allocating

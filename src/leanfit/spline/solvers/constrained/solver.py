@@ -7,14 +7,15 @@ import numpy as np
 from scipy.interpolate import BSpline
 
 from leanfit.core.arrays import Floats
+from leanfit.spline.bsplines import clamped
 from leanfit.spline.data import envelope
 from leanfit.spline.data.envelope import Envelope
-from leanfit.spline.data.problem import Points, Problem, clamped
+from leanfit.spline.data.prior import Points
+from leanfit.spline.data.problem import Problem
 from leanfit.spline.solvers.constrained import rules
 from leanfit.spline.solvers.constrained.interior import ROUND_OFF
 from leanfit.spline.solvers.constrained.solve import Task, conditions_on, solve
 from leanfit.spline.solvers.constrained.squares import Sample
-from leanfit.spline.solvers.messages.evaluator import swing_limits
 
 _STILL = np.empty(0)
 _FINAL_PRECISION = 1e-12
@@ -28,10 +29,6 @@ class Fit(NamedTuple):
     loss: float
     """The RSS on the points, or for minimax what it would be if every error were the worst."""
     rss: float
-    swing: float
-    """The largest ratio of the curve's variance to its limit."""
-    where: float
-    """Where that is, if it is known."""
 
 
 class UnmetError(ValueError):
@@ -54,27 +51,21 @@ class Solver:
     unit: float
 
     @classmethod
-    def of(cls, problem: Problem, points: Points, extremes: Envelope, guarded: bool) -> Self:
-        """Prepare least squares on `points`, or the minimax fit if there are `extremes`.
-
-        Only if `guarded` do fits say how much they swing.
-        """
+    def of(cls, problem: Problem, points: Points, extremes: Envelope) -> Self:
+        """Prepare least squares on `points`, or the minimax fit if there are `extremes`."""
         x, y, w = points
         level, weight = float(y[len(y) // 2]), float(w.sum())
         scale = float(max(y.max() - level, level - y.min())) or abs(level) or 1.0
         y, w = (y - level) / scale, w / weight
-        guard = swing_limits(x, y, w) if guarded else (np.empty(0), (0.0, 0.0))
         scaled = Envelope(extremes.x, *((side - level) / scale for side in extremes[1:]))
-        task = Task(
-            Sample(x, y, w, *guard), scaled, rules.rules(problem, level, scale), problem.degree
-        )
+        task = Task(Sample(x, y, w), scaled, rules.rules(problem, level, scale), problem.degree)
         return cls(task, level, scale, weight * scale**2)
 
     def fit(self, knots: Floats, precision: float, near: Floats | None = None) -> Fit:
         """Fit these knots. Coefficients that are `near` the answer make it more accurate."""
         coefficients = np.zeros(len(knots) + self.task.degree + 1) if near is None else near.copy()
-        loss, rss, swing, where = solve(self.task, knots, coefficients, _STILL, precision, False)
-        return Fit(knots, coefficients, loss * self.unit, rss * self.unit, swing, where)
+        loss, rss = solve(self.task, knots, coefficients, _STILL, precision, False)
+        return Fit(knots, coefficients, loss * self.unit, rss * self.unit)
 
     def step(
         self, fit: Fit, stiffness: Floats, precision: float, glide: bool
@@ -112,7 +103,7 @@ def constrained_fit(
 ) -> tuple[BSpline, float]:
     """Return the least-squares spline under the problem's constraints, and its RSS on `points`.
 
-    The points ascend in x and span the curve's whole range, as ``problem.points()`` do. Given
+    The points ascend in x and span the curve's whole range, as ``problem.points`` do. Given
     `extremes`, the fit is the minimax one to those instead.
 
     Raises
@@ -120,10 +111,7 @@ def constrained_fit(
     UnmetError
         If no spline with these knots meets the constraints.
     """
-    solver, knots = (
-        Solver.of(problem, points, extremes, guarded=False),
-        np.array(knots, dtype=float),
-    )
+    solver, knots = Solver.of(problem, points, extremes), np.array(knots, dtype=float)
     fit = solver.fit(knots, _FINAL_PRECISION)
     if problem.degree > 3 and fit.loss < np.inf:  # win back the digits that normal equations lose
         fit = solver.fit(knots, _FINAL_PRECISION, fit.coefficients)

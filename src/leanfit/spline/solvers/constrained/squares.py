@@ -1,29 +1,24 @@
-"""Sums over the points: the normal equations, the RSS, and the guard against swings."""
+"""Sums over the points: the normal equations and the RSS."""
 
 from typing import NamedTuple
-
-import numpy as np
 
 from leanfit.compiled.jit import helper, reduction
 from leanfit.compiled.lists import count_below
 from leanfit.core.arrays import Floats
-from leanfit.spline.solvers.constrained.band import add, dot
+from leanfit.spline.solvers.constrained.band import add
 from leanfit.spline.solvers.constrained.interior import Programme
-from leanfit.spline.solvers.constrained.pieces import Layout, Pieces, chebyshev
+from leanfit.spline.solvers.constrained.pieces import Layout, Pieces
 
 BLOCK = 256
 FITTED, _TWICE_U, _TERM, _BEFORE, SCRATCH_ROWS = range(5)
 
 
 class Sample(NamedTuple):
-    """Weighted points at ascending x, and the most variance allowed before each and after all."""
+    """Weighted points at ascending x."""
 
     x: Floats
     y: Floats
     w: Floats
-    limits: Floats
-    levers: tuple[float, float]
-    """How far beyond each end the linear extrapolation is held to its limit."""
 
 
 @helper
@@ -96,38 +91,3 @@ def assemble(
             for i in range(count):
                 add(programme.matrix, offsets[first + i] + first, line, 0, i + 1, still[p, i])
             add(programme.vector, first, still[p], 0, count, sums[span, 1, p])
-
-
-@helper
-def find_swing(
-    points: Sample, layout: Layout, pieces: Pieces, covariance: Floats, scratch: Floats
-) -> tuple[float, float]:
-    """Return the largest ratio of the curve's variance to its limit, and where that is.
-
-    The probes and limits are those of the tuned search. No knot may be among the unknowns.
-    """
-    x, edges, order = points.x, layout.edges, pieces.series.shape[1]
-    terms, basis = scratch[0, :order], scratch[1, :order]
-    probes, worst, where = order + 1 if order > 2 else 1, 0.0, 0.0
-    for span in range(len(layout.first)):
-        length = edges[span + 1] - edges[span]
-        for probe in range(probes + 1):
-            place = edges[span + 1] if probe == probes else edges[span] + length * probe / probes
-            site = len(x) if place == edges[-1] else count_below(x, place)
-            chebyshev(edges, span, place, terms)
-            if site == 0 or site == len(x):
-                lever = points.levers[1] if site else -points.levers[0]
-                for p in range(order):
-                    terms[p] *= 1 + 2 * lever / length * p * p
-            for i in range(order):
-                basis[i] = 0.0
-            for p in range(order):
-                add(basis, 0, pieces.still[span, p], 0, order, terms[p])
-            variance = 0.0
-            for i in range(order):
-                row = covariance[layout.first[span] + i]
-                variance += basis[i] * (2 * dot(row, 0, basis, i, order - i) - row[0] * basis[i])
-            ratio = abs(variance) / points.limits[site] if variance == variance else np.inf
-            if ratio > worst:
-                worst, where = ratio, place
-    return worst, where

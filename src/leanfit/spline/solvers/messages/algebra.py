@@ -123,6 +123,12 @@ def translate(piece: Polynomial, step: float) -> Polynomial:
 
 
 @unrolled
+def plus(piece: Polynomial, other: Polynomial) -> Polynomial:
+    """Return the sum of two polynomials."""
+    return tuple(a + b for a, b in zip(piece, other, strict=True))
+
+
+@unrolled
 def load(row: Any, like: tuple[float, ...]) -> tuple[float, ...]:
     """Read a tuple as long as `like` from the start of an array."""
     return tuple(row[i] for i in range(len(like)))

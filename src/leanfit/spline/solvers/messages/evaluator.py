@@ -1,21 +1,16 @@
 """Builds the tables with which the kernels price a set of knots."""
 
 from dataclasses import dataclass
+from math import factorial
 from typing import Self
 
 import numpy as np
 
 from leanfit.core.arrays import Floats
-from leanfit.spline.data import noise
 from leanfit.spline.data.problem import Problem
 from leanfit.spline.solvers.messages import algebra
 from leanfit.spline.solvers.messages.moments import Table, tabulate
-from leanfit.spline.solvers.messages.window import Rules, score
-
-SWING = 4.0
-"""The most variance that a curve may have between two rows, as a multiple of theirs."""
-END_SWING = 8.0
-"""The same for its linear extrapolation, one row's spacing beyond each end."""
+from leanfit.spline.solvers.messages.window import Rules, Solution, score
 
 
 @dataclass(frozen=True)
@@ -37,12 +32,15 @@ class Evaluator:
 
     @classmethod
     def of(cls, problem: Problem) -> Self:
-        x, y, w = problem.points()
+        x, y, w = problem.points
         y = y - problem.trend(x)
         unit = max(float(w @ y**2), problem.floor) or 1.0
         y_unit = float(np.sqrt(unit / w.sum()))
-        y, w = y / y_unit, w / w.sum()
-        rules = Rules(*swing_limits(x, y, w), problem.fixed, problem.floor / unit)
+        y, w = y / y_unit, w / problem.weight
+        powers = range(problem.degree + 1)
+        trend = tuple(float(problem.trend(x[0], p)) / factorial(p) / y_unit for p in powers)
+        corridor, floor = problem.corridor.scaled(y_unit, problem.weight), problem.floor / unit
+        rules = Rules(corridor, trend, problem.fixed, *problem.knot_range, floor)
         return cls(_table(x, y, w, problem.degree), rules, unit, y_unit)
 
     def bounded(self, knots: Floats) -> Floats:
@@ -53,25 +51,11 @@ class Evaluator:
         return bounded
 
     def losses(self, candidates: Floats) -> Floats:
-        """Return the loss of each row of ascending knots; infinity for those that swing."""
+        """Return the loss of each row of ascending knots; infinity for those that oscillate."""
         bounded, losses = self.bounded(candidates), np.empty(len(candidates))
-        scratch = np.empty((2, bounded.shape[1], len(self.table.empty)))
-        score(self.table, self.rules, bounded, scratch, losses)
+        solution = Solution.sized(self.table.degree, bounded.shape[1])
+        score(self.table, self.rules, bounded, solution, losses)
         return np.maximum(losses, self.rules.floor) * self.unit
-
-
-def swing_limits(x: Floats, y: Floats, w: Floats) -> tuple[Floats, tuple[float, float]]:
-    """Return the `limits` and `levers` of `Rules` for these points.
-
-    Where y is steep at an end, doubt that is small beside its last step is no swing. Refusing
-    it would leave a steep start unfitted, so the limit rises there.
-    """
-    variance = noise.typical_variance(noise.squared_differences(x, y, w, 4))
-    steps = w[[0, -1]] * (0.1 * (y[[0, -1]] - y[[1, -2]])) ** 2
-    ends = np.clip(steps / max(variance, steps.max() * 1e-12, 1e-300), END_SWING, 50 * END_SWING)
-    limits = np.concatenate([ends[:1] / w[0], SWING / np.minimum(w[:-1], w[1:]), ends[1:] / w[-1]])
-    spacing = (x[-1] - x[0]) / (len(x) - 1)
-    return limits, (-float(min(x[1] - x[0], spacing)), float(min(x[-1] - x[-2], spacing)))
 
 
 def _table(x: Floats, y: Floats, w: Floats, degree: int) -> Table:

@@ -1,4 +1,4 @@
-"""The loss and the guard of a run of knots, with the rest of the spline held as it is.
+"""The fit of a run of knots, with the rest of the spline held as it is.
 
 Throughout, `knots` ascends and includes a bound at each end: a knot that stays put, or an end of
 the range. A repeated knot appears once for each of its multiplicity.
@@ -10,28 +10,33 @@ import numpy as np
 
 from leanfit.compiled.jit import helper, inlined, kernel
 from leanfit.core.arrays import Floats
+from leanfit.spline.data.prior import Corridor, excursions
 from leanfit.spline.solvers.messages.algebra import (
     Message,
+    Polynomial,
     load,
     meet,
+    plus,
     release,
+    restore,
+    solve,
     store,
-    variance,
+    translate,
 )
 from leanfit.spline.solvers.messages.moments import Table, cross, locate
-
-CALM = -1
 
 
 class Rules(NamedTuple):
     """What a set of knots must obey."""
 
-    limits: Floats
-    """The most variance, per unit of noise, allowed below each site and past the last."""
-    levers: tuple[float, float]
-    """How far beyond each end the linear extrapolation is held to its limit."""
+    corridor: Corridor
+    trend: Polynomial
+    """What was subtracted from y, as Taylor coefficients at the first site."""
     fixed: Floats
     """Knots that every model keeps."""
+    first: float
+    last: float
+    """The outermost places for a knot. One further out would fit no row better."""
     floor: float
     """The loss that round-off leaves of an exact fit."""
 
@@ -41,6 +46,68 @@ class Window(NamedTuple):
 
     left: Message
     right: Message
+
+
+class Solution(NamedTuple):
+    """What `fit` leaves for each knot. A repeated knot uses the entry of its last copy."""
+
+    pieces: Floats
+    """The polynomial that ends at the next knot, as Taylor coefficients there."""
+    gains: Floats
+    powers: Floats
+    extras: Floats
+    """The extra jump in the next power down, where that was allowed."""
+    excursions: Floats
+    """By span, the place at which the curve leaves the corridor, or NaN."""
+
+    @classmethod
+    def sized(cls, degree: int, knots: int) -> "Solution":
+        pieces, gains = np.empty((knots, degree + 1)), np.empty((knots, 2, degree + 2))
+        return cls(pieces, gains, *np.empty((3, knots)))
+
+
+@helper
+def fit(
+    table: Table, window: Window, knots: Floats, stiffness: Floats, out: Solution, levers: Floats
+) -> float:
+    """Fit the window and return its loss. Leave each knot's power × jump in `levers`.
+
+    Where `stiffness` has a finite entry, the next power down may jump too, at that cost.
+    """
+    last, powers, extras = len(knots) - 1, out.powers, out.extras
+    message, site, power = window.left, locate(table, knots[0]), table.degree
+    for i in range(1, last + 1):
+        if knots[i] != knots[i - 1]:
+            reached = locate(table, knots[i])
+            message = cross(table, message, knots[i - 1], knots[i], site, reached)
+            site, power = reached, table.degree
+        powers[i], extras[i] = power, len(stiffness) > 0 and stiffness[i] < np.inf
+        for extra in range(int(extras[i]) + 1 if i < last else 0):
+            message, gain, _ = release(message, power - extra, stiffness[i] if extra else 0.0)
+            store(out.gains[i, extra], gain)
+        power -= 1
+    whole = meet(message, window.right)
+    piece = solve(whole)
+    for i in range(last - 1, 0, -1):
+        store(out.pieces[i], piece)
+        piece, power = translate(piece, knots[i] - knots[i + 1]), int(powers[i])
+        if extras[i]:
+            piece, extras[i] = restore(piece, out.gains[i, 1], power - 1)
+        piece, jump = restore(piece, out.gains[i, 0], power)
+        levers[i] = power * jump
+    store(out.pieces[0], piece)
+    return table.total + whole[-1]
+
+
+@helper
+def oscillation(rules: Rules, knots: Floats, out: Solution) -> float:
+    """Return what the last `fit` pays for leaving the corridor, and mark where in `out`."""
+    pieces = out.pieces
+    for span in range(len(knots) - 1):
+        middle = 0.5 * (knots[span] + knots[span + 1])
+        piece = translate(load(pieces[span], rules.trend), middle - knots[span + 1])
+        store(pieces[span], plus(piece, translate(rules.trend, middle - rules.corridor.x[0])))
+    return excursions(rules.corridor, knots, pieces, out.excursions)
 
 
 @helper
@@ -88,47 +155,23 @@ def meet_after(table: Table, knots: Floats, messages: Floats, span: int) -> Mess
 
 
 @helper
-def find_swing(table: Table, rules: Rules, window: Window, knots: Floats, messages: Floats) -> int:
-    """Return the first span in which the rows leave the curve free to swing, or `CALM`.
-
-    Least squares would gladly fit the rows with a curve that is wild between them. The sign of
-    that is a large variance there, so it is bounded at probes in each span and past each end.
-    """
-    exact = exchange(table, window, knots, messages) <= rules.floor
-    leniency = 1e4 if exact and 3 * len(knots) < len(table.x) else 1.0  # no noise, no harm
-    probes = table.degree + 2 if table.degree > 1 else 1
-    for span in range(len(knots) - 1):
-        start, end = knots[span], knots[span + 1]
-        if start == end:
-            continue
-        whole = meet_after(table, knots, messages, span)
-        for probe in range(probes + 1):
-            offset = (start - end) * (probe / probes)
-            site = locate(table, end + offset if probe < probes else start)
-            lever = rules.levers[0] * (site == 0) + rules.levers[1] * (site == len(table.x))
-            if not variance(whole, offset, lever) <= leniency * rules.limits[site]:
-                return span
-    return CALM
-
-
-@helper
-def well_formed(table: Table, knots: Floats) -> bool:
+def well_formed(table: Table, rules: Rules, knots: Floats) -> bool:
     """Return whether the knots ascend strictly inside their bounds, none repeated too often."""
     repeats = 0
     for i in range(1, len(knots)):
         repeats = repeats + 1 if knots[i] == knots[i - 1] else 0
         if not knots[i] >= knots[i - 1] or repeats > table.degree:
             return False
-    return knots[0] < knots[1] and knots[-2] < table.x[-1] and repeats == 0
+    inside = len(knots) == 2 or (knots[1] >= rules.first and knots[-2] <= rules.last)
+    return inside and knots[0] < knots[1] and repeats == 0
 
 
 @kernel
-def score(table: Table, rules: Rules, candidates: Floats, messages: Floats, losses: Floats) -> None:
-    """Find the loss of each row of `candidates`: infinity where the guard refuses it."""
-    whole = Window(table.empty, table.empty)
+def score(table: Table, rules: Rules, candidates: Floats, out: Solution, losses: Floats) -> None:
+    """Find the loss of each row of `candidates`: its RSS, plus what the prior charges."""
+    whole, levers = Window(table.empty, table.empty), np.empty(candidates.shape[1])
     for i in range(len(candidates)):
-        knots = candidates[i]
-        allowed = well_formed(table, knots)
-        allowed = allowed and find_swing(table, rules, whole, knots, messages) == CALM
-        arrived = load(messages[0, len(knots) - 1], table.empty)
-        losses[i] = table.total + meet(arrived, table.empty)[-1] if allowed else np.inf
+        knots, losses[i] = candidates[i], np.inf
+        if well_formed(table, rules, knots):
+            loss = fit(table, whole, knots, knots[:0], out, levers)
+            losses[i] = loss + oscillation(rules, knots, out)

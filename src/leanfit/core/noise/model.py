@@ -1,0 +1,64 @@
+"""What a fit found of its noise, for the user."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from leanfit.core.arrays import Ints
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Noise:
+    """The features that the rows plainly show. It prints as a sentence.
+
+    Attributes
+    ----------
+    scale : float
+        The standard deviation of a typical row, in y's units.
+    correlation : float
+        The correlation between neighbouring rows' errors, or 0.
+    varies_with : {"x", "level", None}
+        What the noise's size follows, beyond any weights that were given.
+    ratio : float
+        The noise's greatest size over its least, likewise.
+    long_tails : bool
+        Whether large errors are so common that they were given less weight.
+    set_aside : ndarray of int
+        The rows, counted from 0, that were too far from the curve to take part.
+    rounding : float
+        The step to which y is rounded, where that is a real part of the noise, or 0.
+    independent_rows : float
+        How many independent rows would say as much of the curve.
+    doubt : str or None
+        Why these rows cannot support any curve with confidence, if they cannot.
+    relative : bool
+        Whether `scale` is a share of y, as it is under `log_y`.
+    """
+
+    scale: float
+    independent_rows: float
+    correlation: float = 0.0
+    varies_with: str | None = None
+    ratio: float = 1.0
+    long_tails: bool = False
+    set_aside: Ints = field(default_factory=lambda: np.empty(0, dtype=np.int64))
+    rounding: float = 0.0
+    doubt: str | None = None
+    relative: bool = False
+
+    def __repr__(self) -> str:
+        along = "along x" if self.varies_with == "x" else "with the level of y"
+        count = len(self.set_aside)
+        features = {
+            f"is correlated between neighbours ({self.correlation:.2f})": self.correlation,
+            f"changes {self.ratio:,.{int(self.ratio < 10)}f}-fold {along}": self.varies_with,
+            "has long tails": self.long_tails,
+            f"includes rounding to {self.rounding:.4g}": self.rounding,
+        }
+        *others, last = [text for text, found in features.items() if found] or [
+            "is taken as independent and even"
+        ]
+        listed = f"{', '.join(others)} and {last}" if others else last
+        aside = f"; {count:,} {'row is' if count == 1 else 'rows are'} set aside" if count else ""
+        scale = f"{100 * self.scale:.3g}%" if self.relative else f"{self.scale:.3g}"
+        return f"The noise, typically {scale}, {listed}{aside}."

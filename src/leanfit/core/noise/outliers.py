@@ -1,0 +1,114 @@
+"""Rows too far from their neighbours, or from a curve, for any ordinary noise."""
+
+import numpy as np
+from scipy import special
+
+from leanfit.core.arrays import Bools, Floats, Ints
+from leanfit.core.noise.scale import MAD, SIGNIFICANCE
+
+_MAD_EFFICIENCY = 0.37  # of the median absolute deviation, for Gaussian noise
+_BLOCK, _MOST_BLOCKS = 32, 512  # rows that share a local scale
+_SLOPES = 8  # gaps over which the local slope is taken
+
+
+def threshold(rows: int, freedom: float) -> float:
+    """Return the distance, in robust scales, that none of so many Gaussian rows should pass."""
+    return -float(special.stdtrit(max(_MAD_EFFICIENCY * freedom, 1.0), SIGNIFICANCE / (2 * rows)))
+
+
+def longest_run(expected: bool) -> int:
+    """Return the most rows in a row that count as outliers, where those are `expected` or not."""
+    return 4 if expected else 2
+
+
+def spikes(x: Floats, y: Floats, w: Floats, least: float, expected: bool) -> Bools:
+    """Mark the spikes before any curve is fitted, since knots spent on one would hide it.
+
+    This is Hampel's filter about the local slope. It marks runs of one or two rows, so a jump
+    or a peak with flanks stays. Where outliers are `expected`, runs may be longer, and a row at
+    an end of the range may be one. No leap up to `least` is a spike.
+    """
+    marked, reach = np.zeros(len(x), dtype=bool), longest_run(expected)
+    if len(x) <= max(_SLOPES, 2 * reach):
+        return marked
+    sizes = _leaps(x, y, w)
+    length = max(_BLOCK, len(x) // _MOST_BLOCKS)
+    scales, cut = _block_scales(sizes, length, expected), threshold(len(x), len(x))
+    limits = np.repeat(cut * scales, length)[: len(x)]
+    rows = np.flatnonzero(sizes > limits / 3)  # one of two spikes leaps 0.4 as far as a lone one
+    if len(rows):
+        leaps, spreads, returns = _about_the_median(x, y, rows, reach)
+        limit = limits[rows] / np.sqrt(w[rows])
+        limit = np.maximum(limit, cut * spreads - limit)  # the spread that noise cannot explain
+        marked[rows] = (leaps > np.maximum(limit, least)) & (returns | expected)
+    return marked
+
+
+def beyond(errors: Floats, cut: float, expected: bool) -> Bools:
+    """Mark the standardised errors beyond `cut`.
+
+    Unless outliers are `expected`, they must stand as far out among their neighbours too: a run
+    of large errors is a feature that the curve has missed, and so may an end row's be.
+    """
+    marked = np.abs(errors) > cut
+    if not expected and len(rows := np.flatnonzero(marked)):
+        window = (rows - 2).clip(0, len(errors) - 5)[:, None] + np.arange(5)
+        marked[rows] = np.abs(errors[rows]) > cut * np.sort(np.abs(errors[window]))[:, 2]
+        marked[[0, -1]] = False
+    return marked
+
+
+def _leaps(x: Floats, y: Floats, w: Floats) -> Floats:
+    """Return each row's distance from its neighbours' chord, as a multiple of unit noise's.
+
+    These are the pseudo-residuals of Gasser, Sroka and Jennen-Steinmetz (1986).
+    """
+    share = (x[1:-1] - x[:-2]) / np.maximum(x[2:] - x[:-2], 1e-300)
+    variances = (1 - share) ** 2 / w[:-2] + 1 / w[1:-1] + share**2 / w[2:]
+    sizes = np.abs(y[1:-1] - y[:-2] - share * (y[2:] - y[:-2])) / np.sqrt(variances)
+    return np.concatenate([sizes[:1], sizes, sizes[-1:]])
+
+
+def _block_scales(sizes: Floats, length: int, expected: bool) -> Floats:
+    """Return the noise's scale in each block of rows: the common one, or the local if larger.
+
+    Where a quarter of the rows are wild, most leaps involve one, so a lower quantile is used.
+    """
+    share = 0.25 if expected else 0.5
+    starts = np.minimum(np.arange(0, len(sizes), length), max(len(sizes) - length, 0))
+    within = np.arange(0, min(length, len(sizes)), length // _BLOCK)
+    blocks = np.sort(sizes[starts[:, None] + within], axis=1)
+    scales = blocks[:, int(share * len(within))] / special.ndtri((1 + share) / 2)
+    return np.maximum(scales, np.sort(scales)[len(scales) // 2])
+
+
+def _about_the_median(x: Floats, y: Floats, rows: Ints, reach: int) -> tuple[Floats, Floats, Bools]:
+    """Return each row's distance from the tilted median of its window, and the window's spread.
+
+    Also mark the rows from which y falls at least halfway back on both sides.
+    """
+
+    def around(width: int) -> Ints:
+        return (rows - width // 2).clip(0, len(x) - width)[:, None] + np.arange(width)
+
+    wide, narrow = around(_SLOPES + 1), around(2 * reach + 1)
+    runs, rises = np.diff(x[wide]), np.diff(y[wide])
+    slopes = np.divide(rises, runs, out=np.zeros(runs.shape), where=runs > 0)
+    slope, slope_spread = _centre_and_spread(slopes)
+    offsets = x[narrow] - x[rows, None]
+    levelled = y[narrow] - slope[:, None] * offsets
+    level, spread = _centre_and_spread(levelled)
+    leaps = y[rows] - level
+    back = (levelled - level[:, None]) * leaps[:, None] < leaps[:, None] ** 2 / 2
+    returns = (back & (narrow < rows[:, None])).any(axis=1) & (back & (narrow > rows[:, None])).any(
+        axis=1
+    )
+    nearest = np.sort(np.abs(offsets), axis=1)[:, 1]
+    return np.abs(leaps), np.maximum(spread, slope_spread * nearest / 2), np.asarray(returns)
+
+
+def _centre_and_spread(windows: Floats) -> tuple[Floats, Floats]:
+    low, high = (windows.shape[1] - 1) // 2, windows.shape[1] // 2
+    ordered = np.sort(windows, axis=1)
+    centre = (ordered[:, low] + ordered[:, high]) / 2
+    return centre, np.sort(np.abs(windows - centre[:, None]), axis=1)[:, low] / MAD

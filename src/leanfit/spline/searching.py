@@ -1,0 +1,142 @@
+"""Run the search that suits a problem, and turn the knots that it finds into a front."""
+
+from dataclasses import replace
+from typing import Any, cast
+
+import numpy as np
+
+from leanfit.core.arrays import Floats
+from leanfit.core.front import Front, Member
+from leanfit.search.gas import GAS
+from leanfit.search.memetic import Population
+from leanfit.search.runner import Runner
+from leanfit.spline.data.problem import MAX_TUNED_DEGREE, Problem
+from leanfit.spline.model import Spline
+from leanfit.spline.request import Request
+from leanfit.spline.search.general.population import SMALL, GeneralPopulation
+from leanfit.spline.search.general.seeds import step_population
+from leanfit.spline.search.published import PublishedPopulation
+from leanfit.spline.search.steps import StepPopulation
+from leanfit.spline.search.tuned.population import KnotPopulation
+from leanfit.spline.selection import scores
+from leanfit.spline.selection.likelihood import likelihood
+from leanfit.spline.selection.stopping import Judge, contenders, horizon_of, notice, search_floor
+from leanfit.spline.solvers.constrained.solver import UnmetError
+from leanfit.spline.solvers.refit import refit
+
+_THREADED_ROWS = 2000  # with fewer, a refit is mostly Python
+_CHEAP = 64  # among more knots than this, one more or less changes little
+
+Elites = PublishedPopulation | StepPopulation | KnotPopulation | GeneralPopulation
+
+
+class Search:
+    """The best knots of each size: rough at first, and the best known once finished.
+
+    `seeds` is a search of the relaxed problem, if one has been begun.
+    """
+
+    def __init__(
+        self,
+        problem: Problem,
+        request: Request,
+        rng: np.random.Generator,
+        runner: Runner,
+        seeds: "Search | None" = None,
+    ) -> None:
+        self.problem, self.request, self._rng, self._runner = problem, request, rng, runner
+        self.elites = self._population(seeds)
+        self._judge = Judge(problem, request, self.elites)
+        self.horizon = horizon_of(problem, request, self._judge)
+        cheap = SMALL if isinstance(self.elites, GeneralPopulation) else _CHEAP
+        self.horizon = replace(self.horizon, cheap=cheap)
+        self.horizon.grow(self.elites, rng, runner)
+
+    def finish(self, size: int | None = None) -> "Search":
+        """Breed until the front settles, then go on to `size` if the front ends before it."""
+        self._breed()
+        if size is not None and size >= len(self.elites.losses):
+            most = min(size + 2, self.problem.most_knots)
+            self.horizon = replace(self.horizon, least=most, most=most, thorough=size)
+            self.horizon.grow(self.elites, self._rng, self._runner)
+            self._breed()
+        return self
+
+    def leader(self) -> tuple[Floats, bool] | None:
+        """Return the best knots, and whether their residuals are correlated.
+
+        There is none where those are not noise: the fit is exact, or a cap stopped the front.
+        """
+        losses = self.elites.losses
+        summary = self._judge.summary(losses)
+        best = scores.automatic(self.problem, summary).argmin()
+        size = int(summary.sizes[best])
+        if self.horizon.needed(losses) > self.horizon.most < self.problem.most_knots:
+            return None
+        return self.elites.knots(size), likelihood(self.problem, summary).correlation[best] > 0
+
+    def front(self, size: int | None = None) -> Front[Spline]:
+        """Refit every size accurately, and return the front with no model chosen yet."""
+        problem, request, losses = self.problem, self.request, self.elites.losses
+        reach = len(losses) - 1 if request.max_size is None else request.max_size
+        self._runner.report("refitting", 1, 1)
+        each = self._runner.map if len(problem.rows) > _THREADED_ROWS else map
+        members = list(filter(None, each(self._refit, contenders(losses[: reach + 1]))))
+        if not members:
+            raise _unmet(problem, reach)
+        floor = problem.sites.scatter + self.horizon.floor
+        if problem.loss.minimax:
+            floor = (self.horizon.floor / problem.weight) ** 0.5
+        warning = notice(problem, request, self.horizon, losses) if size is None else None
+        return Front.of(members, max(reach, size or 0), floor, warning)
+
+    def _population(self, seeds: "Search | None") -> Elites:
+        problem, request = self.problem, self.request
+        floor = search_floor(problem, request)
+        if isinstance(request.search, GAS):
+            return PublishedPopulation(problem, request.search, self._runner, floor)
+        if not problem.plain:
+            return GeneralPopulation(problem, self._seeds(seeds), floor, request.thorough)
+        return KnotPopulation(problem) if problem.degree else StepPopulation(problem)
+
+    def _seeds(self, begun: "Search | None") -> KnotPopulation | StepPopulation | None:
+        """Return least-squares elites that ignore the constraints, if there is a tuned search."""
+        problem = self.problem
+        if problem.degree > MAX_TUNED_DEGREE:
+            return None
+        if problem.degree == 0:
+            return step_population(problem)
+        if problem.loss.minimax:  # its best knots lie elsewhere, so rough seeds do as well
+            return KnotPopulation(problem.relaxed)
+        request = replace(self.request, tolerance=None)
+        elites = (
+            (begun or Search(problem.relaxed, request, self._rng, self._runner)).finish().elites
+        )
+        assert isinstance(elites, KnotPopulation)
+        return elites
+
+    def _breed(self) -> None:
+        elites, search = self.elites, self.request.search
+        if not isinstance(search, GAS) and isinstance(elites, KnotPopulation | GeneralPopulation):
+            search.run(cast(Population[Any], elites), self.horizon, self._rng, self._runner)
+        if isinstance(elites, KnotPopulation):
+            elites.finish(self._rng, self._runner)
+
+    def _refit(self, size: int) -> Member[Spline] | None:
+        try:
+            return refit(self.problem, self.elites.knots(size))
+        except UnmetError:  # met to the search's precision, but not to round-off
+            return None
+
+
+def _unmet(problem: Problem, reach: int) -> ValueError:
+    if problem.plain:  # only GAS, which may skip the small sizes, can come back empty-handed
+        return ValueError(
+            f"Every spline of {reach} knots that was tried oscillates between the rows. "
+            "Lower min_size."
+        )
+    return ValueError(
+        f"No spline of degree {problem.degree} with up to {reach} knots was found that meets "
+        "through and the other constraints together. Allow more knots, lower the degree, or "
+        "drop a constraint."
+    )

@@ -1,0 +1,28 @@
+"""Whether the rows can support any curve with confidence."""
+
+import numpy as np
+from scipy import special
+
+from leanfit.core.front import Front
+from leanfit.core.noise.scale import SIGNIFICANCE
+from leanfit.spline.data.problem import Problem
+from leanfit.spline.model import Spline
+
+LEAST_SPARE = 3
+"""With fewer degrees of freedom, Student's t has no variance."""
+
+
+def doubt(problem: Problem, front: Front[Spline], size: int, inflation: float) -> str | None:
+    """Return why the member of this size is not to be trusted, if it is not."""
+    (_, y, w), loss = problem.corridor[:3], front.member(size).loss
+    used = problem.least_parameters + 2 * (size - len(problem.fixed))
+    spare = len(problem.rows) / inflation - used
+    if spare < LEAST_SPARE:
+        rows = "few" if inflation == 1 else "few, and too alike,"
+        return f"The rows are too {rows} to tell the curve from the noise. Add rows."
+    gain = w @ (y - np.average(y, weights=w)) ** 2 + problem.sites.scatter - loss
+    if used > 1 and loss > problem.floor + 1e-300:
+        ratio = max(float(gain), 0) / (used - 1) / (loss / spare)
+        if special.fdtrc(used - 1, spare, ratio) > SIGNIFICANCE:
+            return "No curve fits plainly better than a level does. Its shape may be noise."
+    return None

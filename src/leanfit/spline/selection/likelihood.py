@@ -1,0 +1,125 @@
+"""How well each spline explains the rows, under independent or correlated noise.
+
+docs/method.md derives the formulas.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from leanfit.core.arrays import Floats, Ints
+from leanfit.core.front import Front
+from leanfit.core.noise.scale import PLAINLY, SMOOTHEST
+from leanfit.spline import bsplines
+from leanfit.spline.data.problem import Problem
+from leanfit.spline.model import Spline
+
+ROWS_PER_KNOT = 1.25
+"""A knot spends one row on its coefficient, and one on its place if the rows can settle that."""
+LEAST_CORRELATED = 20
+"""With fewer sites, correlation cannot be told from a curve."""
+LEAST_CROSSINGS = 4.0
+"""Noise must forget itself this many times within the record. What wanders more is signal."""
+
+
+class Summary(NamedTuple):
+    """All that scores depend on, for splines of ascending size."""
+
+    sizes: Ints
+    rss: Floats
+    statistics: Floats
+    """A row of `bsplines.least_squares`'s statistics for each."""
+
+    @classmethod
+    def of(cls, problem: Problem, knots: Sequence[Floats], rss: Floats) -> "Summary":
+        """Summarise splines that have these knots and, on the problem's rows, this RSS."""
+        return cls(np.array(list(map(len, knots))), rss, problem.statistics(knots))
+
+    @classmethod
+    def of_front(cls, problem: Problem, front: Front[Spline]) -> "Summary":
+        """Summarise a front's members. A few rows decide the worst error, so it plays no part."""
+        losses = np.array([member.loss for member in front.members])
+        rss = front.rss if problem.loss.minimax else losses
+        return cls.of(problem, list(map(problem.knots_of, front)), rss)
+
+
+class Likelihood(NamedTuple):
+    """By size: the deviance, and the correlation between sites at which it is least."""
+
+    deviance: Floats
+    correlation: Floats
+    inflation: Floats
+    """The long-run variance of the noise over its plain variance."""
+
+
+def likelihood(problem: Problem, summary: Summary) -> Likelihood:
+    """Return the deviances under independent noise, or under AR(1) noise where that is less."""
+    rows, sites, scatter = len(problem.rows), len(problem.sites), problem.sites.scatter
+    used = problem.least_parameters + ROWS_PER_KNOT * (summary.sizes - len(problem.fixed))
+    lack = (
+        np.maximum(summary.rss - scatter, problem.floor) + problem.corridor.variance / 20 + 1e-300
+    )
+    variance = (lack + scatter) / rows
+    least = problem.rounding.variance * problem.rows.weight / rows
+    plain = _marginal(_log_variance(variance, least), rows, used)
+    found = Likelihood(plain, np.zeros(len(plain)), np.maximum(least / variance, 1.0))
+    if problem.models_noise and sites >= LEAST_CORRELATED:
+        correlated = _correlated(problem, summary, lack, used, least)
+        better = correlated.deviance < plain
+        found = Likelihood(*np.where(better, correlated, found))
+    if (
+        problem.most_variance < np.inf
+        and not found.correlation[(found.deviance + 5 * used).argmin()]
+    ):
+        most = max(problem.most_variance, least, problem.floor / rows + 1e-300)
+        known = _marginal(_log_variance(variance, least, most), rows, used)
+        return found._replace(deviance=known + plain[-1] - known[-1], correlation=0 * plain)
+    return found
+
+
+def _correlated(
+    problem: Problem, summary: Summary, lack: Floats, used: Floats, least: float
+) -> Likelihood:
+    """Return the likelihood if the sites' errors are AR(1); infinite where that is implausible."""
+    rows, sites, scatter = len(problem.rows), len(problem.sites), problem.sites.scatter
+    rho, kept = _autoregression(summary.statistics, sites)
+    innovations, within = lack * kept / sites, scatter / max(rows - sites, 1) + 1e-300
+    rounding = problem.rounding.step**2 / 12 * problem.rows.weight / rows
+    plausible = (sites * (1 - rho) >= LEAST_CROSSINGS) & (sites * rho**2 > PLAINLY / 2)
+    plausible &= innovations > 2 * max(least, rounding)
+    plausible &= (innovations < SMOOTHEST * problem.local_variance) | (problem.degree == 0)
+    plausible &= (rows == sites) | (innovations < SMOOTHEST * rows / sites * within)
+    deviance = _marginal(_log_variance(innovations, within), sites, used) + PLAINLY
+    deviance += (rows - sites) * np.log(within)
+    deviance -= summary.statistics[:, bsplines.RUNS] * np.log1p(-(rho**2))
+    unbiased = np.minimum(rho + (used * (1 + rho) + 2 * rho) / sites, 1 - 1 / sites)
+    inflation = innovations / (1 - unbiased) ** 2 * rows / (lack + scatter)
+    return Likelihood(np.where(plausible, deviance, np.inf), rho, np.maximum(inflation, 1.0))
+
+
+def _marginal(logs: Floats, rows: int, used: Floats) -> Floats:
+    """Return the deviances, given each size's log variance and the rows that it uses up.
+
+    A knot's parameters are integrated out under a Gaussian prior as wide as the misfit that was
+    left without them. So only the rows to spare bear witness to what each knot gains.
+    """
+    gains = np.diff(logs) * np.maximum(rows - used[1:], 1)
+    return rows * logs[0] + np.concatenate([[0.0], np.cumsum(gains)])
+
+
+def _log_variance(variance: Floats, least: float, most: float = np.inf) -> Floats:
+    """Return the Gaussian deviance per row, less 1, if the true variance has these bounds."""
+    allowed = variance.clip(least, most)
+    return np.log(allowed) + variance / allowed - 1
+
+
+def _autoregression(statistics: Floats, sites: int) -> tuple[Floats, Floats]:
+    """Return Yule and Walker's ρ, and the share of the RSS that is left in the innovations.
+
+    The noise starts afresh after each jump in the curve.
+    """
+    total = statistics[:, bsplines.RSS] + 1e-300
+    lagged, ends = statistics[:, bsplines.LAGGED] / total, statistics[:, bsplines.ENDS] / total
+    rho = lagged.clip(0, 1 - 1 / sites)
+    return rho, (1 + rho**2 * (1 - ends) - 2 * rho * lagged).clip(1e-12)
