@@ -34,11 +34,15 @@ def probes(model):
         return np.vstack([points, high + 1e3 * (high - low)])
     low, high = model.breaks[[0, -1]]
     spread = low + (high - low) * np.linspace(-0.31, 1.32, 23)
+    if model.axis.kind == "log":  # at a jump, the rounding of a logarithm would pick the side
+        return np.exp(np.r_[spread, low, high])
     return np.r_[spread, np.unique(model.breaks)[:12], high] + model.axis.origin
 
 
 def values(model, x):
-    return model(x) if isinstance(model, Network) else model.at(x - model.axis.origin)
+    if isinstance(model, Network) or model.transformed:
+        return model(x)
+    return model.at(x - model.axis.origin)
 
 
 MODELS = {
@@ -53,6 +57,12 @@ MODELS = {
     "tiny": spline(degree=5, span=1e-9),
     "epoch": spline(start=1.7e9, span=36_000.0),
     "dates": spline(span=864_000.0, axis=Axis("datetime", 1_700_000_000)),
+    "log x": spline(start=-7.0, axis=Axis("log")),
+    "narrow log x": spline(start=20.0, span=0.01, axis=Axis("log")),
+    "log y": spline(1, link="log"),
+    "log x and y": spline(span=8.0, axis=Axis("log"), link="log", extrapolate="nan"),
+    "logit": spline(link="logit"),
+    "nonnegative": Spline(2, [0, 1, 3], [0.1, 2, 1, 0], nonnegative=True),
     "hostile spline": spline(1, x_name=HOSTILE, y_name=HOSTILE),
     "network": network(),
     "no units": network(size=0),
@@ -61,5 +71,15 @@ MODELS = {
     "epoch network": network(start=1.7e9),
     "hostile network": network(inputs=1, x_names=(HOSTILE,), y_name=HOSTILE),
 }
-UNBOUNDED = ("degree 0", "degree 1", "linear", "constant", "nan", "periodic")
+UNBOUNDED = (
+    "degree 0",
+    "degree 1",
+    "linear",
+    "constant",
+    "nan",
+    "periodic",
+    "log y",
+    "logit",
+    "nonnegative",
+)
 """The models whose value at infinity is defined."""

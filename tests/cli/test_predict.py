@@ -77,6 +77,17 @@ def test_saved_intervals_give_bands(command):
     assert "--intervals" in predict(command, RAMP, "load\n1\n", "--level 0.5").err
 
 
+def test_a_model_on_log_scales_works_in_the_files_units(command):
+    square = Spline(1, [0, 3], [0, 6], axis=Axis("log"), link="log")
+    _, out, err = predict(command, square, "x\n3\n100\n")
+    assert list(pd.read_csv(io.StringIO(out))["predicted y"]) == pytest.approx([9, 1e4])
+    assert "1 of them outside" in err
+    _, out, err = predict(command, square, "y\n9\n1e4\n", "--inverse")
+    assert list(pd.read_csv(io.StringIO(out))["predicted x"]) == pytest.approx([3, 100])
+    assert "1 of them outside" in err
+    assert "which is 0 on line 4" in predict(command, square, "x\n3\nNA\n0\n").err
+
+
 def test_dates(command):
     day = Spline(1, [0, 86_400], [0, 24], axis=Axis("datetime", 0), x_name="Date+Time")
     assert predict(command, day, "Date,Time\n1970-01-01,06:00\n").out.endswith("T06:00:00,6.0\n")

@@ -3,12 +3,13 @@
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
 from leanfit.cli.command import Inputs
 from leanfit.cli.rows import NUMBERED, ROW, numbered
+from leanfit.core.arrays import Ints
 from leanfit.core.axis import IN_DAYS
 from leanfit.io.readers import Column, DataTable
 
@@ -92,6 +93,16 @@ def check_distinct(columns: Sequence[Column], flags: str) -> None:
     names = [column.name for column in columns]
     if len(set(names)) < len(names):
         raise ValueError(f"A column is used twice among {flags}: {', '.join(names)}.")
+
+
+def require_positive(who: str, name: str, values: Any, lines: Ints) -> None:
+    """Refuse a value that has no logarithm, by its line in the file."""
+    if len(bad := np.flatnonzero(values <= 0)):
+        more = f", and zero or negative on {len(bad) - 1:,} more" if len(bad) > 1 else ""
+        raise ValueError(
+            f"{who} takes the logarithm of {name}, which is {values[bad[0]]:g} on line "
+            f"{lines[bad[0]]}{more}. Correct such rows, or leave them out with --missing."
+        )
 
 
 def in_days(column: Column) -> Column:

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from leanfit.cli.columns import listed
 from leanfit.cli.console import notice
+from leanfit.core import validation
 from leanfit.core.arrays import Bools
 from leanfit.io.readers import Column, DataTable
 
@@ -20,15 +21,22 @@ def result(name: str, values: NDArray[Any], known: Bools) -> Column:
     return Column(name, (), spread, known & ~pd.isna(spread))
 
 
+def coverage(model: Any, level: float | None) -> float | None:
+    """Return the level of a model's intervals, or None if it has none."""
+    if model.uncertainty:
+        return 0.95 if level is None else validation.level(level)
+    if level is not None:
+        raise ValueError("--level needs a model saved with --intervals.")
+    return None
+
+
 def bands(model: Any, x: Any, known: Bools, level: float | None) -> list[Column]:
     """Return the ends of a model's intervals at `x`, which has the `known` rows, if it has any."""
-    if not model.uncertainty:
-        if level is not None:
-            raise ValueError("--level needs a model saved with --intervals.")
+    if not (share := coverage(model, level)):
         return []
     columns = []
     for kind in ("curve", "observation"):
-        low, high = model.interval(x, level=0.95 if level is None else level, kind=kind)
+        low, high = model.interval(x, level=share, kind=kind)
         columns += [result(f"{kind} low", low, known), result(f"{kind} high", high, known)]
     return columns
 

@@ -201,7 +201,8 @@ class SplineRegressor(IntervalsMixin, RegressorMixin, FrontEstimator[Spline]):
         from leanfit.kinds.spline.plots import plot_curve
 
         check_is_fitted(self, "model_")
-        return plot_curve(self.with_intervals() if intervals else self.model_, x, y, ax)
+        model = self.with_intervals() if intervals else self.model_
+        return plot_curve(model, x, y, ax, self.noise_.marks(y))
 
     def _checked_request(self) -> Request:
         validation.whole_number("degree", self.degree, 0, MAX_DEGREE)

@@ -13,6 +13,7 @@ from leanfit.core.noise import outliers
 from leanfit.core.noise.model import Noise
 from leanfit.core.noise.scale import MAD, median, sample, tail_shape
 from leanfit.core.noise.variance import variance_function
+from leanfit.core.scales import LINKS
 from leanfit.spline import bsplines
 from leanfit.spline.data.problem import Problem, depths
 
@@ -125,6 +126,7 @@ class Weighting:
             np.sort(numbers),
             step if scale < step < 100 * scale else 0.0,
             relative=rows.link == "log",
+            set_aside_y=LINKS[rows.link].inverse(rows.y[self.gross][np.argsort(numbers)]),
         )
 
     @cached_property

@@ -54,6 +54,8 @@ def test_float_stays_within_the_error_that_it_states(tmp_path):
             model.breaks[[0, -1]] + model.axis.origin if hasattr(model, "axis") else model.domain
         )
         points[key] = np.random.default_rng(5).uniform(low, high, (30, *np.shape(low)))
+        if hasattr(model, "axis") and model.axis.kind == "log":
+            points[key] = np.exp(points[key])
     for key, found in run(tmp_path, "float", points).items():
         comment = export(MODELS[key], "c", precision="float")
         stated = float(re.search(r"by up to (\S+)", comment)[1])
@@ -93,7 +95,7 @@ def test_a_32_bit_double_is_refused_where_it_would_be_wrong(model, compiles, pre
 
 
 @needs_compiler
-@pytest.mark.parametrize("key", ["linear", "nan", "network", "no units"])
+@pytest.mark.parametrize("key", ["linear", "nan", "network", "no units", "log x", "logit"])
 def test_a_file_compiles_by_itself(key, tmp_path):
     (tmp_path / "model.c").write_text(export(MODELS[key], "c"))
     assert subprocess.run([COMPILER, *STRICT, "-c", "model.c"], cwd=tmp_path).returncode == 0

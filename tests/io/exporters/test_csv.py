@@ -30,6 +30,19 @@ def test_a_jump_in_a_broken_line_is_two_corners_at_one_x():
     }
 
 
+def test_log_scales_are_named_and_reproduce_the_curve():
+    model = MODELS["log x and y"]
+    rows = table(model)
+    assert {*rows["x_scale"], *rows["y_scale"]} == {"log"}
+    for start, end, *coefficients in rows.iloc[:, :6].to_numpy():
+        x = np.geomspace(start, end, 5)[1:-1]
+        found = np.exp(np.polynomial.polynomial.polyval(np.log(x / start), coefficients))
+        np.testing.assert_allclose(found, model(x))
+    corner = table(MODELS["log y"]).iloc[1]
+    assert corner["y"] == pytest.approx(MODELS["log y"](corner["x"]))
+    assert set(table(MODELS["nonnegative"])["floor"]) == {0}
+
+
 def test_dates_stay_dates():
     assert table(MODELS["dates"])["start"][0] == "2023-11-14T22:13:20"
 

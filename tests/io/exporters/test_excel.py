@@ -49,6 +49,14 @@ def test_libreoffice_computes_the_model(epoch, serial, tmp_path):
         assert found == pytest.approx(value, rel=1e-9, abs=1e-9, nan_ok=True), key
 
 
+@pytest.mark.parametrize("key", ["log x", "narrow log x", "log x and y", "logit", "nonnegative"])
+def test_scales_and_the_floor_read_as_arithmetic(key):
+    model, x = MODELS[key], probes(MODELS[key])
+    words = {"IF": np.where, "LN": np.log, "EXP": np.exp, "MAX": np.maximum, "NA": lambda: np.nan}
+    found = eval(formulas(model, 2)[0].removeprefix("="), words | {"B2": x})
+    np.testing.assert_allclose(found, model(x), rtol=1e-9)
+
+
 @pytest.mark.parametrize("key", ["many knots", "wide network"])
 def test_a_long_model_fills_several_cells_that_excel_accepts(key):
     with pytest.warns(UserWarning, match="too long for one cell"):

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from leanfit import Spline, export
+from leanfit.core.axis import Axis
 from tests.io.exporters.test_c import COMPILER, STRICT, needs_compiler
 from tests.samples import MODELS
 
@@ -12,8 +13,12 @@ CURVES = [
     Spline(2, [1.7e9, 1.7e9 + 5], [4, 1, 0], "constant"),
     Spline(1, [0, 1, 2, 3, 3, 4], [0, 2, 2, 3, 3.8, 4], "nan"),  # flat at 2, and skips 3.5
     Spline(1, [0, 1, 2], [0, 0, 4]),
+    Spline(1, [0, 2], [1, 5], nonnegative=True),
+    Spline(2, [-9, -1, 2], [0, 1, 3, 4], "nan", Axis("log")),
+    Spline(3, [-5, 1], [-4, -1, 0, 1.5], axis=Axis("log"), link="log"),
+    Spline(1, [0, 1, 2], [3, 0.5, -2], link="logit"),
 ]
-Y = [-np.inf, -1.0, 0.0, 0.7, 2.0, 3.5, 4.0, 6.0, np.inf]
+Y = [-np.inf, -1.0, 0.0, 0.7, 1.0, 2.0, 3.5, 4.0, 6.0, np.inf]
 
 
 @pytest.mark.parametrize("curve", CURVES)

@@ -1,10 +1,11 @@
 """What a fit found of its noise, for the user."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 
-from leanfit.core.arrays import Ints
+from leanfit.core.arrays import Bools, Floats, Ints
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -33,6 +34,8 @@ class Noise:
         Why these rows cannot support any curve with confidence, if they cannot.
     relative : bool
         Whether `scale` is a share of y, as it is under `log_y`.
+    set_aside_y : ndarray
+        The y of each row that is set aside.
     """
 
     scale: float
@@ -45,6 +48,14 @@ class Noise:
     rounding: float = 0.0
     doubt: str | None = None
     relative: bool = False
+    set_aside_y: Floats = field(default_factory=lambda: np.empty(0))
+
+    def marks(self, y: Any) -> Bools:
+        """Return which rows of `y` were set aside: none, unless it is the y that was fitted."""
+        values = np.ravel(y)
+        marks = np.isin(np.arange(len(values)), self.set_aside)
+        whole = marks.sum() == len(self.set_aside_y)
+        return marks & (whole and np.allclose(values[marks], self.set_aside_y, 1e-9, 0))
 
     def __repr__(self) -> str:
         along = "along x" if self.varies_with == "x" else "with the level of y"

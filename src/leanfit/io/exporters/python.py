@@ -9,11 +9,12 @@ from leanfit.io.exporters import text
 _RESERVED = {*keyword.kwlist, *dir(builtins), "bisect", "math"}
 
 
-def source(name: str, description: list[str], module: str, body: str) -> str:
-    """Return the text of a file that imports `module` and defines ``name(x)``."""
-    text.check_name(name, {*_RESERVED, module}, "Python")
+def source(name: str, description: list[str], modules: str, body: str) -> str:
+    """Return a file that imports `modules`, with spaces between, and defines ``name(x)``."""
+    text.check_name(name, {*_RESERVED, *modules.split()}, "Python")
     docstring = "\n".join(f"    {line}".rstrip() for line in description).lstrip()
-    return f'import {module}\n\n\ndef {name}(x):\n    """{docstring}\n    """\n{body}'
+    imports = "".join(f"import {module}\n" for module in modules.split())
+    return f'{imports}\n\ndef {name}(x):\n    """{docstring}\n    """\n{body}'
 
 
 def constant(name: str, array: Floats | Ints) -> str:

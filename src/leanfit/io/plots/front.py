@@ -9,25 +9,27 @@ from leanfit.core.front import Front
 from leanfit.io.plots import style
 
 
-def plot_front(front: Front[Any], ax: Axes | None = None) -> Axes:
-    """Draw the error against size, with the chosen model ringed: the worst, if that is the loss."""
+def plot_front(
+    front: Front[Any],
+    ax: Axes | None = None,
+    tolerance: float | None = None,
+    weighted: bool = False,
+) -> Axes:
+    """Draw the error against size, with the chosen model ringed.
+
+    The error is the worst one if that is the loss, or if a `tolerance` chose the model.
+    """
     ax = style.axes(ax)
-    minimax = all(member.loss == member.max_error for member in front.members)
-    sizes, errors = front.sizes, front.max_error if minimax else front.rmse
+    worst = tolerance is not None or all(each.loss == each.max_error for each in front.members)
+    sizes, errors = front.sizes, front.max_error if worst else front.rmse
+    style.scales(ax, log_y=0 < 20 * errors.min() < errors.max())
     ax.plot(sizes, errors, "o-", color=style.MODEL, markersize=3 if len(sizes) < 60 else 0)
-    chosen = sizes == front.chosen
+    chosen, label = sizes == front.chosen, f"chosen: {front.chosen}"
     ring: dict[str, Any] = {"markersize": 10, "fillstyle": "none", "markeredgewidth": 2}
-    ax.plot(
-        sizes[chosen],
-        errors[chosen],
-        "o",
-        color=style.ACCENT,
-        label=f"chosen: {front.chosen}",
-        **ring,
-    )
-    if 0 < 20 * errors.min() < errors.max():
-        ax.set_yscale("log")
+    ax.plot(sizes[chosen], errors[chosen], "o", color=style.ACCENT, label=label, **ring)
+    if tolerance is not None:
+        style.limits(ax, [tolerance], "tolerance")
     ax.xaxis.set_major_locator(MaxNLocator(nbins="auto", integer=True, min_n_ticks=1))
-    ax.legend(frameon=False)
-    style.label(ax, "size", "max error" if minimax else "RMSE")
+    style.legend(ax, columns=2)
+    style.label(ax, "size", "max error" if worst else "weighted RMSE" if weighted else "RMSE")
     return ax

@@ -63,6 +63,8 @@ def command(
     degree: int = 3,
     loss: Literal["squared", "huber", "max"] = "squared",
     noise: Literal["auto", "independent"] = "auto",
+    log_x: bool = False,
+    log_y: bool = False,
     extrapolate: Literal["linear", "constant", "polynomial", "nan", "error"] = "linear",
     average: bool = False,
     search: Literal["memetic", "gas"] = "memetic",
@@ -79,6 +81,10 @@ def command(
         What the fit minimises. huber ignores spikes, and max is the worst error.
     noise
         auto allows for correlation, uneven size, spikes and rounding. independent does not.
+    log_x
+        Fit against the logarithm of x. Everything given and shown stays in x's own units.
+    log_y
+        Likewise fit the logarithm of y, which suits noise that is a share of y.
     extrapolate
         What the curve does outside the range of x.
     average
@@ -92,7 +98,14 @@ def command(
     fitting = FitCommand(
         kind="spline",
         estimator=lambda _: leanfit.SplineRegressor(
-            degree=degree, loss=loss, noise=noise, extrapolate=extrapolate, average=average, **given
+            degree=degree,
+            loss=loss,
+            noise=noise,
+            log_x=log_x,
+            log_y=log_y,
+            extrapolate=extrapolate,
+            average=average,
+            **given,
         ),
         inputs="one",
         describe=_describe,

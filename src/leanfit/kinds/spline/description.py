@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from leanfit.core.arrays import Floats
+from leanfit.core.scales import LINKS
 from leanfit.io.exporters.text import inert
 from leanfit.spline.model import Spline
 
@@ -21,16 +22,59 @@ def x_label(spline: Spline) -> str:
     return (spline.x_name or "x") + (", folded into one period" if spline.period else "")
 
 
+def knots(count: int) -> str:
+    """Return a number of knots in words."""
+    return f"{count or 'no'} knot{'' if count == 1 else 's'}"
+
+
+def scaled(spline: Spline) -> tuple[str, str]:
+    """Return what the pieces take and give, such as "ln x" and "ln y"."""
+    y = {"identity": "y", "log": "ln y", "logit": "logit y"}[spline.link]
+    return "ln x" if spline.axis.kind == "log" else "x", y
+
+
+def scales(spline: Spline) -> str:
+    """Return the words that follow a spline's name if it is not one of y against x."""
+    return ", for {1} against {0}".format(*scaled(spline)) if spline.transformed else ""
+
+
+def places(spline: Spline, offsets: Floats) -> Floats:
+    """Return offsets as the numbers that an export takes: x, or seconds since 1970."""
+    log = spline.axis.kind == "log"
+    return spline.axis.values(offsets) if log else offsets + spline.axis.origin
+
+
+def samples_knots(fit: Any) -> bool:
+    """Return whether intervals were asked for, and the degree allows them for the knots."""
+    from leanfit.spline.data.problem import MAX_TUNED_DEGREE
+
+    return bool(fit.model_.uncertainty) and fit.degree <= MAX_TUNED_DEGREE
+
+
+def noise(fit: Any) -> dict[str, str]:
+    """Return what a fit found of its noise, and any doubt, unless it takes the rows as exact."""
+    if fit.loss == "max" or fit.tolerance is not None:
+        return {}
+    found = {"Noise": str(fit.noise_), "Doubt": fit.noise_.doubt}
+    return {name: text for name, text in found.items() if text}
+
+
 def comment(spline: Spline) -> list[str]:
     """Return the lines of the comment above an exported function."""
     name, output = inert(spline.x_name or "x"), inert(spline.y_name or "y")
-    start, end = (f"{x + spline.axis.origin:.15g}" for x in spline.breaks[[0, -1]])
+    digits = 13 if spline.axis.kind == "log" else 15  # a logarithm loses the last two
+    start, end = (f"{x:.{digits}g}" for x in places(spline, spline.breaks[[0, -1]]))
     units = ", in seconds since 1970-01-01 UTC" if spline.axis.kind == "datetime" else ""
+    beyond = "it repeats" if spline.period else _EXTRAPOLATIONS[spline.extrapolate]
+    floor = ["It never goes below zero."] * spline.nonnegative
+    scale = ["The spline and its extrapolation give {1} against {0}.".format(*scaled(spline))]
     return [
         f"{output}: a spline of degree {spline.degree} with {spline.size} knots, from leanfit.",
         "",
         f"x is {name}{units}. The fitted range is {start} to {end};",
-        f"outside it, {'it repeats' if spline.period else _EXTRAPOLATIONS[spline.extrapolate]}.",
+        f"outside it, {beyond}.",
+        *floor,
+        *scale * spline.transformed,
     ]
 
 
@@ -49,5 +93,6 @@ def _pieces(spline: Spline, spell: Callable[[Floats], list[Any]]) -> list[list[A
 
 def _corners(spline: Spline, spell: Callable[[Floats], list[Any]]) -> list[list[Any]]:
     """A broken line's B-spline coefficients are its corners; a jump is two at one x."""
-    corners = zip(spell(spline.breaks), spline.coefficients.tolist(), strict=True)
+    heights = LINKS[spline.link].inverse(spline.coefficients).tolist()
+    corners = zip(spell(spline.breaks), heights, strict=True)
     return [[spline.x_name or "x", spline.y_name or "y"], *map(list, corners)]

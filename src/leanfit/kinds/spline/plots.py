@@ -7,46 +7,106 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from leanfit.core import validation
-from leanfit.core.arrays import Floats
+from leanfit.core.arrays import Bools, Floats
+from leanfit.core.scales import LINKS
 from leanfit.io.plots import style
-from leanfit.kinds.spline.description import x_label
+from leanfit.io.plots.front import plot_front
+from leanfit.kinds.spline import description
 from leanfit.spline.model import Spline
 
+_BANDS = {"observation": ("a new reading", 0.10), "curve": ("the curve", 0.28)}
 
-def plot_curve(model: Spline, x: Any, y: Any, ax: Axes | None = None) -> Axes:
-    """Draw the rows, the curve, its knots, and its bands if it has any."""
-    ax = style.axes(ax)
-    style.scatter(ax, model.axis.values(_offsets(model, x)), np.asarray(y))
+
+def plot_curve(
+    model: Spline,
+    x: Any,
+    y: Any,
+    ax: Axes | None = None,
+    aside: Bools | None = None,
+    level: float = 0.95,
+) -> Axes:
+    """Draw the rows with those set `aside` marked, the curve, its knots, and any bands."""
+    ax, mean = style.axes(ax), LINKS[model.link].inverse
+    style.scales(ax, model.axis.kind == "log", model.link == "log")
+    style.scatter(ax, model.axis.values(_offsets(model, x)), np.asarray(y), aside)
     grid = _grid(model)
     places = model.axis.values(grid)
-    ax.plot(places, model.at(grid), color=style.MODEL, linewidth=1.8)
-    for kind, shade in (("observation", 0.08), ("curve", 0.25)) if model.uncertainty else ():
-        assert model.uncertainty is not None
-        values, half = model.at(grid), model.uncertainty.half_width(grid, 0.95, kind, None)
+    ax.plot(places, mean(model.at(grid)), color=style.MODEL, linewidth=1.6)
+    for kind, (words, shade) in _BANDS.items() if model.uncertainty else ():
         look: dict[str, Any] = {"color": style.MODEL, "alpha": shade, "linewidth": 0}
-        ax.fill_between(places, values - half, values + half, label=f"95%, {kind}", **look)
-    label = f"{model.size} knot{'' if model.size == 1 else 's'}, degree {model.degree}"
-    mark: dict[str, Any] = {"markersize": 6 if model.size < 40 else 3, "markeredgecolor": "white"}
-    ax.plot(model.knots, model.at(model.breaks[1:-1]), "D", color=style.ACCENT, label=label, **mark)
-    ax.legend(frameon=False, loc="best" if np.size(y) < 20_000 else "upper right")
-    style.label(ax, x_label(model), model.y_name or "y")
+        low, high = map(mean, model.band(grid, level, kind))
+        ax.fill_between(places, low, high, label=f"{100 * level:g}% for {words}", **look)
+    if model.size:
+        label = f"{description.knots(model.size)}, degree {model.degree}"
+        mark: dict[str, Any] = {"ms": 6 if model.size < 40 else 3, "markeredgecolor": "white"}
+        ax.plot(model.knots, _at_knots(model), "D", color=style.ACCENT, label=label, **mark)
+    style.legend(ax)
+    style.label(ax, description.x_label(model), model.y_name or "y")
     return ax
 
 
-def draw(figure: Figure, fit: Any, x: Any, y: Any, title: str) -> None:
+def draw(
+    figure: Figure,
+    fit: Any,
+    x: Any,
+    y: Any,
+    title: str,
+    *,
+    weights: Floats | None = None,
+    sigma: bool = False,
+    level: float = 0.95,
+    front: bool = True,
+) -> None:
     """Fill a figure with the curve, its residuals and the front."""
     model: Spline = fit.model_
-    panels = figure.subplot_mosaic("cf;rf", width_ratios=[2.4, 1], height_ratios=[2.6, 1])
-    curve, residuals = plot_curve(model, x, y, panels["c"]), style.axes(panels["r"])
+    panels = style.panels(figure, "cf;rf", front, height_ratios=[2.6, 1])
+    aside = fit.noise_.marks(y)
+    curve = plot_curve(model, x, y, panels["c"], aside, level)
+    if description.samples_knots(fit) and model.size and not fit.average:
+        _knot_intervals(curve, model, fit.knot_intervals(level), level)
+    residuals = style.axes(panels["r"])
     residuals.sharex(curve)
     curve.set_xlabel("")
-    offsets = _offsets(model, x)
-    inside = (offsets >= model.breaks[0]) & (offsets <= model.breaks[-1])
-    errors = np.asarray(y)[inside] - model.at(offsets[inside])
-    style.scatter(residuals, model.axis.values(offsets[inside]), errors)
-    residuals.axhline(0, color=style.MODEL, linewidth=1)
-    style.label(residuals, x_label(model), "residual")
-    fit.front_.plot(panels["f"])
+    curve.tick_params(labelbottom=False, which="both")
+    _residuals(residuals, model, _offsets(model, x), np.asarray(y), aside, weights, sigma)
+    if fit.tolerance is not None and weights is None and model.link != "log":
+        style.limits(residuals, [-fit.tolerance, fit.tolerance])
+    if front:
+        plot_front(fit.front_, panels["f"], fit.tolerance, weights is not None).set_xlabel("knots")
+
+
+def _knot_intervals(ax: Axes, model: Spline, intervals: Any, level: float) -> None:
+    label, (low, high) = f"{100 * level:g}% for a knot", intervals.T
+    ax.hlines(_at_knots(model), low, high, colors=style.ACCENT, linewidth=1.4, label=label)
+    style.legend(ax)
+
+
+def _residuals(
+    ax: Axes,
+    model: Spline,
+    offsets: Floats,
+    y: Floats,
+    aside: Bools,
+    weights: Floats | None,
+    sigma: bool,
+) -> None:
+    """Draw the residuals on the scale on which the fit weighed them."""
+    fitted = LINKS[model.link].inverse(model.at(offsets.clip(*model.breaks[[0, -1]])))
+    errors, label = y - fitted, "residual"
+    if weights is not None:
+        errors = errors * np.sqrt(weights if sigma else weights / weights.mean())
+        label = "residual / σ" if sigma else "weighted residual"
+    elif model.link == "log":
+        errors, label = 100 * errors / fitted, "residual, %"
+    # One wild row would flatten the rest, so a row that is set aside stops at the panel's edge.
+    edge = 1.3 * np.abs(errors[~aside]).max() or np.inf
+    style.scatter(ax, model.axis.values(offsets), errors.clip(-edge, edge), aside)
+    ax.axhline(0, color=style.MODEL, linewidth=1)
+    style.label(ax, description.x_label(model), label)
+
+
+def _at_knots(model: Spline) -> Floats:
+    return LINKS[model.link].inverse(model.at(model.breaks[1:-1]))
 
 
 def _offsets(model: Spline, x: Any) -> Floats:

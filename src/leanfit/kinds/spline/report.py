@@ -6,6 +6,7 @@ import numpy as np
 
 from leanfit.core import validation
 from leanfit.core.arrays import Floats
+from leanfit.core.scales import LINKS
 from leanfit.io.reports.chart import (
     CURVE_POINTS,
     Band,
@@ -28,25 +29,27 @@ def chart(fit: Any, x: Any, y: Any) -> Chart:
     own: Spline = fit.model_
     measured = validation.finite_column("y", y, len(x))
     offsets = own.folded(validation.finite_column("x", own.axis.offsets(validation.column("x", x))))
+    aside, mean = fit.noise_.marks(measured), LINKS[own.link].inverse
+    places = description.places(own, offsets)
 
     def panels(spline: Spline, rows: Rows) -> list[Panel]:
-        grid, origin = _grid(spline), spline.axis.origin
+        grid, kind = _grid(spline), spline.axis.kind
+        fitted = mean(spline.at(_inside(spline, offsets[rows])))
         panel = Panel(
-            x=Scale(description.x_label(spline), dates=spline.axis.kind == "datetime"),
-            y=Scale(spline.y_name or "y"),
-            points=Points(
-                offsets[rows] + origin, measured[rows], spline.at(_inside(spline, offsets[rows]))
-            ),
-            curves=[Curve(grid + origin, spline.at(grid))],
+            x=Scale(description.x_label(spline), log=kind == "log", dates=kind == "datetime"),
+            y=Scale(spline.y_name or "y", log=spline.link == "log"),
+            points=Points(places[rows], measured[rows], fitted, aside[rows]),
+            curves=[Curve(description.places(spline, grid), mean(spline.at(grid)))],
             band=_band(spline, grid) if spline.uncertainty else None,
-            marks={"knots": np.unique(spline.breaks)[1:-1] + origin},
+            marks={"knots": description.places(spline, np.unique(spline.breaks)[1:-1])},
         )
         return [panel]
 
+    model = f"a spline of degree {own.degree}{description.scales(own)}"
     return Chart(
         panels=panels,
         listings=_listings,
-        facts={"Model": f"a spline of degree {own.degree}"},
+        facts={"Model": model} | description.noise(fit),
         unit="knots",
         error="max_error" if fit.loss == "max" else "rmse",
     )
@@ -61,7 +64,8 @@ def _grid(spline: Spline) -> Floats:
 
 
 def _band(spline: Spline, grid: Floats) -> Band:
-    return Band(grid + spline.axis.origin, *spline.interval(spline.axis.values(grid)))
+    low, high = map(LINKS[spline.link].inverse, spline.band(grid, 0.95, "curve"))
+    return Band(description.places(spline, grid), low, high)
 
 
 def _inside(spline: Spline, offsets: Floats) -> Floats:
@@ -74,7 +78,10 @@ def _listings(spline: Spline) -> list[Listing]:
 
     cells = description.table(spline, spell)
     if spline.degree == 1:
-        return [Listing("Corners", cells, "The curve is straight from each corner to the next.")]
-    note = "A piece is c0 + c1 (x − start) + c2 (x − start)², and so on up to its degree."
+        note = f"The curve is straight from each corner to the next{description.scales(spline)}."
+        return [Listing("Corners", cells, note)]
+    x, y = description.scaled(spline)
+    t = f"{x} − {x.replace('x', 'start')}"
+    note = f"On a piece, {y} is c0 + c1 ({t}) + c2 ({t})², and so on up to its degree."
     seconds = " There, x − start is in seconds." if spline.axis.kind == "datetime" else ""
     return [Listing("Pieces", cells, note + seconds)]

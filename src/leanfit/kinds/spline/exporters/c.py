@@ -6,8 +6,10 @@ from typing import Any
 import numpy as np
 
 from leanfit.core.arrays import Floats
+from leanfit.core.scales import LINKS
 from leanfit.io.exporters import c, text
 from leanfit.kinds.spline import description
+from leanfit.kinds.spline.exporters import scales
 from leanfit.kinds.spline.exporters.inverse import Inverse
 from leanfit.kinds.spline.exporters.pieces import PieceTable
 from leanfit.spline.model import Spline
@@ -26,7 +28,7 @@ def export(spline: Spline, *, name: str = "curve", precision: str, inverse: bool
 
 def function(spline: Spline, real: c.FloatType) -> c.CFunction:
     """Return the function that finds the piece by bisection and applies Horner's rule."""
-    table = PieceTable.of(spline)
+    table = PieceTable.of(spline, 3e-7) if real.suffix else PieceTable.of(spline)
     low, high = spline.breaks[0], spline.breaks[-1]
     base = float(text.short_origin(low, high)) if real.suffix else 0.0
     # In float, powers of x − start could overflow or vanish. A power of two rescales exactly.
@@ -35,15 +37,12 @@ def function(spline: Spline, real: c.FloatType) -> c.CFunction:
     coefficients = real.round(table.coefficients / scale ** np.arange(spline.degree + 1))
     origin = float(spline.axis.origin) + base
     argument = "double" if origin or spline.period else real.name
-    steps = [f"x = {text.minus('x', origin)};"] if origin else []
-    if spline.period:
-        period, first = float(spline.period), float(low - base)
-        past = f"({text.minus('x', first)})" if first else "x"
-        steps += [f"x -= {period} * floor({past} / {period});"]
+    steps = _to_offset(spline, base, argument)
     steps += [f"u = {'(float)' * (argument != real.name)}x;", "if (u != u) return u; /* NaN */"]
     last = len(starts) - 1
     steps += [f"if (u < starts[0] || u > starts[{last}]) return NAN;"] * table.bounded
     local = "u - starts[row]" if scale == 1 else f"(u - starts[row]) * {real.literal(scale)}"
+    value = "y < 0 ? 0 : y" if spline.nonnegative else scales.c_inverse(spline.link, "y", real.name)
     start = "".join(f"    {step}\n" for step in steps)
     body = f"""\
 {real.table("starts", starts)}
@@ -62,20 +61,38 @@ def function(spline: Spline, real: c.FloatType) -> c.CFunction:
     while (power > 0 && coefficients[row][power] == 0) power--; /* t may be infinite */
     y = coefficients[row][power];
     while (power > 0) y = y * t + coefficients[row][--power];
-    return y;
+    return {value};
 """
     edges = table.starts[1:]
     grid = (edges[:-1, None] + np.diff(edges)[:, None] * np.linspace(0.001, 0.999, 201)).ravel()
+    mean = LINKS[spline.link].inverse
 
     def compute(double: Any, kind: Any) -> Floats:
-        u = double(grid + spline.axis.origin) - double(origin)
-        return _piecewise(kind(u), kind(starts), kind(coefficients), kind(scale))
+        x = double(grid + spline.axis.origin)
+        if spline.axis.kind == "log":
+            x = np.log((double if argument == "double" else kind)(np.exp(grid)))
+        u = x - double(origin)
+        return mean(_piecewise(kind(u), kind(starts), kind(coefficients), kind(scale)))
 
-    needs_math = bool(spline.period) or table.bounded
-    accuracy = c.accuracy(real, spline.at(grid), compute)
+    needs_math = bool(spline.period) or table.bounded or spline.transformed
+    accuracy = c.accuracy(real, mean(spline.at(grid)), compute)
     return c.CFunction(
         description.comment(spline), None, real, argument, body, needs_math, *accuracy
     )
+
+
+def _to_offset(spline: Spline, base: float, argument: str) -> list[str]:
+    """Return the statements that turn x into its offset on the model's axis, less `base`."""
+    steps = []
+    if spline.axis.kind == "log":
+        steps += ["if (x <= 0) return NAN;", f"x = log{'f' * (argument == 'float')}(x);"]
+    if origin := float(spline.axis.origin) + base:
+        steps += [f"x = {text.minus('x', origin)};"]
+    if spline.period:
+        period, first = float(spline.period), float(spline.breaks[0] - base)
+        past = f"({text.minus('x', first)})" if first else "x"
+        steps += [f"x -= {period} * floor({past} / {period});"]
+    return steps
 
 
 def _piecewise(u: Floats, starts: Floats, coefficients: Floats, scale: Floats) -> Floats:

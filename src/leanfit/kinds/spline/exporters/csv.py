@@ -6,9 +6,14 @@ from leanfit.spline.model import Spline
 
 
 def export(spline: Spline) -> str:
-    """Return the table of pieces. It says how the curve extrapolates, unless that is linearly."""
+    """Return the table of pieces, with a further column for each setting that is not the usual."""
     headings, *rows = description.table(spline, lambda offsets: plain(spline.axis.values(offsets)))
     mode = "periodic" if spline.period else spline.extrapolate
-    if mode != "linear":
-        headings, rows = [*headings, "extrapolate"], [[*row, mode] for row in rows]
-    return rows_to_csv([headings, *rows])
+    settings = {
+        "extrapolate": (mode, mode != "linear"),
+        "x_scale": ("log", spline.axis.kind == "log"),
+        "y_scale": (spline.link, spline.link != "identity"),
+        "floor": (0, spline.nonnegative),
+    }
+    unusual = {name: value for name, (value, said) in settings.items() if said}
+    return rows_to_csv([[*headings, *unusual], *([*row, *unusual.values()] for row in rows)])

@@ -8,6 +8,8 @@ from leanfit.io.exporters.text import short_origin
 from leanfit.kinds.spline.exporters.pieces import PieceTable
 from leanfit.spline.model import Spline
 
+_MEANS = {"identity": "{}", "log": "EXP({})", "logit": "1/(1+EXP(-({})))"}
+
 
 def export(spline: Spline, *, cell: str) -> str:
     """Return the formula that reads x from `cell`."""
@@ -21,7 +23,7 @@ def expression(spline: Spline, cell: str, row: SheetRow) -> str:
     # Excel keeps 15 digits of a constant, so a large part that all starts share is split off.
     base = float(short_origin(spline.breaks[0], spline.breaks[-1]))
     starts = table.starts - base
-    x = minus(cell, spline.axis.origin + base)
+    x = minus(f"LN({cell})" if spline.axis.kind == "log" else cell, spline.axis.origin + base)
     if spline.axis.kind == "datetime":
         day, seconds = divmod(spline.axis.origin, 86_400)
         elapsed = f"{minus(days(cell), day)}*86400"
@@ -43,7 +45,8 @@ def expression(spline: Spline, cell: str, row: SheetRow) -> str:
         below = "<=" if middle == len(pieces) - 1 else "<"
         return f"IF({x}{below}{number(starts[middle])},{left},{right})"
 
-    return choose(0, len(pieces) - 1)
+    outer = "MAX(0,{})" if spline.nonnegative else _MEANS[spline.link]
+    return outer.format(choose(0, len(pieces) - 1))
 
 
 def _horner(t: str, coefficients: Floats) -> str:

@@ -31,14 +31,19 @@ class PieceTable:
     bounded: bool
 
     @classmethod
-    def of(cls, spline: Spline) -> PieceTable:
+    def of(cls, spline: Spline, resolution: float = 1e-14) -> PieceTable:
+        """Tabulate a spline on its own scales, for arithmetic of this relative `resolution`."""
         edges, inner = spline.polynomials()
-        continued = replace(spline, extrapolate="polynomial", period=None)
+        mode = "constant" if spline.period else spline.extrapolate
+        bounded = mode in ("nan", "error")
+        if bounded and spline.axis.kind == "log":  # an end stays inside however its log is rounded
+            edges[[0, -1]] += resolution * (1 + np.abs(edges[[0, -1]])) * [-1, 1]
+        continued = replace(spline, extrapolate="polynomial", period=None, nonnegative=False)
         powers = range(spline.degree + 1)
         ends = np.column_stack([continued.at(edges[[0, -1]], p) / factorial(p) for p in powers])
-        mode = "constant" if spline.period else spline.extrapolate
+        inner[0] = ends[0]
         ends[:, {"constant": 1, "linear": 2}.get(mode, len(powers)) :] = 0
         coefficients = np.vstack([ends[0], inner, ends[1]])
         if not np.isfinite(coefficients).all():
             raise ValueError("The pieces' coefficients overflow in x's units. Rescale x and refit.")
-        return cls(np.r_[edges[0], edges], coefficients, mode in ("nan", "error"))
+        return cls(np.r_[edges[0], edges], coefficients, bounded)

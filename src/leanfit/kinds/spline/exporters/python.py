@@ -2,6 +2,7 @@
 
 from leanfit.io.exporters import python, text
 from leanfit.kinds.spline import description
+from leanfit.kinds.spline.exporters import scales
 from leanfit.kinds.spline.exporters.inverse import Inverse
 from leanfit.kinds.spline.exporters.pieces import PieceTable
 from leanfit.spline.model import Spline
@@ -9,13 +10,15 @@ from leanfit.spline.model import Spline
 
 def export(spline: Spline, *, name: str = "curve", inverse: bool) -> str:
     """Return a file that defines the function `name`, and if asked its inverse."""
-    curve = python.source(name, description.comment(spline), "bisect", _body(spline))
+    modules = "bisect math" if spline.transformed else "bisect"
+    curve = python.source(name, description.comment(spline), modules, _body(spline))
     return curve + Inverse.of(spline, "double").python_source(name) if inverse else curve
 
 
 def _body(spline: Spline) -> str:
     table = PieceTable.of(spline)
     steps = [f"x = {text.minus('x', spline.axis.origin)}"] if spline.axis.origin else []
+    steps += ["x = math.log(x)"] * (spline.axis.kind == "log")
     if spline.period:
         steps += [f"x -= {spline.period} * ((x - starts[0]) // {spline.period})"]
     steps += ["if x != x:", "    return x"]
@@ -26,6 +29,7 @@ def _body(spline: Spline) -> str:
             "    " + (refusal if spline.extrapolate == "error" else 'return float("nan")'),
         ]
     guards = "".join(f"    {step}\n" for step in steps)
+    value = "max(y, 0.0)" if spline.nonnegative else scales.python_inverse(spline.link, "y")
     return f"""\
 {python.constant("starts", table.starts)}
     # Ascending powers of (x - start). The first and last rows apply outside the range.
@@ -35,5 +39,5 @@ def _body(spline: Spline) -> str:
     y = 0.0
     for coefficient in reversed(coefficients[row]):
         y = y * (x - starts[row]) + coefficient if y else coefficient  # x may be infinite
-    return y
+    return {value}
 """
