@@ -12,7 +12,7 @@ LAYERS = [
     "io",
     "compiled search",
     "minimax",
-    "spline rbf lookup",
+    "spline rbf lookup additive",
     "narx",
     "many",
     "cli",

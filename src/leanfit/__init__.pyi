@@ -1,3 +1,6 @@
+from .additive.estimators import AdditiveClassifier as AdditiveClassifier
+from .additive.estimators import AdditiveRegressor as AdditiveRegressor
+from .additive.model import AdditiveModel as AdditiveModel
 from .core.estimator import SearchWarning as SearchWarning
 from .core.front import Front as Front
 from .core.noise.model import Noise as Noise

@@ -62,9 +62,14 @@ def locate(
 ) -> list[Column]:
     """Find a model's columns: as the user says, by their saved names, or as the only choice.
 
-    They hold numbers or dates, unless the model also takes `text`.
+    They hold numbers or dates, unless the model also takes `text`, and so gaps.
     """
-    get = table.variable if text else table.column
+
+    def get(key: str) -> Column:
+        if text and key in table and table.is_empty(key):
+            return table.numbers(key, may_be_empty=True)
+        return table.variable(key) if text else table.column(key)
+
     if keys:
         columns = find(table, keys, get)
         if len(columns) != len(names):

@@ -20,7 +20,7 @@ class FitCommand:
         refused before the imports.
     inputs : {"one", "numbers", "raw"}
         What x is: one column of numbers or dates; several, with dates as days; or several that
-        may also hold text and gaps, with a y that may hold text.
+        may hold dates, text and gaps, with a y that may hold text.
     describe : callable
         Given the fitted estimator, returns the text printed below the front.
     details : callable

@@ -155,7 +155,7 @@ def select(
         outputs = outputs or [text(key) or table.numbers(key) for key in y]
     if form == "one" and len(inputs) > 1:
         raise ValueError(f"--x takes one column here, not {len(inputs)}. leanfit rbf takes more.")
-    if form != "one":
+    if form == "numbers":
         inputs = list(map(in_days, inputs))
     check_distinct(inputs + outputs, "--x and --y")
     weights = next(iter(weighting), None)

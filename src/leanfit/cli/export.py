@@ -27,7 +27,8 @@ def export(
     model
         A file that --save wrote.
     to
-        A C99 function, a Python function, a spreadsheet formula, or the model's numbers.
+        A C99 function, a Python function, a spreadsheet formula, the model's numbers, a LaTeX
+        formula, or an expression for SymPy.
     name
         The function's name in C and Python.
     precision

@@ -22,6 +22,7 @@ def predict(
     steps: int | None = None,
     inverse: bool = False,
     level: float | None = None,
+    terms: bool = False,
     output: Path | None = None,
     reading: ReadingFlags = NO_FLAGS.reading,
 ) -> None:
@@ -41,6 +42,8 @@ def predict(
         Go from y to x, along a monotone spline. --x then names the column of readings.
     level
         The coverage of the bands of a model saved with --intervals; 0.95 by default.
+    terms
+        For an additive model, also give each term's part in the prediction.
     output
         Write to this file instead of standard output.
     """
@@ -49,8 +52,8 @@ def predict(
     check_paths([output], [model, file])
     loaded, kind = registry.resolve(leanfit.load(model))
     predictor = kind.predictor()
-    flags = {"x": x, "y": y, "steps": steps, "inverse": inverse or None, "level": level}
-    given = {name: value for name, value in flags.items() if value is not None}
+    flags = {"x": x, "y": y, "steps": steps, "inverse": inverse, "level": level, "terms": terms}
+    given = {name: flag for name, flag in flags.items() if flag is not None and flag is not False}
     if refused := given.keys() - registry.options(predictor):
         raise ValueError(f"--{min(refused)} does not apply to {kind.noun}, which {model} holds.")
     deliver(columns_to_csv(predictor(loaded, reading.read(file), **given)), output)

@@ -10,7 +10,7 @@ from importlib import import_module
 from importlib.util import find_spec
 from typing import Any, Literal, get_args
 
-Target = Literal["c", "python", "excel", "csv"]
+Target = Literal["c", "python", "excel", "csv", "latex", "sympy"]
 """What a model can be exported to. Each is the name of a module in a kind's ``exporters``."""
 
 TARGETS: tuple[str, ...] = get_args(Target)
@@ -139,5 +139,15 @@ register(
         folder="leanfit.kinds.lookup",
         command="table",
         summary="Build the smallest integer look-up table, for firmware.",
+    )
+)
+register(
+    Kind(
+        name="additive",
+        noun="an additive model",
+        model="leanfit.additive.model:AdditiveModel",
+        folder="leanfit.kinds.additive",
+        command="additive",
+        summary="Fit a table with a readable sum of splines.",
     )
 )

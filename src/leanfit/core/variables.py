@@ -65,7 +65,8 @@ class Variable:
 
     def _numbers(self, what: str, cells: NDArray[Any]) -> Floats:
         if self.dates:
-            return Axis("datetime").offsets(cells, what) / _DAY
+            is_text = cells.dtype == object and all(isinstance(cell, str) for cell in cells)
+            return Axis("datetime").offsets(cells.astype(str) if is_text else cells, what) / _DAY
         return validation.numbers(what, cells)
 
 

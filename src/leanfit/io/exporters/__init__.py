@@ -20,11 +20,11 @@ def export(
     ----------
     model : model or fitted estimator
         Of an estimator, its chosen model is exported.
-    to : {"c", "python", "excel", "csv"}
-        A C99 function, a Python function, a spreadsheet formula, or a table of the model's
-        numbers.
+    to : {"c", "python", "excel", "csv", "latex", "sympy"}
+        A C99 function, a Python function, a spreadsheet formula, a table of the model's numbers,
+        a formula for LaTeX's math mode, or an expression that `sympy.sympify` reads.
     name : str, optional
-        The function's name in C and Python: "curve" for a spline and "network" for a network.
+        The function's name in C and Python: "curve" for a spline, else "network" or "additive".
         A dynamic model, "narx" by default, gets `name`_start, `name`_record and `name`_step.
     precision : {"double", "float"}
         The arithmetic of the C function. With "float", a comment gives the error after rounding.

@@ -33,9 +33,11 @@ class SheetRow:
         """Return two expressions, or the cells that hold them if together they are too long."""
         if _fits("+".join(halves)):
             return halves
-        first = len(self.inputs) + 1 + len(self.parts)
-        self.parts += halves
-        return [self._cell(first), self._cell(first + 1)]
+        return list(map(self._part, halves))
+
+    def shared(self, expression: str) -> str:
+        """Return an expression that is used many times, or a cell that holds it if it is long."""
+        return f"({expression})" if len(expression) <= _MAX_LENGTH // 16 else self._part(expression)
 
     def total(self, terms: Sequence[str]) -> str:
         """Return the sum of any number of expressions."""
@@ -53,6 +55,10 @@ class SheetRow:
                 stacklevel=4,
             )
         return "\t".join(f"={part}".replace("+-", "-") for part in [whole, *self.parts]) + "\n"
+
+    def _part(self, expression: str) -> str:
+        self.parts.append(expression)
+        return self._cell(len(self.inputs) + len(self.parts))
 
     def _cell(self, place: int) -> str:
         column, letters = self._first + place, ""
@@ -72,6 +78,15 @@ def _fits(expression: str) -> bool:
 def days(cell: str) -> str:
     """Return the expression for a cell's date in days since 1970."""
     return f"({cell}-{_EPOCH})"
+
+
+def quoted(text: str) -> str:
+    """Return the expression for a user's text, in pieces that pasting and tidying leave alone."""
+    pieces = re.findall(r"[\x00-\x1f+]|[^\x00-\x1f+]{1,120}", text) or [""]
+    doubled = (piece.replace('"', '""') for piece in pieces)
+    return "&".join(
+        f"CHAR({ord(piece)})" if "" < piece < " " else f'"{piece}"' for piece in doubled
+    )
 
 
 def minus(expression: str, constant: float) -> str:

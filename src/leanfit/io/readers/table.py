@@ -105,6 +105,11 @@ class DataTable:
         """The line of the file that each row is on, from 1."""
         return self._body.frame.index.to_numpy()
 
+    @property
+    def aligned(self) -> Bools:
+        """Which rows have as many cells as the table has columns."""
+        return self._body.aligned
+
     def __len__(self) -> int:
         return len(self._body.frame)
 

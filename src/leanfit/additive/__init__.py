@@ -1,0 +1,1 @@
+"""Additive models: a sum of splines of single inputs and of pairs."""

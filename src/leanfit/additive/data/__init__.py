@@ -1,0 +1,1 @@
+"""From a raw table to the rows, axes and basis that the search works on."""

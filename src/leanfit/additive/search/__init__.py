@@ -1,0 +1,1 @@
+"""The search for the best set of products at each size."""

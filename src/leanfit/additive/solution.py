@@ -1,0 +1,163 @@
+"""The coefficients of given products: penalised least squares, reweighted where the loss needs it.
+
+Each coefficient has a Gaussian prior whose precision is its product's roughness times its term's
+stiffness. The stiffnesses come from the data by MacKay's updates (Bayesian interpolation, 1992).
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+from scipy import linalg, optimize
+
+from leanfit.additive.data.basis import INTERCEPT, Basis
+from leanfit.additive.data.problem import EXACT, Problem
+from leanfit.core.arrays import Floats
+
+STIFFNESS = 3.0
+"""A new term's prior precision, where y has variance 1. With a link it is half of this."""
+
+SELECTION = 3.0
+"""The degrees of freedom that a coefficient uses, since its product was picked from many."""
+
+_PRIOR_FREEDOM = 2.0  # the evidence for a term's stiffness that a new term starts with
+_PRIOR_SHARE = 0.01  # the most that the prior may weigh, as a share of the rows
+_SETTLED = 0.05  # a change in deviance, over the dispersion, that ends the reweighting
+_MOST_STEPS = 30
+
+
+@dataclass(frozen=True)
+class Prior:
+    """What is held fixed while coefficients are fitted and sets of products compared.
+
+    Attributes
+    ----------
+    dispersion, scale : float
+        The noise; see `Problem.dispersion` and `Problem.scale`.
+    stiffness : mapping
+        For each term that has been fitted, its stiffness over that of a new term.
+    """
+
+    dispersion: float = 1.0
+    scale: float = 1.0
+    stiffness: Mapping[tuple[int, int], float] = field(default_factory=dict)
+
+    def usual(self, problem: Problem) -> float:
+        """Return the penalty on a new term's product of roughness 1."""
+        stiffness = min(STIFFNESS, _PRIOR_SHARE * len(problem))
+        return stiffness * self.dispersion / (1 if problem.loss.link == "identity" else 2)
+
+    def penalties(self, problem: Problem, basis: Basis) -> Floats:
+        """Return the multiple of each squared coefficient that is added to the deviance."""
+        stiffness = [self.stiffness.get(term, 1.0) for term in basis.terms()]
+        penalties = self.usual(problem) * basis.roughness * stiffness
+        penalties[0] = 0
+        return penalties
+
+
+@dataclass(frozen=True, eq=False)
+class Solution:
+    """A fitted set of products, of which the first is the intercept.
+
+    Attributes
+    ----------
+    gram : ndarray
+        `Basis.gram` of the last weighted least squares.
+    objective : float
+        The deviance plus the prior's penalty.
+    """
+
+    basis: Basis
+    prior: Prior
+    coefficients: Floats
+    predictor: Floats
+    gram: Floats
+    deviance: float
+    objective: float
+
+    def covariance(self, problem: Problem) -> Floats:
+        """Return the coefficients' posterior covariance."""
+        factor = _factor(self.gram, self.prior.penalties(problem, self.basis))
+        return self.prior.dispersion * linalg.cho_solve((factor, False), np.eye(len(factor)))
+
+
+def constant(problem: Problem) -> Solution:
+    """Return the model with no inputs."""
+    predictor = np.full(len(problem), problem.constant())
+    prior = Prior(scale=problem.scale(predictor))
+    return settle(problem, refit(problem, Basis.of([INTERCEPT], problem.axes), prior, predictor))
+
+
+def refit(problem: Problem, basis: Basis, prior: Prior, predictor: Floats) -> Solution:
+    """Fit the products, starting from a linear predictor."""
+    gram = basis.gram(problem.table, *problem.working(predictor, prior.scale))
+    return solve(problem, basis, prior, gram)
+
+
+def solve(problem: Problem, basis: Basis, prior: Prior, gram: Floats) -> Solution:
+    """Fit the products, starting from their Gram matrix at some nearby linear predictor."""
+    penalties = prior.penalties(problem, basis)
+
+    def at(coefficients: Floats) -> Solution:
+        predictor = basis.combine(problem.table, coefficients)
+        deviance = problem.deviance(predictor, prior.scale)
+        objective = deviance + float(penalties @ coefficients**2)
+        return Solution(basis, prior, coefficients, predictor, gram, deviance, objective)
+
+    best = at(_least_squares(gram, penalties, basis))
+    if problem.is_quadratic:
+        return best
+    level = np.full(len(problem), problem.constant())
+    if problem.deviance(level, prior.scale) < best.objective:  # the first step overshot
+        best = at(level[0] * np.eye(1, len(basis))[0])
+    for _ in range(_MOST_STEPS):
+        gram = basis.gram(problem.table, *problem.working(best.predictor, prior.scale))
+        step = _least_squares(gram, penalties, basis) - best.coefficients
+        promise = step @ gram[:-1, :-1] @ step + penalties @ step**2
+        trials = (at(best.coefficients + step / 2**halvings) for halvings in range(_MOST_STEPS))
+        best = next((trial for trial in trials if trial.objective <= best.objective), best)
+        # Newton's steps converge quadratically, and a robust loss's reweighting only linearly.
+        if promise < _SETTLED * prior.dispersion * (1 if problem.loss.robust else len(basis)):
+            break
+    return best
+
+
+def settle(problem: Problem, solution: Solution) -> Solution:
+    """Estimate the noise and the stiffnesses from a fit, and fit again until they agree with it."""
+    for _ in range(_MOST_STEPS):
+        before, prior = solution.prior, _updated(problem, solution)
+        solution = solve(problem, solution.basis, prior, solution.gram)
+        if prior.dispersion > before.dispersion / 2:
+            break
+    return solution
+
+
+def _updated(problem: Problem, solution: Solution) -> Prior:
+    basis, prior = solution.basis, solution.prior
+    precisions = prior.penalties(problem, basis) / prior.dispersion
+    freedom = 1 - precisions * np.diag(solution.covariance(problem))
+    terms = basis.terms()
+    energies = precisions * solution.coefficients**2 / [prior.stiffness.get(t, 1.0) for t in terms]
+    totals = {term: np.full(2, _PRIOR_FREEDOM) for term in terms}
+    for term, share in zip(terms, np.column_stack([SELECTION * freedom, energies]), strict=True):
+        totals[term] += share
+    scale = problem.scale(solution.predictor)
+    spare = problem.spare_rows(basis.size)
+    dispersion = problem.dispersion(problem.deviance(solution.predictor, scale), spare)
+    return Prior(dispersion, scale, {term: top / bottom for term, (top, bottom) in totals.items()})
+
+
+def _factor(gram: Floats, penalties: Floats) -> Floats:
+    """Return the Cholesky factor, with as much more on the diagonal as rounding may have taken."""
+    normal = gram[:-1, :-1] + np.diag(penalties + EXACT * np.diag(gram)[:-1])
+    return linalg.cholesky(normal, check_finite=False)
+
+
+def _least_squares(gram: Floats, penalties: Floats, basis: Basis) -> Floats:
+    factor = _factor(gram, penalties)
+    target = linalg.solve_triangular(factor, gram[:-1, -1], trans="T", check_finite=False)
+    free = linalg.solve_triangular(factor, target, check_finite=False)
+    low, high = np.where(basis.signs, [-np.inf, np.inf], 0.0).T
+    if ((low <= free) & (free <= high)).all():
+        return free
+    return optimize.lsq_linear(factor, target, (low, high), method="bvls").x.clip(low, high)

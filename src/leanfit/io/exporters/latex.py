@@ -1,0 +1,47 @@
+"""The parts of a LaTeX formula. It goes in math mode, and needs amsmath."""
+
+from collections.abc import Iterable, Sequence
+
+_ESCAPES = {
+    **{character: f"\\{character}" for character in "#$%&_{}"},
+    "\\": r"\textbackslash{}",
+    "^": r"\textasciicircum{}",
+    "~": r"\textasciitilde{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+}
+
+
+def text(words: str) -> str:
+    """Return a user's words as upright text."""
+    escaped = (_ESCAPES.get(c, c) if c.isprintable() else " " for c in words[:80])
+    return rf"\text{{{''.join(escaped)}}}"
+
+
+def name(words: str) -> str:
+    """Return a variable: a letter with any digits as its subscript, or else text."""
+    if words.isascii() and words[:1].isalpha() and (len(words) == 1 or words[1:].isdigit()):
+        return f"{words[0]}_{{{words[1:]}}}" if words[1:] else words
+    return text(words)
+
+
+def number(value: float, digits: int = 10) -> str:
+    """Return a constant, with a power of ten where it is very large or small."""
+    mantissa, _, exponent = f"{value + 0.0:.{digits}g}".partition("e")
+    return rf"{mantissa} \times 10^{{{int(exponent)}}}" if exponent else mantissa
+
+
+def signed(value: float, digits: int = 10) -> str:
+    """Return a constant as a further term of a sum."""
+    return f"{'-' if value < 0 else '+'} {number(abs(value), digits)}"
+
+
+def aligned(equations: Iterable[tuple[str, Sequence[str]]]) -> str:
+    """Return equations, each given as its left side and the lines of its right side."""
+    lines = [
+        line
+        for left, (first, *rest) in equations
+        for line in (f"{left} &= {first}", *(rf"&\quad {{}} {more}" for more in rest))
+    ]
+    return "\\begin{aligned}\n" + " \\\\\n".join(lines) + "\n\\end{aligned}\n"

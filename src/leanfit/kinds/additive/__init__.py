@@ -1,0 +1,1 @@
+"""How an additive model is exported, drawn, reported, and used from the command."""

@@ -1,0 +1,1 @@
+"""The exports of an additive model: a module for each target."""
