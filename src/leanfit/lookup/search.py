@@ -1,7 +1,8 @@
 """The search for the front of bytes against worst error, over every family of tables.
 
 Each family climbs a ladder of numbers of pieces, and the family whose next rung is smallest goes
-first. Rungs are then bisected wherever a smaller table might be within the tolerance.
+first. Rungs are then bisected wherever a smaller table might be within the tolerance, or a better
+one within the largest size.
 """
 
 import heapq
@@ -21,10 +22,12 @@ from leanfit.lookup.uneven import UnevenFamily
 from leanfit.lookup.wanted import Wanted
 from leanfit.lookup.words import LENGTHS
 
-# How much the number of pieces grows at a rung: where sizes are asked for, where the family has
-# just improved the front, and where it has not.
-_FINE, _GAINING, _LOSING = 0.05, 0.2, 0.8
+# How much the number of pieces grows at a rung, if the family has just improved the front or not.
+_GAINING, _LOSING = 0.2, 0.8
 _CHEAP = 16  # with fewer pieces, a table's luck in rounding is worth a try
+
+Rungs = dict[int, list[tuple[int, float]]]
+"""For each number of pieces that a family has tried, its good tables' sizes and errors."""
 
 
 def families(
@@ -62,7 +65,7 @@ class Search:
 
     def run(self, candidates: Sequence[Family]) -> list[IntegerTable]:
         """Return the front."""
-        tried: list[dict[int, float]] = [{0: math.inf} for _ in candidates]
+        tried: list[Rungs] = [{0: []} for _ in candidates]
         queue = sorted((family.least_size(1), rank, 1) for rank, family in enumerate(candidates))
         while queue and queue[0][0] <= self._limit():
             _, rank, pieces = heapq.heappop(queue)
@@ -71,44 +74,46 @@ class Search:
             if pieces < self.wanted.domain.inputs:
                 above = self._rung_above(pieces, gaining=self.front is not before)
                 heapq.heappush(queue, (candidates[rank].least_size(pieces + 1), rank, above))
-        for family, sizes in zip(candidates, tried, strict=True):
-            while gap := self._promising(sizes):
-                sizes[sum(gap) // 2] = self._try(family, sum(gap) // 2, gap[0])
+        for family, rungs in zip(candidates, tried, strict=True):
+            while gap := self._promising(rungs):
+                rungs[sum(gap) // 2] = self._try(family, sum(gap) // 2, gap[0])
         return [table for table in self.front if table.size <= self._limit()]
 
     def _rung_above(self, pieces: int, gaining: bool) -> int:
         """Return the next number of pieces. The rungs include every power of two's width."""
         inputs = self.wanted.domain.inputs
         share = _GAINING if gaining or pieces < _CHEAP else _LOSING
-        share = share if self.max_size is None else _FINE
         binary = (-(-inputs >> shift) for shift in range(inputs.bit_length()))
         return min([pieces + 1 + int(share * pieces), *(n for n in binary if n > pieces)])
 
-    def _promising(self, sizes: dict[int, float]) -> tuple[int, int] | None:
-        """Return two rungs between which a smaller table might be within the tolerance."""
-        best = self._smallest_within(self.tolerance)
-        for below, above in itertools.pairwise(sorted(sizes)):
-            if above - below > 1 and sizes[above] * (below + 1) / above < best:
-                return below, above
+    def _promising(self, rungs: Rungs) -> tuple[int, int] | None:
+        """Return two rungs between which there might be a table worth finding."""
+        smallest, limit = self._smallest_within(self.tolerance), self._limit()
+        for below, above in itertools.pairwise(sorted(rungs)):
+            for size, error in rungs[above] if above - below > 1 else ():
+                least = size * (below + 1) / above
+                if least < smallest and error <= self.tolerance:
+                    return below, above
+                if self.max_size and least <= limit < size and error < self._error_at(limit):
+                    return below, above
         return None
 
-    def _try(self, family: Family, pieces: int, below: int) -> float:
-        """Offer a family's tables to the front, and return the size of its smallest in tolerance.
+    def _try(self, family: Family, pieces: int, below: int) -> list[tuple[int, float]]:
+        """Offer a family's tables to the front, and return the good ones' sizes and errors.
 
         One that is too large is judged all the same, if it would not be with fewer pieces, down to
         the rung `below`.
         """
-        smallest, y_step = math.inf, self.wanted.domain.y_step
+        found, y_step = [], self.wanted.domain.y_step
         for draft in family.drafts(pieces):
-            bar = max(self._error_at(draft.size), self.tolerance)
+            bar = max(self._error_at(min(draft.size, self._limit())), self.tolerance)
             least = draft.size * (below + 1) / pieces
-            if least <= self._limit() and draft.error * y_step <= bar + y_step / 2:
-                table = self._judged(draft, bar)
-                if table and table.max_error <= self.tolerance:
-                    smallest = min(smallest, table.size)
-                if table and table.max_error < self._error_at(table.size):
+            hopeful = least <= self._limit() and (draft.error - 0.5) * y_step <= bar
+            if hopeful and (table := self._judged(draft, bar)):
+                found.append((table.size, table.max_error))
+                if table.max_error < self._error_at(table.size):
                     self._admit(table)
-        return smallest
+        return found
 
     def _judged(self, draft: Draft, bar: float) -> IntegerTable | None:
         """Return the draft's table with its true error, if it keeps the shape and beats `bar`."""
@@ -126,7 +131,7 @@ class Search:
         better = [each for each in self.front if each.max_error < table.max_error]
         self.front = [*smaller, table, *better]
 
-    def _error_at(self, size: int) -> float:
+    def _error_at(self, size: float) -> float:
         place = bisect_right(self.front, size, key=lambda table: table.size)
         return self.front[place - 1].max_error if place else math.inf
 

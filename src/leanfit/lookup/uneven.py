@@ -76,18 +76,11 @@ class UnevenFamily:
         missed += [bound for bound, stops in self._cuts.items() if len(stops) > pieces]
         high, low = min(met, default=np.ptp(self.aim) + _EXACT), max(missed, default=0.0)
         best, fall = self._cuts.get(high, np.array([len(self.aim)])), 1.5
+        sign, step, work = self.domain.sign, 1 << self.grid, remez.workspace()
         while high > max(_BALANCED * low, _EXACT) and pieces - len(best) >= pieces // _MANY:
             bound = max(high / fall, math.sqrt(low * high))
             stops = np.empty(pieces, np.int64)
-            count = remez.partition(
-                self.aim,
-                self.degree,
-                self.domain.sign,
-                bound,
-                1 << self.grid,
-                stops,
-                remez.workspace(),
-            )
+            count = remez.partition(self.aim, self.degree, sign, bound, step, stops, work)
             if count:
                 best = self._cuts[bound] = stops[:count]
                 high, fall = bound, fall * fall
