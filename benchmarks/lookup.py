@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -111,6 +112,23 @@ def speed(data: Path) -> None:
     print_table(["codes", "sine", "square root", "pure noise"], map(row, (256, 4096, 2**16, 2**20)))
 
 
+def exact(data: Path) -> None:
+    """CPU milliseconds for the fewest knots at degree 1, on 65,536 rows."""
+    x = np.linspace(0, 1, 2**16)
+
+    def row(name: str, y: Floats, share: float) -> list[Any]:
+        tolerance = share * np.ptp(y)
+        estimator = leanfit.SplineRegressor(degree=1, loss="max", tolerance=tolerance)
+        calls = partial(estimator.fit, x, y), partial(douglas_peucker, y, tolerance)
+        knots = calls[0]().model_.size, calls[1]()
+        ours, theirs = (1000 * _cpu(call, repeats=5) for call in calls)
+        return [name, share, *knots, ours, theirs, ours / theirs]
+
+    curves = {"sine": np.sin(2 * np.pi * x), "square root": np.sqrt(x)}
+    rows = (row(name, y, 10.0**-digits) for name, y in curves.items() for digits in (2, 3, 4, 5))
+    print_table(["curve", "tolerance", "knots", "its knots", "ms", "its ms", "ratio"], rows)
+
+
 def _word(largest: float) -> int:
     return next(length for length in (1, 2, 4) if largest < 256**length)
 
@@ -126,4 +144,4 @@ def _cpu(call: Callable[[], Any], repeats: int = 1) -> float:
 
 
 if __name__ == "__main__":
-    run(__doc__, sine, cortex, sizes, speed)
+    run(__doc__, sine, cortex, sizes, speed, exact)

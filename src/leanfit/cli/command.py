@@ -29,6 +29,8 @@ class FitCommand:
         Given a model, returns how many numbers were fitted, for χ² per degree of freedom.
     columns : callable
         Given the fitted estimator, returns its own cells in a table of many fits.
+    advice : callable
+        Given a single fit's estimator and y, returns a notice for the user, or None.
     """
 
     kind: str
@@ -38,6 +40,7 @@ class FitCommand:
     details: Callable[[Any], dict[str, Any]]
     parameters: Callable[[Any], int]
     columns: Callable[[Any], dict[str, Any]] = lambda _: {}
+    advice: Callable[[Any, Any], str | None] = lambda *_: None
 
     def chi_squared(self, fit: Any, rows: int) -> dict[str, float]:
         """Return χ² and its degrees of freedom, for a fit weighted by standard errors."""

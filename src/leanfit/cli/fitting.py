@@ -51,6 +51,8 @@ def _fit_one(selection: SelectedColumns, file: Path, flags: FitFlags, command: F
     title, facts = Path(selection.table.source).name, {"Data": selection.summary()}
     write_files(flags.output, fit, data.x, data.y, title, facts)
     _present(fit, data, command, flags.output.json)
+    if advice := command.advice(fit, data.y):
+        notice(advice)
     return 0
 
 

@@ -9,6 +9,7 @@ from leanfit.core.front import Front
 from leanfit.search.memetic import Memetic
 from leanfit.search.runner import Runner
 from leanfit.spline.data.problem import Problem
+from leanfit.spline.exact import exact_front
 from leanfit.spline.model import Spline
 from leanfit.spline.request import DEFAULT_CAP, Request
 from leanfit.spline.reweighting import Weighting
@@ -29,6 +30,8 @@ def fit_front(
     problem: Problem, request: Request, size: int | None, rng: np.random.Generator, runner: Runner
 ) -> Fitted:
     """Return the front, which reaches `size` if that is given."""
+    if exact := exact_front(problem, request):
+        return Fitted(_reweighted(problem, rng, runner)[0], exact)
     if request.tolerance is not None and problem.rows.link == "identity":
         _refuse_hopeless(problem, request, request.tolerance, rng, runner)
     weighting, search = _reweighted(problem, rng, runner)

@@ -64,7 +64,9 @@ def test_constrained_knots_beat_a_refit_of_free_ones():
 
 def test_a_parabola_needs_nine_knots():
     fit = SplineRegressor(degree=1, loss="max", tolerance=0.0013).fit(DENSE, DENSE**2)
-    assert fit.model_.knots == pytest.approx(np.arange(1, 10) / 10, abs=1e-3)
+    # Even knots are best, but a corner between two samples may move by a step at no cost.
+    assert fit.front_.max_error[9] == pytest.approx(1 / 800, rel=2e-4)
+    assert np.diff(fit.model_.knots, prepend=0) == pytest.approx(0.1, abs=2 * DENSE[1])
     assert fit.front_.max_error[:10] == pytest.approx(1 / (8 * np.arange(1, 11) ** 2), rel=0.01)
 
 

@@ -14,6 +14,7 @@ from leanfit.cli.command import FitCommand
 from leanfit.cli.fitting import fit_files
 from leanfit.cli.flags import NO_FLAGS, File, FitFlags, FurtherFile, panel
 from leanfit.cli.values import distance, place
+from leanfit.kinds.spline.advice import suggest_tolerance
 
 if TYPE_CHECKING:
     from leanfit import SplineRegressor
@@ -112,6 +113,7 @@ def command(
         details=_details,
         parameters=partial(_parameters, pins=len(constraints.through)),
         columns=_columns,
+        advice=suggest_tolerance,
     )
     return fit_files([file, *more], flags, fitting)
 
