@@ -70,6 +70,11 @@ def test_half_a_step_gives_the_rounded_values_even_of_noise():
     assert table.size == 100
 
 
+def test_uneven_steps_go_on_to_one_for_each_code():
+    fit = LookupTable(tolerance=1, degree=0, spacing="uneven").fit(CODES, 9 * CODES + CODES**2)
+    assert fit.model_.layout.pieces == 256
+
+
 def test_half_a_step_is_reachable_despite_round_off():
     y = (CODES[:50] + 0.5) * 0.01
     fit = LookupTable(tolerance=0.005, y_step=0.01).fit(CODES[:50], y)

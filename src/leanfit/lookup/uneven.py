@@ -16,7 +16,7 @@ from leanfit.lookup.model import Domain, IntegerTable
 from leanfit.minimax import remez
 
 _BALANCED = 1.01  # the bisection for the least error of so many pieces ends at this ratio
-_MANY = 50  # or once it leaves less than one piece in so many unused
+_MANY = 50  # or once it leaves less than one piece in so many unused, short of all
 _EXACT = 1e-4  # counts; an error that no table could tell from none
 
 _CHEBYSHEV = [
@@ -77,7 +77,8 @@ class UnevenFamily:
         high, low = min(met, default=np.ptp(self.aim) + _EXACT), max(missed, default=0.0)
         best, fall = self._cuts.get(high, np.array([len(self.aim)])), 1.5
         sign, step, work = self.domain.sign, 1 << self.grid, remez.workspace()
-        while high > max(_BALANCED * low, _EXACT) and pieces - len(best) >= pieces // _MANY:
+        spare = pieces // _MANY if pieces < len(self.aim) else 0
+        while high > max(_BALANCED * low, _EXACT) and pieces - len(best) >= spare:
             bound = max(high / fall, math.sqrt(low * high))
             stops = np.empty(pieces, np.int64)
             count = remez.partition(self.aim, self.degree, sign, bound, step, stops, work)
