@@ -4,6 +4,7 @@ import subprocess
 
 import numpy as np
 import pytest
+import sympy
 
 from leanfit import LookupTable, export
 from tests.lookup.jobs import BY_HAND, job, thermistor
@@ -80,6 +81,23 @@ def test_python_gives_the_same_integers(tables):
         exec(export(table, "python"), names)
         codes = probes(table)[::-3]
         assert list(map(names["lookup"], codes)) == table.counts(codes).tolist()
+
+
+def test_sympy_gives_the_same_values(tables):
+    small = [table for table in tables if table.layout.pieces < 5]
+    for table in small[:5] + small[5::6]:
+        expression = sympy.sympify(export(table, "sympy"))
+        x = sympy.Symbol(table.domain.x_name or "x")
+        for code in np.unique(np.r_[table.starts, table.starts - 1, table.domain.last]).tolist():
+            value = float(expression.subs(x, code))
+            assert round(value / table.y_step) == table.counts(code)
+
+
+def test_latex_has_a_case_for_each_piece():
+    lines = export(BY_HAND["capped"], "latex").splitlines()
+    assert lines[1] == r"u &= \min(\max(x, 0), 5) \\"
+    assert lines[3].endswith(r"{4} \right\rfloor, 5) & 0 \le u < 4 \\")
+    assert lines[4].endswith(r"{4} \right\rfloor + 5 & 4 \le u < 6")
 
 
 def test_csv_lists_the_stored_words():

@@ -27,7 +27,7 @@ def horner(table: IntegerTable, columns: Sequence[str]) -> list[str]:
 def result(table: IntegerTable) -> str:
     """Return the expression that turns y into counts, once it is shifted and saturated."""
     total = minus("y", -table.offset)
-    return total if table.gain == 1 else times(_bracketed(total), table.gain)
+    return total if table.gain == 1 else times(bracketed(total), table.gain)
 
 
 def times(value: str, factor: int) -> str:
@@ -47,10 +47,11 @@ def _combination(weights: Sequence[int]) -> str:
         plus, less = ([name for name, weight in named if weight == w] for w in (size, -size))
         group = " - ".join([" + ".join(plus), *less]) if plus else " + ".join(less)
         if size > 1:
-            group = f"{size} * {_bracketed(group)}"
+            group = f"{size} * {bracketed(group)}"
         groups.append(f"{'+' if plus else '-'} {group}")
-    return _bracketed(" ".join(groups).removeprefix("+ "))
+    return bracketed(" ".join(groups).removeprefix("+ "))
 
 
-def _bracketed(expression: str) -> str:
-    return expression if expression.isalpha() else f"({expression})"
+def bracketed(expression: str) -> str:
+    """Return an expression in brackets, unless it is one name or number."""
+    return expression if expression.isalnum() else f"({expression})"
