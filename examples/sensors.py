@@ -1,9 +1,18 @@
-"""Write load_cell.csv and thermistor.csv beside this file."""
+"""Write assay.csv, load_cell.csv and thermistor.csv beside this file."""
 
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+
+
+def assay() -> pd.DataFrame:
+    """Return three injections of each standard, with 3% noise, saturation and one short fill."""
+    amount = np.repeat([0.1, 0.3, 1, 3, 10, 30, 100, 300, 1000, 3000, 10_000], 3)
+    truth = 25 + 900 * amount / (1 + amount / 4000) ** 0.45
+    area = truth * np.exp(0.03 * np.random.default_rng(0).normal(size=len(amount)))
+    area[16] *= 0.4
+    return pd.DataFrame({"ng_per_ml": amount, "peak_area": area.round(1)})
 
 
 def load_cell() -> pd.DataFrame:
@@ -23,5 +32,5 @@ def thermistor() -> pd.DataFrame:
 
 
 if __name__ == "__main__":
-    for make in (load_cell, thermistor):
+    for make in (assay, load_cell, thermistor):
         make().to_csv(Path(__file__).with_name(f"{make.__name__}.csv"), index=False)

@@ -1,10 +1,18 @@
 """What the flow for curves and tables needs to know of a command."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any, Literal
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple
 
 Inputs = Literal["one", "numbers", "raw"]
+
+
+class Findings(NamedTuple):
+    """What a fit shows of its rows: as text, as keys for ``--json``, and as advice to the user."""
+
+    text: str = ""
+    details: Mapping[str, Any] = {}
+    advice: str | None = None
 
 
 @dataclass(frozen=True)
@@ -22,15 +30,19 @@ class FitCommand:
         What x is: one column of numbers or dates; several, with dates as days; or several that
         may hold dates, text and gaps, with a y that may hold text.
     describe : callable
-        Given the fitted estimator, returns the text printed below the front.
+        Given the fitted estimator, returns the text printed above the front.
     details : callable
         Given the fitted estimator, returns its own keys for ``--json``.
     parameters : callable
         Given a model, returns how many numbers were fitted, for χ² per degree of freedom.
     columns : callable
         Given the fitted estimator, returns its own cells in a table of many fits.
-    advice : callable
-        Given a single fit's estimator and y, returns a notice for the user, or None.
+    check : callable
+        Given a fit's `Dataset`, refuses rows that the options cannot take, by their line.
+    findings : callable
+        Given the fitted estimator and its `Dataset`, returns `Findings`. A single fit shows them.
+    picture : mapping
+        Options for the kind's ``draw``.
     """
 
     kind: str
@@ -40,7 +52,9 @@ class FitCommand:
     details: Callable[[Any], dict[str, Any]]
     parameters: Callable[[Any], int]
     columns: Callable[[Any], dict[str, Any]] = lambda _: {}
-    advice: Callable[[Any, Any], str | None] = lambda *_: None
+    check: Callable[[Any], None] = lambda _: None
+    findings: Callable[[Any, Any], Findings] = lambda *_: Findings()
+    picture: Mapping[str, Any] = field(default_factory=dict)
 
     def chi_squared(self, fit: Any, rows: int) -> dict[str, float]:
         """Return χ² and its degrees of freedom, for a fit weighted by standard errors."""

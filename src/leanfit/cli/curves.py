@@ -57,6 +57,17 @@ class Curves:
             except ValueError as error:
                 self.refused[key] = str(error)
 
+    def screen(self, check: Callable[[Dataset], None]) -> None:
+        """Refuse the curves that fail a check."""
+        for key, data in list(self.data.items()):
+            try:
+                check(data)
+            except ValueError as error:
+                self.refused[key] = str(error)
+                del self.data[key]
+        if not self.data:
+            raise ValueError(f"No curve can be fitted. {next(iter(self.refused.values()))}")
+
     def _enter(self, key: str) -> str:
         if key in self.data or key in self.refused:
             raise ValueError(f"Two fits would have the key {key!r}. Take the / out of the labels.")

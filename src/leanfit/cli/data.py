@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -23,15 +24,29 @@ class Dataset:
     ----------
     x : Series or DataFrame
         A series for a command that takes one input, else a frame.
+    lines : ndarray of int
+        Each row's line in the file.
     sigma : bool
         Whether the weights are 1/σ², so that the RSS is χ².
     """
 
     x: pd.Series | pd.DataFrame
     y: pd.Series
+    lines: Ints
     weights: Floats | None = None
     sigma: bool = False
     skipped: int = 0
+
+    @property
+    def names(self) -> list[str]:
+        """The names of the inputs, and then of y."""
+        inputs = [self.x.name] if isinstance(self.x, pd.Series) else self.x.columns
+        return list(map(str, [*inputs, self.y.name]))
+
+    @property
+    def weighting(self) -> dict[str, Any]:
+        """The options with which a picture shows residuals as the fit weighed them."""
+        return {"weights": self.weights, "sigma": self.sigma}
 
 
 @dataclass(frozen=True)
@@ -91,6 +106,7 @@ class SelectedColumns:
         return Dataset(
             x=x[0] if self.form == "one" else pd.concat(x, axis=1),
             y=y if output.has_labels else y.astype(float),
+            lines=self.table.lines[used],
             weights=self._weights(used),
             sigma=self.sigma,
             skipped=len(rows) - len(used),

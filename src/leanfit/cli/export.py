@@ -6,6 +6,7 @@ from typing import Literal
 import leanfit
 from leanfit.cli.console import deliver
 from leanfit.cli.outputs import check_paths
+from leanfit.cli.wording import naming_flags
 from leanfit.core.registry import Target
 
 
@@ -41,7 +42,9 @@ def export(
         Write to this file instead of standard output.
     """
     check_paths([output], [model])
-    text = leanfit.export(
-        leanfit.load(model), to, name=name, precision=precision, cell=cell, inverse=inverse
-    )
+    loaded = leanfit.load(model)
+    with naming_flags():
+        text = leanfit.export(
+            loaded, to, name=name, precision=precision, cell=cell, inverse=inverse
+        )
     deliver(text, output)

@@ -8,11 +8,18 @@ from typing import TYPE_CHECKING, Any
 
 from leanfit.cli.command import FitCommand
 from leanfit.cli.console import notice, show, show_json
-from leanfit.cli.flags import FitFlags
+from leanfit.cli.flags import FitFlags, OutputFlags
+from leanfit.cli.layout import answer
 from leanfit.cli.outputs import check_outputs, write_files
+from leanfit.cli.wording import naming_flags
 
 if TYPE_CHECKING:
     from leanfit.cli.data import Dataset, SelectedColumns
+
+_CHI_SQUARED = (
+    "Chi-squared: {chi_squared:.6g} on {degrees_of_freedom} degrees of freedom, "
+    "or {chi_squared_per_dof:.4g} per degree of freedom."
+)
 
 
 def fit_files(files: Sequence[Path], flags: FitFlags, command: FitCommand) -> int:
@@ -32,6 +39,7 @@ def fit_files(files: Sequence[Path], flags: FitFlags, command: FitCommand) -> in
             return _fit_one(selection, files[0], flags, command)
         curves = Curves()
         curves.add(selection)
+    curves.screen(command.check)
     from leanfit.cli.many import fit_each
 
     return fit_each(curves, files, flags, command)
@@ -45,27 +53,31 @@ def _fit_one(selection: SelectedColumns, file: Path, flags: FitFlags, command: F
         )
     check_outputs(command.kind, [flags.output], [file])
     data = selection.dataset(selection.outputs[0])
-    fit = command.estimator(data.y).fit(data.x, data.y, data.weights)
-    if flags.intervals:
-        fit.model_ = fit.with_intervals()
+    command.check(data)
+    with naming_flags(data.names):
+        fit = command.estimator(data.y).fit(data.x, data.y, data.weights)
+        if flags.intervals:
+            fit.model_ = fit.with_intervals()
     title, facts = Path(selection.table.source).name, {"Data": selection.summary()}
-    write_files(flags.output, fit, data.x, data.y, title, facts)
-    _present(fit, data, command, flags.output.json)
-    if advice := command.advice(fit, data.y):
-        notice(advice)
+    write_files(
+        flags.output, fit, data.x, data.y, title, facts, **data.weighting, **command.picture
+    )
+    _present(fit, data, command, flags.output)
     return 0
 
 
-def _present(fit: Any, data: Dataset, command: FitCommand, as_json: bool) -> None:
+def _present(fit: Any, data: Dataset, command: FitCommand, output: OutputFlags) -> None:
     weighted = command.chi_squared(fit, len(data.y)) if data.sigma else {}
-    if as_json:
+    found = command.findings(fit, data)
+    if output.json:
         x = data.x.name if data.x.ndim == 1 else list(data.x.columns)
         rows = {"x": x, "y": data.y.name, "rows_used": len(data.y), "rows_skipped": data.skipped}
-        show_json(rows, fit.front_, weighted | command.details(fit))
-        return
-    show(f"{fit.front_}\n\n{command.describe(fit)}")
-    if weighted:
-        show(
-            "\nchi-squared {chi_squared:.6g} on {degrees_of_freedom} degrees of freedom: "
-            "{chi_squared_per_dof:.4g} per degree of freedom".format(**weighted)
+        show_json(rows, fit.front_, {**weighted, **command.details(fit), **found.details})
+    else:
+        remarks = "\n".join(
+            filter(None, [_CHI_SQUARED.format(**weighted) if weighted else "", found.text])
         )
+        text = "\n\n".join(filter(None, [command.describe(fit), remarks]))
+        show(answer(text, fit.front_, output.full, data.weights is not None))
+    if found.advice:
+        notice(found.advice)

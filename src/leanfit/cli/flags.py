@@ -116,10 +116,14 @@ class OutputFlags:
 
     json: bool = False
     """Print one JSON object instead of tables."""
+    full: bool = False
+    """Print every size on the front, and long lists whole."""
     save: Path | None = None
     """Save the chosen model as JSON, for predict and export."""
     plot: Path | None = None
     """Draw the fit to a PNG, SVG or PDF file."""
+    no_front: bool = False
+    """Leave the panel of error against size out of the picture."""
     report: Path | None = None
     """Write an HTML page for exploring every size on the front."""
 

@@ -16,6 +16,7 @@ from leanfit.cli.curves import Curves
 from leanfit.cli.data import Dataset
 from leanfit.cli.flags import FitFlags, OutputFlags
 from leanfit.cli.outputs import check_outputs, file_stem, write_files
+from leanfit.cli.wording import in_flags, naming_flags
 from leanfit.core.estimator import SearchWarning
 from leanfit.io.exporters.delimited import plain, rows_to_csv
 from leanfit.many.fits import Fits, fit_many
@@ -31,14 +32,16 @@ def fit_each(curves: Curves, files: Sequence[Path], flags: FitFlags, command: Fi
     outputs = _outputs(flags.output, keys)
     check_outputs(command.kind, list(outputs.values()), files, flags.batch.output)
     extras: dict[str, dict[str, Any]] = {}
+    names = {name for each in data.values() for name in each.names}
 
     def keep(key: str, fit: Any) -> None:
         extras[key] = _extras(fit, data[key], command)
         facts = {"Rows skipped": f"{data[key].skipped:,}"} if data[key].skipped else {}
-        write_files(outputs[key], fit, data[key].x, data[key].y, key, facts)
+        picture = {**data[key].weighting, **command.picture}
+        write_files(outputs[key], fit, data[key].x, data[key].y, key, facts, **picture)
 
     def finish(fits: Fits) -> dict[str, str]:
-        failures = refused | fits.failures
+        failures = refused | {key: in_flags(why, names) for key, why in fits.failures.items()}
         records = [record | extras.get(record["key"], {}) for record in fits.records()]
         text = (
             _json(records, failures, curves) if flags.output.json else _csv(records, failures, keys)
@@ -47,7 +50,7 @@ def fit_each(curves: Curves, files: Sequence[Path], flags: FitFlags, command: Fi
         return failures
 
     try:
-        with _backend(flags.batch.scheduler), warnings.catch_warnings():
+        with _backend(flags.batch.scheduler), warnings.catch_warnings(), naming_flags(names):
             warnings.filterwarnings("ignore", r"\d+ of \d+ fits failed", SearchWarning)
             fits = fit_many(
                 command.estimator(next(iter(data.values())).y),
@@ -63,7 +66,7 @@ def fit_each(curves: Curves, files: Sequence[Path], flags: FitFlags, command: Fi
             notice(f"the table holds the {len(finished):,} of {len(keys):,} fits that finished")
         raise
     if not fits and len(causes := {*fits.failures.values(), *refused.values()}) == 1:
-        raise ValueError(f"Every fit failed: {causes.pop()}")
+        raise ValueError(f"Every fit failed: {in_flags(causes.pop(), names)}")
     failures = finish(fits)
     for key, cause in list(failures.items())[:_TOLD]:
         notice(f"{key} failed: {cause}")
@@ -117,7 +120,8 @@ def _backend(scheduler: str | None) -> Iterator[None]:
 
 def _extras(fit: Any, data: Dataset, command: FitCommand) -> dict[str, Any]:
     weighted = command.chi_squared(fit, len(data.y)) if data.sigma else {}
-    return {"rows": len(data.y), **command.columns(fit), **weighted, "notice": fit.front_.notice}
+    remark = fit.front_.notice and in_flags(fit.front_.notice, data.names)
+    return {"rows": len(data.y), **command.columns(fit), **weighted, "notice": remark}
 
 
 def _json(records: list[dict[str, Any]], failures: dict[str, str], curves: Curves) -> str:

@@ -1,6 +1,5 @@
 """The files that a command writes, and the checks that keep them from destroying others."""
 
-import io
 import re
 from collections.abc import Hashable, Sequence
 from pathlib import Path
@@ -19,8 +18,12 @@ def check_outputs(
     kind: str, outputs: Sequence[OutputFlags], inputs: Sequence[Path], table: Path | None = None
 ) -> None:
     """Refuse fits' files, and their `table`, that would fail or do harm after the search."""
+    if any(each.no_front and not each.plot for each in outputs):
+        raise ValueError("--no-front changes the picture. Give --plot too.")
     if any(each.plot for each in outputs):
-        registry.KINDS[kind].plotter()
+        draw = registry.KINDS[kind].plotter()
+        if outputs[0].no_front and "front" not in registry.options(draw):
+            raise ValueError(f"--no-front does not apply to {registry.KINDS[kind].noun}.")
     if any(each.report for each in outputs):
         registry.KINDS[kind].reporter()
     paths = [path for each in outputs for path in (each.save, each.plot, each.report) if path]
@@ -51,21 +54,31 @@ def file_stem(key: str) -> str:
 
 
 def write_files(
-    output: OutputFlags, fit: Any, x: Any, y: Any, title: str, facts: dict[str, str] | None = None
+    output: OutputFlags,
+    fit: Any,
+    x: Any,
+    y: Any,
+    title: str,
+    facts: dict[str, str] | None = None,
+    **options: Any,
 ) -> None:
-    """Write the model, the report with its `facts` and the picture, where they were asked for."""
+    """Write the model, the report with its `facts` and the picture, where they were asked for.
+
+    The kind's ``draw`` gets those of the `options` that it names.
+    """
     model, kind = registry.resolve(fit)
     if output.save:
         leanfit.save(model, output.save)
     if output.report:
         files.write(output.report, leanfit.report(fit, x, y, title, facts=facts))
     if output.plot:
-        from matplotlib.figure import Figure
+        from leanfit.io.plots import page
 
-        figure, picture = Figure(figsize=(10, 6), dpi=120, layout="constrained"), io.BytesIO()
-        kind.plotter()(figure, fit, x, y, title)
-        figure.savefig(picture, format=output.plot.suffix[1:].lower())
-        files.write(output.plot, picture.getvalue())
+        draw, options = kind.plotter(), options | {"front": not output.no_front}
+        honoured = {name: options[name] for name in registry.options(draw) if name in options}
+        figure = page.figure(wide=not output.no_front)
+        draw(figure, fit, x, y, title, **honoured)
+        files.write(output.plot, page.encode(figure, output.plot.suffix[1:].lower()))
 
 
 def _identity(path: Path) -> Hashable:

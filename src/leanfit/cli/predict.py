@@ -9,6 +9,7 @@ import leanfit
 from leanfit.cli.console import deliver
 from leanfit.cli.flags import NO_FLAGS, File, ReadingFlags
 from leanfit.cli.outputs import check_paths
+from leanfit.cli.wording import naming_flags
 from leanfit.core import registry
 
 
@@ -56,4 +57,7 @@ def predict(
     given = {name: flag for name, flag in flags.items() if flag is not None and flag is not False}
     if refused := given.keys() - registry.options(predictor):
         raise ValueError(f"--{min(refused)} does not apply to {kind.noun}, which {model} holds.")
-    deliver(columns_to_csv(predictor(loaded, reading.read(file), **given)), output)
+    table = reading.read(file)
+    with naming_flags(table.names):
+        columns = predictor(loaded, table, **given)
+    deliver(columns_to_csv(columns), output)

@@ -126,6 +126,7 @@ class Weighting:
             np.sort(numbers),
             step if scale < step < 100 * scale else 0.0,
             relative=rows.link == "log",
+            weighted=rows.weighted,
             set_aside_y=LINKS[rows.link].inverse(rows.y[self.gross][np.argsort(numbers)]),
         )
 

@@ -61,7 +61,7 @@ def test_text_shows_the_front_and_the_lags(command):
     write("a.csv", recording(4))
     out = command("narx a.csv --input-lags 0,2-3 --output-lags 2 --size 0 --max-size 0").out
     assert "free-run RMSE" in out
-    assert out.endswith("  T      1, 2\n  valve  0, 2, 3\n")
+    assert "  T      1, 2\n  valve  0, 2, 3\n\n" in out
 
 
 def test_predict_runs_freely_or_some_steps_ahead(command):

@@ -15,7 +15,7 @@ def test_the_example_prints_the_front_and_ranks_the_inputs(capsys, tmp_path):
     assert main(["rbf", PUMP, "--plot", str(tmp_path / "fit.png")]) == 0
     lines = capsys.readouterr().out.splitlines()
     assert any("<- chosen" in line for line in lines)
-    assert lines[-1].split()[0] == "ambient_c"
+    assert lines[lines.index("") - 1].split()[0] == "ambient_c"
     assert (tmp_path / "fit.png").read_bytes().startswith(b"\x89PNG")
 
 

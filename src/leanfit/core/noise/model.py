@@ -34,6 +34,8 @@ class Noise:
         Why these rows cannot support any curve with confidence, if they cannot.
     relative : bool
         Whether `scale` is a share of y, as it is under `log_y`.
+    weighted : bool
+        Whether weights were given.
     set_aside_y : ndarray
         The y of each row that is set aside.
     """
@@ -48,6 +50,7 @@ class Noise:
     rounding: float = 0.0
     doubt: str | None = None
     relative: bool = False
+    weighted: bool = False
     set_aside_y: Floats = field(default_factory=lambda: np.empty(0))
 
     def marks(self, y: Any) -> Bools:
@@ -67,7 +70,7 @@ class Noise:
             f"includes rounding to {self.rounding:.4g}": self.rounding,
         }
         *others, last = [text for text, found in features.items() if found] or [
-            "is taken as independent and even"
+            f"is taken as independent and {'in step with the weights' if self.weighted else 'even'}"
         ]
         listed = f"{', '.join(others)} and {last}" if others else last
         aside = f"; {count:,} {'row is' if count == 1 else 'rows are'} set aside" if count else ""

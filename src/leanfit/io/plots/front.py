@@ -5,6 +5,7 @@ from typing import Any
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
+from leanfit.core.arrays import Floats
 from leanfit.core.front import Front
 from leanfit.io.plots import style
 
@@ -13,15 +14,17 @@ def plot_front(
     front: Front[Any],
     ax: Axes | None = None,
     tolerance: float | None = None,
-    weighted: bool = False,
+    rmse: tuple[str, Floats] | None = None,
 ) -> Axes:
     """Draw the error against size, with the chosen model ringed.
 
     The error is the worst one if that is the loss, or if a `tolerance` chose the model.
+    Otherwise it is the RMSE, for which `rmse` may give another name and other values.
     """
     ax = style.axes(ax)
     worst = tolerance is not None or all(each.loss == each.max_error for each in front.members)
-    sizes, errors = front.sizes, front.max_error if worst else front.rmse
+    name, errors = ("max error", front.max_error) if worst else rmse or ("RMSE", front.rmse)
+    sizes = front.sizes
     style.scales(ax, log_y=0 < 20 * errors.min() < errors.max())
     ax.plot(sizes, errors, "o-", color=style.MODEL, markersize=3 if len(sizes) < 60 else 0)
     chosen, label = sizes == front.chosen, f"chosen: {front.chosen}"
@@ -31,5 +34,5 @@ def plot_front(
         style.limits(ax, [tolerance], "tolerance")
     ax.xaxis.set_major_locator(MaxNLocator(nbins="auto", integer=True, min_n_ticks=1))
     style.legend(ax, columns=2)
-    style.label(ax, "size", "max error" if worst else "weighted RMSE" if weighted else "RMSE")
+    style.label(ax, "size", name)
     return ax

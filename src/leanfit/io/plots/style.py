@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.dates import ConciseDateFormatter
 from matplotlib.figure import Figure
 
-from leanfit.core.arrays import Bools
+from leanfit.core.arrays import Bools, Floats
 
 DATA = "#8a94a0"
 MODEL = "#0b62b0"
@@ -64,9 +65,25 @@ def limits(ax: Axes, levels: Sequence[float], label: str | None = None) -> None:
 def scatter(ax: Axes, x: Any, y: Any, aside: Bools | None = None) -> None:
     """Draw data rows, as smaller dots the more there are, and those set `aside` as crosses."""
     if aside is not None and aside.any():
-        ax.plot(x[aside], y[aside], "x", color="black", markersize=5, label="set aside")
+        _crosses(ax, x[aside], y[aside], y[~aside])
         x, y = x[~aside], y[~aside]
     size = 4.0 if len(x) <= 500 else 2.0 if len(x) <= 20_000 else 0.7
     ax.plot(x, y, "o", color=DATA, markersize=size, markeredgewidth=0, rasterized=len(x) > 5000)
     if x.dtype.kind == "M":  # whole dates would run into each other
         ax.xaxis.set_major_formatter(ConciseDateFormatter(ax.xaxis.get_major_locator()))
+
+
+def _crosses(ax: Axes, x: Any, y: Floats, kept: Floats) -> None:
+    """Draw rows set aside. One that would flatten the `kept` rows becomes an arrow at the edge."""
+    scale = ax.yaxis.get_transform()
+    ends = scale.transform([kept.min(), kept.max()])
+    low, high = scale.inverted().transform(ends + np.ptp(ends) * np.array([-0.25, 0.25]))
+    beyond = (y < low) | (y > high) if low < high else np.zeros(len(y), bool)
+    look: dict[str, Any] = {"color": "black", "markersize": 5}
+    if not beyond.all():
+        ax.plot(x[~beyond], y[~beyond], "x", label="set aside", **look)
+    label = "set aside, off the scale"
+    for marker, edge, rows in (("^", high, beyond & (y > high)), ("v", low, beyond & (y < low))):
+        if rows.any():
+            ax.plot(x[rows], np.full(rows.sum(), edge), marker, label=label, **look)
+            label = ""

@@ -38,15 +38,16 @@ def plot_terms(fit: Any, X: Any, ax: Axes | None, most: int) -> Axes:
     return ax
 
 
-def draw(figure: Figure, fit: Any, X: Any, y: Any, title: str) -> None:
+def draw(figure: Figure, fit: Any, X: Any, y: Any, title: str, *, front: bool = True) -> None:
     """Fill a figure with the leading terms and, last, the front."""
     ranks = fit.ranks()[:11]
     count = max(len(ranks), 1)
-    lines, across = _layout(count + 1)
+    lines, across = _layout(count + front)
     figure.set_size_inches(_PANEL[0] * across + 0.4, _PANEL[1] * lines)
     cells = figure.add_gridspec(lines, across)
     _panels(figure, [cells[k] for k in range(count)], fit, X, ranks)
-    fit.front_.plot(figure.add_subplot(cells[count]))
+    if front:
+        fit.front_.plot(figure.add_subplot(cells[count]))
 
 
 def _layout(count: int) -> tuple[int, int]:

@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 from leanfit.core import validation
 from leanfit.core.arrays import Floats
 from leanfit.io.plots import style
+from leanfit.io.plots.front import plot_front
 from leanfit.kinds.lookup import description
 from leanfit.lookup.model import IntegerTable
 
@@ -23,27 +24,26 @@ def plot_error(
     errors = table(codes) - wanted
     ax.plot(codes, errors, color=style.MODEL, linewidth=0.7, label="table less wanted value")
     if tolerance is not None:
-        look: dict[str, Any] = {"color": style.ACCENT, "linestyle": "--", "linewidth": 1}
-        ax.axhline(tolerance, label=f"tolerance: {tolerance:g}", **look)
-        ax.axhline(-tolerance, **look)
-    ax.legend(frameon=False, ncols=2, loc="lower left", bbox_to_anchor=(0, 1))
+        style.limits(ax, [tolerance, -tolerance], f"tolerance: {tolerance:g}")
+    style.legend(ax)
     style.label(ax, table.domain.x_name or "code", f"error in {table.domain.y_name or 'y'}")
     return ax
 
 
-def draw(figure: Figure, fit: Any, x: Any, y: Any, title: str) -> None:
+def draw(figure: Figure, fit: Any, x: Any, y: Any, title: str, *, front: bool = True) -> None:
     """Fill a figure with the curve, its error and the front."""
     table: IntegerTable = fit.model_
-    panels = figure.subplot_mosaic("cf;ef", width_ratios=[2.4, 1])
+    panels = style.panels(figure, "cf;ef", front)
     curve, codes = style.axes(panels["c"]), _rows(x, y)[0]
     curve.plot(codes, table(codes), color=style.MODEL, label=description.structure(table))
     if 1 < table.layout.pieces <= _MARKED:
         look: dict[str, Any] = {"color": style.ACCENT, "markeredgecolor": "white"}
         curve.plot(table.starts, table(table.starts), "D", label="start of a piece", **look)
-    curve.legend(frameon=False, ncols=2, loc="lower left", bbox_to_anchor=(0, 1))
+    style.legend(curve)
     style.label(curve, None, table.domain.y_name or "y")
     plot_error(table, x, y, fit.tolerance_, panels["e"]).sharex(curve)
-    fit.front_.plot(panels["f"]).set_xlabel("bytes")
+    if front:
+        plot_front(fit.front_, panels["f"], fit.tolerance_).set_xlabel("bytes")
 
 
 def _rows(x: Any, y: Any) -> tuple[Floats, Floats]:

@@ -9,7 +9,9 @@ from typing import TYPE_CHECKING, Any
 import leanfit
 from leanfit.cli.console import show, show_json
 from leanfit.cli.flags import NO_FLAGS, File, OutputFlags, ReadingFlags, SearchFlags
+from leanfit.cli.layout import answer
 from leanfit.cli.outputs import check_outputs, write_files
+from leanfit.cli.wording import naming_flags
 
 if TYPE_CHECKING:
     from leanfit import NARX
@@ -63,13 +65,15 @@ def command(
     every = [first, *(first.like(reading.read(path)) for path in more)]
     training = [recording for signals in every for recording in signals.recordings()]
     tested = first.like(reading.read(test)).recordings() if test else []
-    fit = leanfit.NARX(
+    estimator = leanfit.NARX(
         by_input[0] if len(by_input) == 1 else by_input or None,
         own_lags,
         size=size,
         max_size=max_size,
         **search.parameters(),
-    ).fit(*first.frames(training))
+    )
+    with naming_flags(first.table.names):
+        fit = estimator.fit(*first.frames(training))
 
     title = (test or file).name
     facts = {"Fitted to": ", ".join(path.name for path in (file, *more))}
@@ -80,7 +84,7 @@ def command(
     if output.json:
         show_json(_rows(every), fit.front_, _details(fit) | ({"test": trial} if trial else {}))
     else:
-        show(f"{fit.front_}\n\n{_describe(fit, title, trial)}")
+        show(answer(_describe(fit, title, trial), fit.front_, output.full))
     return 0
 
 

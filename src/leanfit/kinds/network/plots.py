@@ -10,6 +10,7 @@ from matplotlib.ticker import MaxNLocator
 from leanfit.core import inputs, validation
 from leanfit.core.arrays import Floats
 from leanfit.io.plots import style
+from leanfit.io.plots.front import plot_front
 from leanfit.kinds.network.description import input_names
 from leanfit.rbf.model import Network
 
@@ -32,14 +33,25 @@ def plot_network(network: Network, X: Any, y: Any, ax: Axes | None = None) -> Ax
     return ax
 
 
-def draw(figure: Figure, fit: Any, X: Any, y: Any, title: str) -> None:
+def draw(
+    figure: Figure,
+    fit: Any,
+    X: Any,
+    y: Any,
+    title: str,
+    *,
+    weights: Floats | None = None,
+    front: bool = True,
+) -> None:
     """Fill a figure with the network, the front, and how much each input matters."""
     network: Network = fit.model_
     X, y = (np.delete(values, fit.outliers_, axis=0) for values in (X, y))
     layout = "nf" if network.inputs == 1 else "nf;ni"
-    panels = figure.subplot_mosaic(layout, width_ratios=[2.2, 1])
+    panels = style.panels(figure, layout, front)
     plot_network(network, X, y, panels["n"])
-    fit.front_.plot(panels["f"])
+    if front:
+        rmse = None if weights is None else ("weighted RMSE", fit.front_.rmse)
+        plot_front(fit.front_, panels["f"], fit.tolerance, rmse).set_xlabel("units")
     if network.inputs > 1:
         _importances(style.axes(panels["i"]), input_names(network), fit.feature_importances_)
 
@@ -56,7 +68,8 @@ def _curve(ax: Axes, network: Network, x: Floats, y: Floats) -> None:
     shapes = low - strip + 0.9 * strip * np.sign(network.weights) * network.activations(grid)
     lines = ax.plot(grid, shapes, color=style.ACCENT, linewidth=0.9) if network.size else []
     if lines:
-        ax.legend(lines[:1], ["units, at equal height"], frameon=False, loc="upper right")
+        lines[0].set_label("units, at equal height")
+    style.legend(ax)
     style.label(ax, network.x_names[0] if network.x_names else "x", network.y_name or "y")
 
 
@@ -77,7 +90,7 @@ def _surface(ax: Axes, network: Network, points: Floats, y: Floats) -> None:
     marks: dict[str, Any] = {"color": style.ACCENT, "markeredgecolor": "white", "clip_on": False}
     ax.plot(across, up, "D", label="centres (on the edge if beyond it)", **marks)
     ax.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]))
-    ax.legend(frameon=False, loc="lower right", bbox_to_anchor=(1, 1), borderaxespad=0.1)
+    style.legend(ax)
     style.label(ax, *input_names(network))
 
 

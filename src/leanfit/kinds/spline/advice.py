@@ -1,13 +1,29 @@
 """What ``leanfit spline`` suggests after a fit."""
 
 import math
+import warnings
 from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+
+from leanfit.cli.data import Dataset
+from leanfit.core.arrays import Floats
+from leanfit.kinds.spline import description
 
 _DIGITS = 3  # the suggested tolerance is this many powers of ten below the range of y
 _QUIET = 0.1  # an RMSE below this share of that tolerance is not noise that anyone would model
+_DECADES = 2
+_GAIN = 1.5  # the ratio of errors that is worth a word
+_LOSS = 1.2  # and that which half the knots are worth
 
 
-def suggest_tolerance(fit: Any, y: Any) -> str | None:
+def suggestion(fit: Any, data: Dataset) -> str | None:
+    """Return the flag that would serve these rows better, in a sentence, if there is one."""
+    return _logarithms(fit, data) or _tolerance(fit, data.y)
+
+
+def _tolerance(fit: Any, y: Any) -> str | None:
     """Suggest a tolerance if, with no noise to stop it, the criterion took needless knots."""
     front, spread = fit.front_, y.max() - y.min()
     if fit.tolerance is not None or fit.size is not None or not spread > 0:
@@ -22,3 +38,46 @@ def suggest_tolerance(fit: Any, y: Any) -> str | None:
         f"Say what error you accept: with --tolerance {tolerance:g}, {enough[0]} or so will do. "
         "For an integer table, see leanfit table."
     )
+
+
+def _logarithms(fit: Any, data: Dataset) -> str | None:
+    """Suggest log scales if x or y spans decades, and a trial fit on them does better."""
+    columns = {"log_x": data.x, "log_y": data.y}
+    wide = {name: v for name, v in columns.items() if not getattr(fit, name) and _spans_decades(v)}
+    if not wide or fit.tolerance is not None or fit.loss not in ("squared", "huber"):
+        return None
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            trial = clone(fit).set_params(**dict.fromkeys(wide, True), average=False)
+            trial.fit(data.x, data.y, data.weights)
+    except ValueError:  # the constraints do not carry over to those scales
+        return None
+    sizes = [each.front_.chosen for each in (fit, trial)]
+    errors = [_error(each, data, relative=trial.log_y) for each in (fit, trial)]
+    smaller = sizes[0] >= max(2 * sizes[1], 2) and errors[1] <= _LOSS * errors[0]
+    if not (smaller or _GAIN * errors[1] < errors[0]):
+        return None
+    old, new = (f"{100 * error:.3g}%" if trial.log_y else f"{error:.3g}" for error in errors)
+    names = " and ".join(str(values.name) for values in wide.values())
+    flags = " ".join(f"--{name.replace('_', '-')}" for name in wide)
+    return (
+        f"{names} span{'s' * (len(wide) == 1)} decades. Try {flags}: it gives "
+        f"{description.knots(sizes[1])} and an RMSE of {new}, "
+        f"against {description.knots(sizes[0])} and {old}."
+    )
+
+
+def _spans_decades(column: Any) -> bool:
+    """Return whether positive values cover decades, with most in the lowest quarter."""
+    if column.dtype.kind not in "fiu":
+        return False
+    low, high = float(column.min()), float(column.max())
+    return 0 < low * 10**_DECADES <= high and column.median() < high / 4
+
+
+def _error(fit: Any, data: Dataset, relative: bool) -> float:
+    """Return the residuals' standard deviation, over the rows that the fit kept."""
+    model, kept = fit.front_[fit.front_.chosen], ~fit.noise_.marks(data.y)
+    y: Floats = data.y.to_numpy()[kept]
+    errors = (y - model(data.x[kept])) / (y if relative else 1)
+    return float(np.sqrt(errors @ errors / max(len(y) - len(model.coefficients) - model.size, 1)))

@@ -2,22 +2,22 @@
 
 from __future__ import annotations
 
-import textwrap
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from cyclopts import Parameter
 
 import leanfit
-from leanfit.cli.command import FitCommand
+from leanfit.cli.command import Findings, FitCommand
 from leanfit.cli.fitting import fit_files
 from leanfit.cli.flags import NO_FLAGS, File, FitFlags, FurtherFile, panel
 from leanfit.cli.values import distance, place
-from leanfit.kinds.spline.advice import suggest_tolerance
+from leanfit.cli.wording import naming_flags
 
 if TYPE_CHECKING:
     from leanfit import SplineRegressor
+    from leanfit.cli.data import Dataset
 
 
 @panel("Constraints", 1.5)
@@ -68,6 +68,7 @@ def command(
     log_y: bool = False,
     extrapolate: Literal["linear", "constant", "polynomial", "nan", "error"] = "linear",
     average: bool = False,
+    level: float | None = None,
     search: Literal["memetic", "gas"] = "memetic",
     constraints: ConstraintFlags = _UNCONSTRAINED,
     flags: FitFlags = NO_FLAGS,
@@ -90,30 +91,33 @@ def command(
         What the curve does outside the range of x.
     average
         Use the average over plausible curves, which predicts better but is not small.
+    level
+        The coverage of the intervals, 0.95 by default. It implies --intervals.
     search
         The tuned search, or Pittman's as published.
     """
+    from leanfit.core import validation
+
+    flags = replace(flags, intervals=flags.intervals or level is not None)
     if flags.intervals and loss == "max":
         raise ValueError("--intervals assumes noise, and --loss max assumes none. Drop one.")
+    with naming_flags():
+        level = 0.95 if level is None else validation.level(level)
     given = flags.parameters(leanfit.GAS() if search == "gas" else None) | constraints.parameters()
+    given |= {"degree": degree, "loss": loss, "noise": noise, "log_x": log_x, "log_y": log_y}
     fitting = FitCommand(
         kind="spline",
         estimator=lambda _: leanfit.SplineRegressor(
-            degree=degree,
-            loss=loss,
-            noise=noise,
-            log_x=log_x,
-            log_y=log_y,
-            extrapolate=extrapolate,
-            average=average,
-            **given,
+            extrapolate=extrapolate, average=average, **given
         ),
         inputs="one",
-        describe=_describe,
-        details=_details,
+        describe=partial(_describe, level=level, full=flags.output.full),
+        details=partial(_details, level=level),
         parameters=partial(_parameters, pins=len(constraints.through)),
-        columns=_columns,
-        advice=suggest_tolerance,
+        columns=partial(_columns, level=level),
+        check=partial(_check_logarithms, log_x=log_x, log_y=log_y),
+        findings=partial(_findings, level=level),
+        picture={"level": level},
     )
     return fit_files([file, *more], flags, fitting)
 
@@ -128,67 +132,48 @@ def _point(text: str) -> tuple[float | str, float]:
         ) from None
 
 
-def _describe(fit: SplineRegressor) -> str:
-    chosen = fit.front_.member(fit.front_.chosen or 0)
-    lines = [_knots(chosen.model), f"Worst error: {chosen.max_error:.6g}"]
-    if fit.average:
-        lines.append(f"The result is the average of plausible curves, in {fit.model_.size} knots.")
-    return "\n".join(lines + _interval_lines(chosen.model, _intervals(fit)))
+def _check_logarithms(data: Dataset, log_x: bool, log_y: bool) -> None:
+    from leanfit.cli.columns import require_positive
+
+    for flag, asked, column in (("--log-x", log_x, data.x), ("--log-y", log_y, data.y)):
+        if asked and column.dtype.kind != "M":
+            require_positive(f"A fit with {flag}", str(column.name), column.to_numpy(), data.lines)
 
 
-def _samples_knots(fit: SplineRegressor) -> bool:
-    from leanfit.spline.data.problem import MAX_TUNED_DEGREE
+def _describe(fit: SplineRegressor, level: float, full: bool) -> str:
+    from leanfit.kinds.spline.printing import describe
 
-    return bool(fit.model_.uncertainty) and fit.degree <= MAX_TUNED_DEGREE
-
-
-def _columns(fit: SplineRegressor) -> dict[str, Any]:
-    if not _samples_knots(fit):
-        return {}
-    low, high = fit.knot_intervals().T
-    return {"knots_low": low, "knots_high": high}
+    return describe(fit, level, full)
 
 
-def _intervals(fit: SplineRegressor) -> dict[str, Any]:
-    """Return what --intervals adds to the output."""
-    if not _samples_knots(fit):
-        return {}
-    found = {"knot_intervals": fit.knot_intervals(), "size_probabilities": fit.size_probabilities()}
-    return found | ({"slope_intervals": fit.slope_intervals()} if fit.degree == 1 else {})
+def _findings(fit: SplineRegressor, data: Dataset, level: float) -> Findings:
+    from leanfit.kinds.spline.findings import findings
+
+    return findings(fit, data, level)
 
 
-def _interval_lines(model: leanfit.Spline, intervals: dict[str, Any]) -> list[str]:
-    if not intervals:
-        return []
-    lines = (
-        [f"\n95% intervals, given size {model.size}:"] if model.size or model.degree == 1 else []
-    )
-    for knot, ends in zip(model.breaks[1:-1], intervals["knot_intervals"], strict=True):
-        places = [knot, *model.axis.offsets(ends), *model.breaks[[0, -1]]]
-        lines.append("  knot  {}: {} to {}".format(*model.axis.labels(places)))
-    if "slope_intervals" in intervals:
-        slopes = intervals["slope_intervals"]
-        for piece, (low, high) in zip(model.pieces(), slopes, strict=True):
-            lines.append(f"  slope {piece.coefficients[1]:.5g}: {low:.5g} to {high:.5g}")
-    likely = [f"{k}: {p:.2f}" for k, p in intervals["size_probabilities"].items() if p >= 0.005]
-    return [*lines, "", textwrap.fill(f"Probability of each size: {', '.join(likely)}", 100)]
+def _columns(fit: SplineRegressor, level: float) -> dict[str, Any]:
+    from leanfit.kinds.spline import description
+
+    cells: dict[str, Any] = {}
+    if description.samples_knots(fit):
+        cells["knots_low"], cells["knots_high"] = fit.knot_intervals(level).T
+    if noise := description.noise(fit):
+        cells |= {"noise": noise["Noise"], "doubt": noise.get("Doubt")}
+    return cells
 
 
-def _knots(model: leanfit.Spline) -> str:
-    if not model.size:
-        return f"No knots: one polynomial of degree {model.degree} is enough."
-    knots = ", ".join(model.axis.labels(model.breaks)[1:-1])
-    return textwrap.fill(f"Knots ({model.size}, degree {model.degree}): {knots}", 100)
+def _details(fit: SplineRegressor, level: float) -> dict[str, Any]:
+    from leanfit.kinds.spline.printing import chosen, intervals
 
-
-def _details(fit: SplineRegressor) -> dict[str, Any]:
     average = {"average": _curve(fit.model_)} if fit.average else {}
-    return _curve(fit.front_[fit.front_.chosen or 0]) | _intervals(fit) | average
+    return _curve(chosen(fit)) | intervals(fit, level) | average
 
 
 def _curve(model: leanfit.Spline) -> dict[str, Any]:
     pieces = [piece._asdict() for piece in model.pieces()]
-    return {"degree": model.degree, "knots": model.knots, "pieces": pieces}
+    scales = {"log_x": model.axis.kind == "log", "link": model.link}
+    return {"degree": model.degree, **scales, "knots": model.knots, "pieces": pieces}
 
 
 def _parameters(model: leanfit.Spline, pins: int) -> int:

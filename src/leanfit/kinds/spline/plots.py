@@ -60,19 +60,31 @@ def draw(
     """Fill a figure with the curve, its residuals and the front."""
     model: Spline = fit.model_
     panels = style.panels(figure, "cf;rf", front, height_ratios=[2.6, 1])
+    panels["r"].sharex(panels["c"])
     aside = fit.noise_.marks(y)
     curve = plot_curve(model, x, y, panels["c"], aside, level)
     if description.samples_knots(fit) and model.size and not fit.average:
         _knot_intervals(curve, model, fit.knot_intervals(level), level)
     residuals = style.axes(panels["r"])
-    residuals.sharex(curve)
     curve.set_xlabel("")
     curve.tick_params(labelbottom=False, which="both")
     _residuals(residuals, model, _offsets(model, x), np.asarray(y), aside, weights, sigma)
     if fit.tolerance is not None and weights is None and model.link != "log":
         style.limits(residuals, [-fit.tolerance, fit.tolerance])
     if front:
-        plot_front(fit.front_, panels["f"], fit.tolerance, weights is not None).set_xlabel("knots")
+        plot_front(fit.front_, panels["f"], fit.tolerance, _rmse(fit)).set_xlabel("knots")
+
+
+def _rmse(fit: Any) -> tuple[str, Floats]:
+    """Return the errors by which the sizes were compared: on the fit's scale, with its weights."""
+    front, noise = fit.front_, fit.noise_
+    losses, log = np.array([member.loss for member in front.members]), fit.model_.link == "log"
+    if log and noise.weighted:
+        return "weighted RMSE of ln y", np.sqrt(losses / fit.n_samples_)
+    weighted = noise.weighted or noise.varies_with or noise.long_tails or fit.loss == "huber"
+    name = f"{'weighted ' * bool(weighted)}RMSE{' of ln y' * log}"
+    shares = np.divide(losses, front.rss, out=np.ones(len(front)), where=front.rss > 0)
+    return name + ", rows kept" * bool(len(noise.set_aside)), front.rmse * np.sqrt(shares)
 
 
 def _knot_intervals(ax: Axes, model: Spline, intervals: Any, level: float) -> None:
@@ -98,9 +110,7 @@ def _residuals(
         label = "residual / σ" if sigma else "weighted residual"
     elif model.link == "log":
         errors, label = 100 * errors / fitted, "residual, %"
-    # One wild row would flatten the rest, so a row that is set aside stops at the panel's edge.
-    edge = 1.3 * np.abs(errors[~aside]).max() or np.inf
-    style.scatter(ax, model.axis.values(offsets), errors.clip(-edge, edge), aside)
+    style.scatter(ax, model.axis.values(offsets), errors, aside)
     ax.axhline(0, color=style.MODEL, linewidth=1)
     style.label(ax, description.x_label(model), label)
 

@@ -1,0 +1,54 @@
+"""What the command tells of a spline's rows: their errors, their noise, and the standards."""
+
+import textwrap
+from typing import Any
+
+import numpy as np
+
+from leanfit.cli import layout
+from leanfit.cli.command import Findings
+from leanfit.cli.data import Dataset
+from leanfit.core.noise.model import Noise
+from leanfit.kinds.spline import calibration, description
+from leanfit.kinds.spline.advice import suggestion
+
+_LINES = 8  # of rows set aside that are named in the text
+_FEATURES = ("scale", "relative", "correlation", "varies_with", "ratio", "long_tails", "rounding")
+
+
+def findings(fit: Any, data: Dataset, level: float) -> Findings:
+    """Return the text, the keys for ``--json``, and any advice."""
+    lines, details = [_worst_error(fit, data)], {}
+    if description.noise(fit):
+        lines.append(_noise(fit.noise_, data))
+        details = {"noise": _noise_details(fit.noise_, data), "doubt": fit.noise_.doubt}
+    if standards := calibration.standards(fit, data, level):
+        lines += ["", *calibration.table(standards, data, level)]
+        details["standards"] = standards
+    advice = suggestion(fit, data)
+    return Findings("\n".join(lines), details | {"suggestion": advice}, advice)
+
+
+def _worst_error(fit: Any, data: Dataset) -> str:
+    """Say how far the result lies from the rows that took part, and where."""
+    aside = fit.noise_.marks(data.y)
+    fitted, relative = fit.model_(data.x), fit.log_y and fit.tolerance is None
+    errors = np.abs(data.y.to_numpy() - fitted) / (fitted if relative else 1)
+    errors[aside] = -1
+    row = np.nanargmax(errors)
+    among = ", among the rows that were kept" * bool(aside.any())
+    size = f"{100 * errors[row]:.3g}%" if relative else f"{errors[row]:.6g}"
+    return f"Worst error: {size}, on line {data.lines[row]}{among}."
+
+
+def _noise(noise: Noise, data: Dataset) -> str:
+    text, lines = str(noise), list(map(str, data.lines[noise.set_aside[: _LINES + 1]]))
+    if lines:
+        lines[_LINES:] = ["..."] * (len(lines) > _LINES)
+        text = f"{text.removesuffix('.')} (line{'s' * (len(lines) > 1)} {', '.join(lines)})."
+    return textwrap.fill(text, layout.WIDTH)
+
+
+def _noise_details(noise: Noise, data: Dataset) -> dict[str, Any]:
+    features = {name: getattr(noise, name) for name in _FEATURES}
+    return {"summary": str(noise), **features, "lines_set_aside": data.lines[noise.set_aside]}
