@@ -73,6 +73,11 @@ class Weighting:
         except ValueError:  # too few rows would be left for the degree or the fixed knots
             return self.original.on(replace(rows, w=w * np.where(gross, _FAINT, 1)), observed=rows)
 
+    @property
+    def weights(self) -> Floats:
+        """Every row's weight, which is next to nothing if it is set aside."""
+        return self.original.rows.w * self._factors * np.where(self.gross, 1e-30, 1.0)
+
     def near(self, other: "Weighting") -> bool:
         """Return whether the two would lead to much the same curve."""
         if self.problem is other.problem:

@@ -36,6 +36,8 @@ class Noise:
         Whether `scale` is a share of y, as it is under `log_y`.
     weighted : bool
         Whether weights were given.
+    dispersion : float or None
+        For counts, their variance over that of the Poisson or binomial distribution.
     set_aside_y : ndarray
         The y of each row that is set aside.
     """
@@ -52,6 +54,7 @@ class Noise:
     relative: bool = False
     weighted: bool = False
     set_aside_y: Floats = field(default_factory=lambda: np.empty(0))
+    dispersion: float | None = None
 
     def marks(self, y: Any) -> Bools:
         """Return which rows of `y` were set aside: none, unless it is the y that was fitted."""
@@ -61,6 +64,8 @@ class Noise:
         return marks & (whole and np.allclose(values[marks], self.set_aside_y, 1e-9, 0))
 
     def __repr__(self) -> str:
+        if self.dispersion is not None:
+            return self._of_counts()
         along = "along x" if self.varies_with == "x" else "with the level of y"
         count = len(self.set_aside)
         features = {
@@ -76,3 +81,13 @@ class Noise:
         aside = f"; {count:,} {'row is' if count == 1 else 'rows are'} set aside" if count else ""
         scale = f"{100 * self.scale:.3g}%" if self.relative else f"{self.scale:.3g}"
         return f"The noise, typically {scale}, {listed}{aside}."
+
+    def _of_counts(self) -> str:
+        text = "The counts vary no more than chance makes them"
+        if self.dispersion != 1:
+            text = f"The counts' variance is {self.dispersion:.3g} times what chance would give"
+        if self.varies_with:
+            text += ", and the excess grows with the count"
+        if self.correlation:
+            text += f"; neighbours are correlated ({self.correlation:.2f})"
+        return f"{text}."

@@ -188,7 +188,7 @@ class Constraints:
         lost = [name for name, length in lengths.items() if length and rows.axis.kind == "log"]
         lost += [f"shape={name!r}" for name in self.shapes if SHAPES[name][0] == 2]
         if lost:
-            option = "log_x" if rows.axis.kind == "log" else "log_y"
+            option = "log_x" if rows.axis.kind == "log" else "log_y, like a loss for counts,"
             raise ValueError(
                 f"{option} contradicts {lost[0]}, which a logarithm does not preserve. Drop one, "
                 "or take the logarithms yourself."

@@ -42,6 +42,10 @@ class Problem:
         Whether the noise may be other than independent, even and Gaussian.
     fine : bool
         Whether errors below `floor` matter. The tuned search cannot tell those apart.
+    dispersion : float
+        The variance at weight 1 that the rows are known to have at least, as counts do.
+    nuisance : int
+        How many coefficients were spent on covariates and a season, which y is given without.
     """
 
     rows: Rows
@@ -55,6 +59,8 @@ class Problem:
     rounding: Rounding = UNROUNDED
     observed: Rows | None = None
     fine: bool = False
+    dispersion: float = 0.0
+    nuisance: int = 0
 
     @classmethod
     def of(
@@ -120,13 +126,15 @@ class Problem:
     @property
     def least_parameters(self) -> int:
         """The free coefficients of the smallest model."""
-        return self.degree + 1 + len(self.fixed) - self.constraints.equalities(self.degree)
+        own = self.degree + 1 + len(self.fixed) - self.constraints.equalities(self.degree)
+        return own + self.nuisance
 
     @property
     def most_knots(self) -> int:
         """The size at which a spline passes through every site, or no more knots fit."""
         room = self.constraints.capacity(self.sites.x[0], self.sites.x[-1], self.degree)
-        return int(min(len(self.sites) - self.degree - 1, max(room, len(self.fixed))))
+        sites = len(self.sites) - max(self.nuisance - max(len(self.rows) - len(self.sites), 0), 0)
+        return int(min(sites - self.degree - 1, max(room, len(self.fixed))))
 
     @property
     def plain(self) -> bool:

@@ -62,7 +62,7 @@ def likelihood(problem: Problem, summary: Summary) -> Likelihood:
     )
     variance = (lack + scatter) / rows
     least = problem.rounding.variance * problem.rows.weight / rows
-    plain = _marginal(_log_variance(variance, least), rows, used)
+    plain = _marginal(_log_variance(variance, max(least, problem.dispersion)), rows, used)
     found = Likelihood(plain, np.zeros(len(plain)), np.maximum(least / variance, 1.0))
     if problem.models_noise and sites >= LEAST_CORRELATED:
         correlated = _correlated(problem, summary, lack, used, least)
@@ -72,6 +72,7 @@ def likelihood(problem: Problem, summary: Summary) -> Likelihood:
         problem.most_variance < np.inf
         and not found.correlation[(found.deviance + 5 * used).argmin()]
     ):
+        least = max(least, problem.dispersion)
         most = max(problem.most_variance, least, problem.floor / rows + 1e-300)
         known = _marginal(_log_variance(variance, least, most), rows, used)
         return found._replace(deviance=known + plain[-1] - known[-1], correlation=0 * plain)
@@ -90,7 +91,8 @@ def _correlated(
     plausible &= innovations > 2 * max(least, rounding)
     plausible &= (innovations < SMOOTHEST * problem.local_variance) | (problem.degree == 0)
     plausible &= (rows == sites) | (innovations < SMOOTHEST * rows / sites * within)
-    deviance = _marginal(_log_variance(innovations, within), sites, used) + PLAINLY
+    known = np.maximum(within, problem.dispersion * kept)
+    deviance = _marginal(_log_variance(innovations, known), sites, used) + PLAINLY
     deviance += (rows - sites) * np.log(within)
     deviance -= summary.statistics[:, bsplines.RUNS] * np.log1p(-(rho**2))
     unbiased = np.minimum(rho + (used * (1 + rho) + 2 * rho) / sites, 1 - 1 / sites)
@@ -108,7 +110,7 @@ def _marginal(logs: Floats, rows: int, used: Floats) -> Floats:
     return rows * logs[0] + np.concatenate([[0.0], np.cumsum(gains)])
 
 
-def _log_variance(variance: Floats, least: float, most: float = np.inf) -> Floats:
+def _log_variance(variance: Floats, least: Floats | float, most: float = np.inf) -> Floats:
     """Return the Gaussian deviance per row, less 1, if the true variance has these bounds."""
     allowed = variance.clip(least, most)
     return np.log(allowed) + variance / allowed - 1

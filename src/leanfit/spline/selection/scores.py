@@ -88,6 +88,7 @@ def _lack_of_fit(problem: Problem, summary: Summary, deviance: Floats) -> Floats
         return np.full(len(deviance), -np.inf)
     rows, base = len(problem.rows), problem.base_loss + problem.sites.scatter
     least = max(problem.rounding.variance * problem.rows.weight, problem.floor, 1e-300) / rows
+    least = max(least, problem.dispersion)
     variance = np.maximum(rss / (rows - problem.least_parameters - counts), least)
     occam = np.log(np.maximum((base - rss) / counts / variance, 1.0))
     even = rows * np.log(variance) + counts * occam.clip(PLAINLY * (problem.degree < 2))

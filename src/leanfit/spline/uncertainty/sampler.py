@@ -70,7 +70,7 @@ class Models:
         widths = np.full(len(x), x[-1] - x[0])
         prior = Prior(positions, widths, kinds, stiffnesses, np.zeros(degree + 1), shapes, 3.0)
         free = _events(x, prior, places, degree + 1 - copies)
-        return cls._of(problem, evaluator, prior, [free], degree + 1, inflation)
+        return cls._of(problem, knots, evaluator, prior, [free], degree + 1, inflation)
 
     @classmethod
     def curves(cls, problem: Problem, knots: Floats, inflation: float) -> Self:
@@ -100,12 +100,15 @@ class Models:
         grid = _events(x, prior, np.interp(middles, positions, x), np.zeros(cells, dtype=np.int64))
         grid[:, KIND] = GRID
         free = _events(x, prior, searched, degree - depths(searched))
-        return cls._of(problem, evaluator, prior, [grid, free], min(degree + 1, 2), inflation)
+        return cls._of(
+            problem, knots, evaluator, prior, [grid, free], min(degree + 1, 2), inflation
+        )
 
     @classmethod
     def _of(
         cls,
         problem: Problem,
+        knots: Floats,
         evaluator: Evaluator,
         prior: Prior,
         parts: list[Floats],
@@ -118,9 +121,10 @@ class Models:
         fixed = _events(evaluator.table.x, prior._replace(kinds=kinds), places, lowest)
         fixed[:, KIND] = FIXED
         events = np.concatenate([*parts, fixed])
-        unexplained = evaluator.table.total + problem.sites.scatter / evaluator.unit
+        scatter = problem.sites.scatter + _shortfall(problem, knots)
+        unexplained = evaluator.table.total + scatter / evaluator.unit
         freedom, floor = (
-            max(len(problem.rows) / inflation - flat, 1.0),
+            max(len(problem.rows) / inflation - flat - problem.nuisance, 1.0),
             max(evaluator.rules.floor, 1e-30),
         )
         likelihood = Likelihood(unexplained, float(freedom), floor)
@@ -165,7 +169,14 @@ class Chain:
 def _noise(problem: Problem, knots: Floats) -> float:
     """Return the noise's variance, where the weights sum to 1 and y's `_span` is 1."""
     rss = max(problem.solve(knots)[1], problem.floor) + problem.sites.scatter
-    return max(rss / len(problem.rows) / problem.weight / _span(problem) ** 2, 1e-30)
+    variance = max(rss / len(problem.rows), problem.dispersion)
+    return max(variance / problem.weight / _span(problem) ** 2, 1e-30)
+
+
+def _shortfall(problem: Problem, knots: Floats) -> float:
+    """Return how much less the RSS is than the rows' known dispersion leads one to expect."""
+    spare = len(problem.rows) - problem.least_parameters - 2 * len(problem.searched(knots))
+    return max(problem.dispersion * spare - problem.solve(knots)[1] - problem.sites.scatter, 0.0)
 
 
 def _span(problem: Problem) -> float:

@@ -94,6 +94,14 @@ class KnotPopulation:
                 knots[:], squared = square_jumps(self.problem, self.evaluator, knots, loss)
                 self._elites.losses[size] = squared / self.evaluator.unit
 
+    def polished(self, knots: Floats, rng: np.random.Generator) -> Floats:
+        """Make these knots the only elite, and return them polished to convergence."""
+        self._elites, size = _blank(len(knots)), len(knots)
+        self._elites.knots[size] = self.evaluator.bounded(knots)
+        self._elites.losses[size] = self.evaluator.losses(knots[None])[0] / self.evaluator.unit
+        self.absorb(self._run(np.array([size]), np.zeros(1, dtype=np.int64), rng))
+        return self.knots(size)
+
     def _run(self, sizes: Ints, mutations: Ints, rng: np.random.Generator) -> Brood:
         table, rules = self.evaluator.table, self.evaluator.rules
         brood = Elites(self._elites.knots.copy(), self._elites.losses.copy())

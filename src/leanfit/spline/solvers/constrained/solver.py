@@ -83,19 +83,26 @@ class Solver:
 
     def made_exact(self, fit: Fit) -> Fit:
         """Return the nearest coefficients that meet the constraints to round-off."""
-        stated = conditions_on(self.task, fit.knots, fit.coefficients)
-        rows, unknowns = int(stated.used[0]), len(fit.coefficients)
-        lower = np.concatenate([stated.to, stated.bound[:rows] - ROUND_OFF / 2])
-        upper = np.concatenate([stated.to, np.full(rows, np.inf)])
+        matrix, lower, upper = linear_conditions(self.task, fit.knots, fit.coefficients)
         violation = max(lower.max(initial=0.0), -upper.min(initial=0.0))
         if violation <= ROUND_OFF / 2:
             return fit
-        matrix = np.zeros((rows, unknowns + stated.width))
-        columns = stated.first[:rows, None] + np.arange(stated.width)
-        np.put_along_axis(matrix, columns, stated.values.reshape(-1, stated.width)[:rows], axis=1)
-        matrix = np.vstack([stated.equal, matrix[:, :unknowns]])
         change = _shortest(matrix, lower / violation, upper / violation, ROUND_OFF / violation)
         return fit._replace(coefficients=fit.coefficients + violation * change)
+
+
+def linear_conditions(
+    task: Task, knots: Floats, coefficients: Floats
+) -> tuple[Floats, Floats, Floats]:
+    """Return a matrix, and the bounds on its product with a change to these coefficients."""
+    stated = conditions_on(task, knots, coefficients)
+    rows, unknowns = int(stated.used[0]), len(coefficients)
+    matrix = np.zeros((rows, unknowns + stated.width))
+    columns = stated.first[:rows, None] + np.arange(stated.width)
+    np.put_along_axis(matrix, columns, stated.values.reshape(-1, stated.width)[:rows], axis=1)
+    lower = np.concatenate([stated.to, stated.bound[:rows] - ROUND_OFF / 2])
+    upper = np.concatenate([stated.to, np.full(rows, np.inf)])
+    return np.vstack([stated.equal, matrix[:, :unknowns]]), lower, upper
 
 
 def constrained_fit(
