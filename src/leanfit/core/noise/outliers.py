@@ -4,7 +4,7 @@ import numpy as np
 from scipy import special
 
 from leanfit.core.arrays import Bools, Floats, Ints
-from leanfit.core.noise.scale import MAD, SIGNIFICANCE
+from leanfit.core.noise.scale import MAD, SIGNIFICANCE, pseudo_residuals
 
 _MAD_EFFICIENCY = 0.37  # of the median absolute deviation, for Gaussian noise
 _BLOCK, _MOST_BLOCKS = 32, 512  # rows that share a local scale
@@ -31,7 +31,7 @@ def spikes(x: Floats, y: Floats, w: Floats, least: float, expected: bool) -> Boo
     marked, reach = np.zeros(len(x), dtype=bool), longest_run(expected)
     if len(x) <= max(_SLOPES, 2 * reach):
         return marked
-    sizes = _leaps(x, y, w)
+    sizes = np.pad(np.abs(pseudo_residuals(x, y, w)), 1, mode="edge")
     length = max(_BLOCK, len(x) // _MOST_BLOCKS)
     scales, cut = _block_scales(sizes, length, expected), threshold(len(x), len(x))
     limits = np.repeat(cut * scales, length)[: len(x)]
@@ -56,17 +56,6 @@ def beyond(errors: Floats, cut: float, expected: bool) -> Bools:
         marked[rows] = np.abs(errors[rows]) > cut * np.sort(np.abs(errors[window]))[:, 2]
         marked[[0, -1]] = False
     return marked
-
-
-def _leaps(x: Floats, y: Floats, w: Floats) -> Floats:
-    """Return each row's distance from its neighbours' chord, as a multiple of unit noise's.
-
-    These are the pseudo-residuals of Gasser, Sroka and Jennen-Steinmetz (1986).
-    """
-    share = (x[1:-1] - x[:-2]) / np.maximum(x[2:] - x[:-2], 1e-300)
-    variances = (1 - share) ** 2 / w[:-2] + 1 / w[1:-1] + share**2 / w[2:]
-    sizes = np.abs(y[1:-1] - y[:-2] - share * (y[2:] - y[:-2])) / np.sqrt(variances)
-    return np.concatenate([sizes[:1], sizes, sizes[-1:]])
 
 
 def _block_scales(sizes: Floats, length: int, expected: bool) -> Floats:

@@ -31,6 +31,17 @@ def median(values: Floats) -> float:
     return float(np.partition(values, len(values) // 2)[len(values) // 2])
 
 
+def pseudo_residuals(x: Floats, y: Floats, w: Floats, lag: int = 1) -> Floats:
+    """Return each inner row's distance from the chord of the rows `lag` away, at weight 1.
+
+    Independent noise keeps its variance in these (Gasser, Sroka and Jennen-Steinmetz, 1986).
+    """
+    left, own, right = slice(-2 * lag), slice(lag, -lag), slice(2 * lag, None)
+    share = (x[own] - x[left]) / np.maximum(x[right] - x[left], 1e-300)
+    variances = (1 - share) ** 2 / w[left] + 1 / w[own] + share**2 / w[right]
+    return (y[own] - y[left] - share * (y[right] - y[left])) / np.sqrt(variances)
+
+
 def local_variance(x: Floats, y: Floats, w: Floats) -> float:
     """Return the noise's variance at weight 1 with no model, from distinct ascending x.
 

@@ -10,7 +10,14 @@ import numpy as np
 from numpy.polynomial.legendre import legvander
 
 from leanfit.core.arrays import Floats
-from leanfit.core.noise.scale import MAD, PLAINLY, SMOOTHEST, local_variance, median
+from leanfit.core.noise.scale import (
+    MAD,
+    PLAINLY,
+    SMOOTHEST,
+    local_variance,
+    median,
+    pseudo_residuals,
+)
 
 _MOST_DEGREE = 10
 _PLACES_PER_DEGREE = 4
@@ -35,7 +42,8 @@ def variance_function(
 
     `errors` are on the scale of weight 1, and `floors` are their least squares. `freedoms` is one
     less each row's leverage: its square's share of the noise's variance. What a curve misses must
-    not pass for noise, so replicates speak for themselves, and other errors must be as rough as y.
+    not pass for noise, so replicates speak for themselves. Other errors must be as rough as y,
+    and their pseudo-residuals, which are worth half as many rows, must show the function too.
     """
     starts = np.flatnonzero(np.diff(x, prepend=-np.inf))
     counts, covariates = np.diff(starts, append=len(x)), {"level": level, "x": x}
@@ -49,7 +57,13 @@ def variance_function(
         return None
     variances = function(x, level)
     rough = local_variance(x[starts], y[starts], (w / variances)[starts])
-    return function if median(errors**2 / variances) / MAD**2 < SMOOTHEST * rough else None
+    if median(errors**2 / variances) / MAD**2 > SMOOTHEST * rough:
+        return None
+    even, uneven = (
+        np.log(np.mean(pseudo_residuals(x, errors / np.sqrt(w), each) ** 2) + 1e-300)
+        for each in (w, w / variances)
+    )
+    return function if len(x) * (even - uneven) - np.log(variances).sum() > 2 * PLAINLY else None
 
 
 def _likeliest(

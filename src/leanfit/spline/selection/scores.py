@@ -32,8 +32,8 @@ class SizePrior(NamedTuple):
 
 
 PRIORS = (
-    SizePrior(0.022, 1.9, 3.1),
-    SizePrior(0.0, 5.0, 2.5),
+    SizePrior(0.0, 6.8, 1.9),
+    SizePrior(0.0, 3.7, 3.2),
     SizePrior(7.9, 4.0, 0.95, 42.0, 0.38, 33.0),
 )
 """By degree; the last serves all higher ones."""
@@ -48,16 +48,17 @@ class Terms(NamedTuple):
     places: Floats
     bends: Floats
     lack: Floats
+    correlation: Floats
 
     @classmethod
     def of(cls, problem: Problem, summary: Summary) -> "Terms":
         searched = summary.sizes - len(problem.fixed)
-        deviance = np.nan_to_num(likelihood(problem, summary).deviance, nan=np.inf, posinf=np.inf)
+        deviance, correlation, _ = likelihood(problem, summary)
+        deviance = np.where(np.isnan(deviance), np.inf, deviance)
         places = searched * np.log(len(problem.sites)) - gammaln(searched + 1)
         bends = summary.statistics[:, bsplines.BENDING] / (np.ptp(problem.sites.y) or 1.0)
-        return cls(
-            problem, searched, deviance, places, bends, _lack_of_fit(problem, summary, deviance)
-        )
+        lack = _lack_of_fit(problem, summary, deviance)
+        return cls(problem, searched, deviance, places, bends, lack, correlation)
 
     def scores(self, prior: SizePrior | None = None) -> tuple[Floats, bool]:
         """Return the scores, and whether every spline leaves signal in the rows."""

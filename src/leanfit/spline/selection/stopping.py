@@ -7,6 +7,7 @@ from typing import Protocol
 import numpy as np
 
 from leanfit.core.arrays import Bools, Floats
+from leanfit.core.noise.scale import MAD, median, pseudo_residuals
 from leanfit.search.gas import GAS
 from leanfit.search.memetic import Horizon, Memetic
 from leanfit.spline import bsplines
@@ -48,8 +49,12 @@ class Judge:
         if self._request.tolerance is not None:
             return self._by_tolerance(losses, self._request.tolerance)
         summary = self.summary(losses)
-        found, lacking = scores.Terms.of(problem, summary).scores()
-        if lacking and self._hopeful and len(losses) < problem.even_fits[0][-1]:
+        terms = scores.Terms.of(problem, summary)
+        found, lacking = terms.scores()
+        lacking = lacking and len(losses) < problem.even_fits[0][-1]
+        if terms.correlation[found.argmin()]:  # it may stand in for peaks that need more knots
+            lacking |= self._white_deviance + found[-1] - terms.deviance[-1] < found.min()
+        if lacking and self._hopeful:
             return len(losses)
         if self._request.criterion != "auto" or isinstance(self._request.search, GAS):
             found = self._request.scores(problem, summary)
@@ -67,6 +72,17 @@ class Judge:
         # A few rows decide the worst error, so a minimax fit is scored by its knots' RSS.
         rss = statistics[:, bsplines.RSS] if problem.loss.minimax else losses[sizes]
         return Summary(np.array(sizes), rss + problem.sites.scatter, statistics)
+
+    @functools.cached_property
+    def _white_deviance(self) -> float:
+        """The deviance that enough knots would reach, if the noise were independent.
+
+        Sites four apart show the variance of such noise, and no less than the innovations of
+        AR(1) noise.
+        """
+        sites, rows = self._problem.sites, len(self._problem.rows)
+        variance = median(pseudo_residuals(sites.x, sites.y, sites.w, 4) ** 2) / MAD**2
+        return rows * np.log((variance * len(sites) + sites.scatter) / rows + 1e-300)
 
     def _by_tolerance(self, losses: Floats, tolerance: float) -> int:
         ceiling = 1.001 * tolerance**2 * self._problem.weight

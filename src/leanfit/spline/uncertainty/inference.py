@@ -141,6 +141,18 @@ class Inference:
             curves = posterior_mean(problem, models, np.random.default_rng(self.seed), runner)
         return curves if self.noise.correlation else blended(problem, curves)
 
+    def _smoothing_bias(self, places: Floats) -> Floats:
+        """Estimate what the average smooths away, from the next larger model on the front.
+
+        Without this, a credible band holds its level on average, but not where the curve bends.
+        """
+        larger = self.front.members[self._automatic + 1 :]
+        if self._matched or not larger or self._inflation > 1:
+            return np.zeros(len(places))
+        inside = places.clip(*larger[0].model.breaks[[0, -1]])
+        mean = np.interp(inside, places, self._curves.mean)
+        return np.minimum(np.abs(larger[0].model.at(inside) - mean), 2 * self._curves.error)
+
     def _check_spare_rows(self) -> None:
         coefficients = self.problem.degree + 1 + len(self.problem.fixed)
         if len(self.problem.rows) <= coefficients:
@@ -166,8 +178,8 @@ class Inference:
         weight = float(weighting.original.rows.w.mean())
         noise = np.sqrt(variance * variances / weight)
         freedom = max(len(rows) / inflation - 2 * self._start.size - self.problem.degree - 1, 2)
-        tables = np.stack([curves.error, bias, noise, sigmas])
-        wrong = np.hypot(curves.error, bias)
+        error = np.hypot(curves.error, self._smoothing_bias(places))
+        tables, wrong = np.stack([error, bias, noise, sigmas]), np.hypot(error, bias)
         kept = _corners(places, tables, 0.05 * np.stack([wrong, wrong, noise, sigmas]))
         error, bias, noise, sigmas = tables[:, kept]
         tails = tail_shape(errors[sample(len(errors))])
