@@ -89,7 +89,7 @@ def calibrated(degree: int) -> SizePrior:
         excess = (max(expected(cases, prior) - FALSE_KNOTS[degree], 0) for cases in truths)
         return expected(errors, prior) + 10 * sum(excess)
 
-    start = np.log([2, 5, 1.5] if degree < 2 else [3, 6, 1, 40, 0.3, 40])
+    start = np.log([5, 2] if degree < 2 else [4, 1, 10, 40, 0.3, 40])
     simplex = start + 0.5 * np.eye(len(start) + 1, len(start))
     options = {"initial_simplex": simplex, "xatol": 0.05, "fatol": 2e-4}
     best = minimize(cost, start, method="Nelder-Mead", options=options).x

@@ -17,24 +17,25 @@ from leanfit.spline.selection.likelihood import Summary, likelihood
 
 
 class SizePrior(NamedTuple):
-    """Among m sites, the jth knot costs `knot` + `place` × log(m / j) + `first` × log₂(1 + 1 / j).
+    """Among m sites, the jth searched knot costs `knot` + `place` × log(m / j).
 
-    Let b be the sum of the coefficients' absolute second differences over y's range. They cost
-    `bending` × log(1 + b / `gentle`), of which a share m / (m + `sites`) counts.
+    A smooth curve of k knots also costs `first` × log₂(1 + k) + `bending` × log(1 + b / `gentle`),
+    where b sums its coefficients' absolute second differences, over y's range. Of that, a share
+    m / (m + `sites`) counts, since a few rows are more likely precise than merely noisy.
     """
 
-    first: float
     knot: float
     place: float
+    first: float = 0.0
     bending: float = 0.0
     gentle: float = 1.0
     sites: float = 0.0
 
 
 PRIORS = (
-    SizePrior(0.0, 6.8, 1.9),
-    SizePrior(0.0, 3.7, 3.2),
-    SizePrior(7.9, 4.0, 0.95, 42.0, 0.38, 33.0),
+    SizePrior(6.8, 1.9),
+    SizePrior(3.7, 3.2),
+    SizePrior(4.0, 0.95, 10.0, 42.0, 0.38, 33.0),
 )
 """By degree; the last serves all higher ones."""
 
@@ -63,10 +64,10 @@ class Terms(NamedTuple):
     def scores(self, prior: SizePrior | None = None) -> tuple[Floats, bool]:
         """Return the scores, and whether every spline leaves signal in the rows."""
         prior, sites = prior or PRIORS[min(self.problem.degree, 2)], len(self.problem.sites)
-        bending = np.log1p(np.nan_to_num(self.bends) / prior.gentle) * sites / (sites + prior.sites)
+        bending = prior.bending * np.log1p(np.nan_to_num(self.bends) / prior.gentle)
+        simplicity = (bending + prior.first * np.log2(1 + self.searched)) * sites / (sites + prior.sites)
         knots = prior.knot * self.searched
-        scores = self.deviance + knots + prior.first * np.log2(1 + self.searched)
-        scores += prior.place * self.places + prior.bending * bending
+        scores = self.deviance + knots + prior.place * self.places + simplicity
         if (lack := self.lack + knots).min() > 0:
             return scores, True
         return np.maximum(scores, scores[lack <= 0].min() + lack), False
