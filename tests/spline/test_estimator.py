@@ -6,6 +6,7 @@ import subprocess
 import sys
 
 import numpy as np
+import pandas as pd
 import polars as pl
 import pytest
 from hypothesis import given, settings
@@ -181,3 +182,26 @@ def test_given_knots_cost_one_degree_of_freedom_and_searched_ones_more():
     freedom = degrees_of_freedom(estimator, X, noise(0, 1, 120), draws=150)
     assert freedom[1] == pytest.approx(3, abs=0.7)
     assert freedom[3] > freedom[1] + 2 * 2
+
+
+@pytest.mark.parametrize("extrapolate", ["linear", "polynomial"])
+def test_nonnegative_holds_outside_the_range(extrapolate):
+    x = np.linspace(0, 1, 30)
+    options = {"degree": 1, "shape": "nonnegative", "extrapolate": extrapolate}
+    model = SplineRegressor(**options).fit(x, 2 - x).model_
+    assert model([1.5, 3]) == pytest.approx([0.5, 0])
+    assert model([1.5, 3], derivative=1) == pytest.approx([-1, 0])
+    assert model.integral(0, 5) == pytest.approx(2, rel=1e-5)
+
+
+def test_columns_go_by_their_names():
+    table = pd.DataFrame({"dose": X, "response": Y})
+    fit = SplineRegressor().fit(X=table[["dose"]], y=table["response"])
+    assert fit.predict(X=table[["dose"]]) == pytest.approx(fit.model_(X))
+    with pytest.raises(ValueError, match="the fit was to 'dose'"):
+        fit.predict(table[["response"]])
+
+
+def test_too_many_fixed_knots_are_refused_at_once():
+    with pytest.raises(ValueError, match="the most is 2,000"):
+        SplineRegressor(fixed_knots=np.arange(1, 2002)).fit(np.arange(5000), np.zeros(5000))

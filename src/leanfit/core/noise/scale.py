@@ -57,7 +57,7 @@ def local_variance(x: Floats, y: Floats, w: Floats) -> float:
 
 
 def smooth_variance(x: Floats, y: Floats, w: Floats, scatter: float, rows: int) -> float:
-    """Return the noise's variance by REML under a cubic smoothing spline, for a few distinct x.
+    """Return the noise's median variance by REML under a cubic smoothing spline of few sites.
 
     A few precise rows may need nearly as many parameters as there are rows, and then only their
     smoothness shows that they are not noise. It is infinite unless the spline beats a straight
@@ -73,7 +73,8 @@ def smooth_variance(x: Floats, y: Floats, w: Floats, scatter: float, rows: int) 
     deviances = (rows - 2) * logs + np.log(spreads).sum(axis=1)
     if deviances.min() > deviances[0] - 2:
         return np.inf
-    return float(np.exp(np.average(logs, weights=np.exp((deviances.min() - deviances) / 2))))
+    chances = np.exp((deviances.min() - deviances) / 2)
+    return float(np.exp(np.quantile(logs, 0.5, weights=chances, method="inverted_cdf")))
 
 
 def tail_shape(errors: Floats) -> float:

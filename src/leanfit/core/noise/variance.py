@@ -8,14 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.polynomial.legendre import legvander
+from scipy.ndimage import uniform_filter1d
 
 from leanfit.core.arrays import Floats
 from leanfit.core.noise.scale import (
-    MAD,
     PLAINLY,
     SMOOTHEST,
-    local_variance,
-    median,
     pseudo_residuals,
 )
 
@@ -42,8 +40,8 @@ def variance_function(
 
     `errors` are on the scale of weight 1, and `floors` are their least squares. `freedoms` is one
     less each row's leverage: its square's share of the noise's variance. What a curve misses must
-    not pass for noise, so replicates speak for themselves. Other errors must be as rough as y,
-    and their pseudo-residuals, which are worth half as many rows, must show the function too.
+    not pass for noise, so replicates speak for themselves. Other errors count only as far as
+    y is rough near them, and their pseudo-residuals, worth half as many rows, must agree.
     """
     starts = np.flatnonzero(np.diff(x, prepend=-np.inf))
     counts, covariates = np.diff(starts, append=len(x)), {"level": level, "x": x}
@@ -52,13 +50,11 @@ def variance_function(
         means = np.repeat(np.add.reduceat(w * y, starts), counts) / weights
         errors, freedoms = (y - means) * np.sqrt(w), 1 - w / weights
         return _likeliest(errors**2 + floors * freedoms, freedoms, covariates)
-    function = _likeliest(errors**2 + floors, freedoms, covariates)
+    rough = uniform_filter1d(np.pad(pseudo_residuals(x, y, w) ** 2, 1, mode="edge"), 7).clip(0)
+    function = _likeliest(np.minimum(errors**2, SMOOTHEST * rough) + floors, freedoms, covariates)
     if function is None:
         return None
     variances = function(x, level)
-    rough = local_variance(x[starts], y[starts], (w / variances)[starts])
-    if median(errors**2 / variances) / MAD**2 > SMOOTHEST * rough:
-        return None
     even, uneven = (
         np.log(np.mean(pseudo_residuals(x, errors / np.sqrt(w), each) ** 2) + 1e-300)
         for each in (w, w / variances)
@@ -104,7 +100,9 @@ def _fit(basis: Floats, sums: Floats, shares: Floats, logs: Floats) -> Floats:
         ratios = sums * np.exp(-logs)
         information = (basis.T * (ratios + shares) / 2) @ basis + ridge
         step = basis @ np.linalg.solve(information, (ratios - shares) @ basis)
-        logs = logs + step
+        logs = logs + step * min(1, 4 / (np.abs(step).max() + 1e-300))
         if np.abs(step).max() < 0.02:
             break
+    seen = np.log(sums[shares > 1e-9] / shares[shares > 1e-9] + 1e-300)
+    logs = logs.clip(seen.min(), seen.max())
     return logs + np.log(sums @ np.exp(-logs) / shares.sum())

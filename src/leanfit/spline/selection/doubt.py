@@ -10,6 +10,7 @@ from leanfit.spline.model import Spline
 
 LEAST_SPARE = 3
 """With fewer degrees of freedom, Student's t has no variance."""
+FEW_ROWS = 20
 
 
 def doubt(problem: Problem, front: Front[Spline], size: int, inflation: float) -> str | None:
@@ -18,6 +19,8 @@ def doubt(problem: Problem, front: Front[Spline], size: int, inflation: float) -
     used = problem.least_parameters + 2 * (size - len(problem.fixed))
     spare = len(problem.rows) / inflation - used
     if spare < LEAST_SPARE:
+        if len(problem.rows) / inflation > FEW_ROWS:  # so many precise rows show the curve itself
+            return None
         rows = "few" if inflation == 1 else "few, and too alike,"
         return f"The rows are too {rows} to tell the curve from the noise. Add rows."
     gain = w @ (y - np.average(y, weights=w)) ** 2 + problem.sites.scatter - loss

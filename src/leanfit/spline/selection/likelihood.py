@@ -87,7 +87,7 @@ def _correlated(
     rho, kept = _autoregression(summary.statistics, sites)
     innovations, within = lack * kept / sites, scatter / max(rows - sites, 1) + 1e-300
     rounding = problem.rounding.step**2 / 12 * problem.rows.weight / rows
-    plausible = (sites * (1 - rho) >= LEAST_CROSSINGS) & (sites * rho**2 > PLAINLY / 2)
+    plausible = (sites * (1 - rho) >= LEAST_CROSSINGS) & (sites * rho**2 > PLAINLY)
     plausible &= innovations > 2 * max(least, rounding)
     plausible &= (innovations < SMOOTHEST * problem.local_variance) | (problem.degree == 0)
     plausible &= (rows == sites) | (innovations < SMOOTHEST * rows / sites * within)

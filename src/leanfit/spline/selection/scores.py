@@ -21,7 +21,7 @@ class SizePrior(NamedTuple):
 
     A smooth curve of k knots also costs `first` × log₂(1 + k) + `bending` × log(1 + b / `gentle`),
     where b sums its coefficients' absolute second differences, over y's range. Of that, a share
-    m / (m + `sites`) counts, since a few rows are more likely precise than merely noisy.
+    m² / (m² + `sites`²) counts, since a few rows are more likely precise than merely noisy.
     """
 
     knot: float
@@ -65,7 +65,8 @@ class Terms(NamedTuple):
         """Return the scores, and whether every spline leaves signal in the rows."""
         prior, sites = prior or PRIORS[min(self.problem.degree, 2)], len(self.problem.sites)
         bending = prior.bending * np.log1p(np.nan_to_num(self.bends) / prior.gentle)
-        simplicity = (bending + prior.first * np.log2(1 + self.searched)) * sites / (sites + prior.sites)
+        simplicity = bending + prior.first * np.log2(1 + self.searched)
+        simplicity /= 1 + (prior.sites / sites) ** 2
         knots = prior.knot * self.searched
         scores = self.deviance + knots + prior.place * self.places + simplicity
         if (lack := self.lack + knots).min() > 0:
