@@ -2,6 +2,7 @@
 
 import ast
 import ctypes
+import gc
 from pathlib import Path
 
 import numba
@@ -9,7 +10,7 @@ import numpy as np
 import pytest
 
 import leanfit
-from leanfit.compiled import cache, lapack, linking
+from leanfit.compiled import cache, lapack
 from leanfit.compiled.bits import bit_length
 from leanfit.compiled.jit import helper, kernel
 
@@ -20,10 +21,7 @@ def _empty_cache(tmp_path, monkeypatch):
     monkeypatch.setattr(cache, "_compiled_from", {})
 
 
-def test_a_helper_is_compiled_once_and_only_inside_its_kernel(monkeypatch):
-    relinked, relink = [], linking._relink
-    monkeypatch.setattr(linking, "_relink", lambda *a: relinked.append(a[-1]) or relink(*a))
-
+def test_a_helper_is_compiled_once_and_only_inside_its_kernel():
     @helper
     def product(value, factor):
         return value * factor
@@ -31,9 +29,25 @@ def test_a_helper_is_compiled_once_and_only_inside_its_kernel(monkeypatch):
     run = kernel(lambda value: product(value, 2) + product(value, 3))
     assert run(1.0) == 5.0
     (compiled,) = product.overloads.values()
-    symbol = compiled.fndesc.mangled_name
-    assert compiled.library.get_function(symbol).linkage.name == "available_externally"
-    assert [new.name for new in relinked] == ["linkonce_odr", "available_externally", "internal"]
+    engine, symbol = compiled.target_context.codegen()._engine, compiled.fndesc.mangled_name
+    assert not engine.is_symbol_defined(symbol)
+    assert symbol not in run.overloads[(numba.float64,)].library.get_llvm_str()  # as it is inlined
+
+
+def test_the_users_own_numba_and_collector_are_left_as_they_were():
+    assert kernel(lambda size: np.full(size, 2.5)[0])(3) == 2.5
+    assert gc.isenabled()
+    assert numba.njit(lambda size: np.full(size, 1.5)[0])(3) == 1.5
+
+
+def test_python_may_call_what_was_first_loaded_or_compiled_for_a_kernel():
+    def double(value):
+        return 2 * value
+
+    assert kernel(double)(1.0) == 2.0
+    cached, plain = kernel(double), numba.njit(double)
+    assert kernel(lambda value: cached(value) + plain(value))(1.0) == 4.0
+    assert (cached(2.0), plain(2.0), cached.stats.cache_hits.total()) == (4.0, 4.0, 1)
 
 
 def test_a_helper_counts_no_references():

@@ -45,6 +45,17 @@ class TestANewKind:
         tables = {size: view["listings"][0]["cells"][1:] for size, view in views.items()}
         assert tables == {0: [], 2: [["=south", "6.0"], ["north", "2.0"]]}
 
+    def test_is_compiled_ahead(self, command):
+        status, _, err = command("compile means --n-jobs 1")
+        assert (status, Path("warmed").exists()) == (0, True)
+        assert "1 of 1: means, nothing" in err
+        assert "Choose from spline, " in command("compile mean").err
+
+    def test_is_not_compiled_where_nothing_can_be_kept(self, command, monkeypatch):
+        monkeypatch.setattr("numba.config.CACHE_DIR", "data.csv")
+        status, _, err = command("compile means --n-jobs 1")
+        assert (status, Path("warmed").exists(), "NUMBA_CACHE_DIR" in err) == (2, False, True)
+
     def test_is_exported(self, command):
         names = {}
         exec(command("export means.json --to python --name depth").out, names)

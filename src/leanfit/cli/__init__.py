@@ -4,9 +4,7 @@ A module that defines a command imports NumPy and everything heavier inside its 
 that ``--help`` is immediate.
 """
 
-import atexit
 import contextlib
-import gc
 import os
 import sys
 import warnings
@@ -16,6 +14,7 @@ from cyclopts import App, CycloptsError, Parameter
 
 import leanfit
 from leanfit.cli.console import notice, streams
+from leanfit.cli.startup import tune_process
 from leanfit.cli.values import refuse_fractions
 from leanfit.core.registry import KINDS
 
@@ -45,6 +44,9 @@ def application() -> App:
     app.command(
         "leanfit.cli.export:export", name="export", help="Write a saved model as code or CSV."
     )
+    app.command(
+        "leanfit.cli.compile:compile_kernels", name="compile", help="Compile ahead of first use."
+    )
     return app
 
 
@@ -52,11 +54,7 @@ def application() -> App:
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run the command and return its exit status. Without `arguments`, it owns the process."""
     if arguments is None:
-        # Walking the libraries' objects, as they are imported and at exit, costs 0.3 s a run.
-        gc.set_threshold(100_000)
-        atexit.register(gc.freeze)
-        # Fits keep BLAS to one thread. Its others would only spin as they start.
-        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+        tune_process()
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: notice(str(message))

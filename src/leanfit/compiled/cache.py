@@ -13,6 +13,7 @@ import functools
 import hashlib
 import pickle
 import sys
+import tempfile
 from pathlib import Path
 from typing import Any
 
@@ -69,6 +70,16 @@ class Cache(caching.NullCache):
         source = [function.__module__, function.__qualname__, self._kernel, signature]
         key = fingerprint([source, versions, settings, context.codegen().magic_tuple()])
         return f"{function.__name__}-{key[:32]}.kernel"
+
+
+def writable_folder() -> Path:
+    """Return the folder that new entries go to, or refuse if none takes them."""
+    for folder in _folders():
+        with contextlib.suppress(OSError):
+            folder.mkdir(parents=True, exist_ok=True)
+            tempfile.TemporaryFile(dir=folder).close()
+            return folder
+    raise ValueError(f"Cannot keep compiled code in {folder}. Set NUMBA_CACHE_DIR to a folder.")
 
 
 def _folders() -> list[Path]:

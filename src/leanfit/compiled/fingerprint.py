@@ -18,6 +18,8 @@ from numba.core import dispatcher, imputils, types
 from numba.core.typing import templates
 
 _LIBRARIES = {"llvmlite", "numba", "numpy", *sys.stdlib_module_names}
+_FLAGGED = ("LOAD_GLOBAL", "LOAD_ATTR") if sys.version_info >= (3, 12) else ("LOAD_GLOBAL",)
+"""The instructions whose argument has a flag in its lowest bit, below the name's place."""
 
 
 def fingerprint(value: Any) -> str:
@@ -41,6 +43,8 @@ def _describe(value: Any, seen: dict[Any, int]) -> Any:
 def _parts(value: Any) -> str | list[Any]:
     """Return what a value is made of, or text if it has no parts."""
     match value:
+        case str() | int() | float() | None if not isinstance(value, np.generic):
+            return repr(value)
         case np.ndarray() | np.generic():
             return f"{value.dtype} {value.shape} {value.tobytes().hex()}"
         case tuple() | list():
@@ -105,22 +109,32 @@ def _own_modules(scope: dict[Any, Any]) -> list[ModuleType]:
 def _read(code: CodeType) -> tuple[str, list[str], list[str]]:
     """Return a hash of some code, and the global variables and the attributes that it reads."""
     steps: list[Any] = [code.co_argcount, code.co_varnames, code.co_exceptiontable]
+    steps += [code.co_names, code.co_cellvars, code.co_freevars]
     variables, attributes = [], []
-    for step in dis.get_instructions(code):
-        operand = step.argval
+    for name, operand in _instructions(code):
         if isinstance(operand, CodeType):
             operand, inner_variables, inner_attributes = _read(operand)
             variables += inner_variables
             attributes += inner_attributes
         elif isinstance(operand, frozenset):
             operand = fingerprint(operand)
-        elif step.opname in ("LOAD_GLOBAL", "LOAD_NAME"):
-            variables.append(operand)
-        elif step.opname in ("LOAD_ATTR", "LOAD_METHOD"):
-            attributes.append(operand)
-        steps.append((step.opname, operand if step.opcode in dis.hasconst else (operand, step.arg)))
+        elif name in ("LOAD_GLOBAL", "LOAD_NAME"):
+            variables.append(code.co_names[operand >> (name in _FLAGGED)])
+        elif name in ("LOAD_ATTR", "LOAD_METHOD"):
+            attributes.append(code.co_names[operand >> (name in _FLAGGED)])
+        steps.append((name, operand))
     digest = hashlib.sha256(repr(steps).encode()).hexdigest()
     return digest, list(dict.fromkeys(variables)), list(dict.fromkeys(attributes))
+
+
+def _instructions(code: CodeType) -> Iterator[tuple[str, Any]]:
+    """Yield each instruction's name, and its argument or constant, far sooner than `dis` does."""
+    high = 0
+    for opcode, low in zip(code.co_code[::2], code.co_code[1::2], strict=True):
+        argument, name = high | low, dis.opname[opcode]
+        high = argument << 8 if name == "EXTENDED_ARG" else 0
+        if name not in ("CACHE", "EXTENDED_ARG"):
+            yield name, code.co_consts[argument] if opcode in dis.hasconst else argument
 
 
 def _implementations(function: FunctionType) -> Iterator[Any]:

@@ -5,7 +5,7 @@ from typing import Any, TypeVar
 
 import numba
 
-from leanfit.compiled import linking
+from leanfit.compiled import pipeline
 from leanfit.compiled.cache import Cache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -16,15 +16,22 @@ _OPTIONS: dict[str, Any] = {
     "error_model": "numpy",
     "fastmath": {"contract", "nsz", "arcp"},
     "no_cfunc_wrapper": True,
-    "pipeline_class": linking.Compiler,
+    "pipeline_class": pipeline.Compiler,
 }
 
 
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls. It releases the GIL and is cached on disk."""
-    compiled: Any = numba.njit(function, **_OPTIONS)
-    compiled._cache = Cache(compiled)
-    return compiled
+    return _kernel(function)
+
+
+def large_kernel(function: Function) -> Function:
+    """Compile a `kernel` that has dozens of helpers, with less optimisation.
+
+    Code that is mostly branches and `unrolled` arithmetic runs as fast, and compiles much sooner.
+    A short loop of fixed length is not unrolled, which can halve the speed of a loop around it.
+    """
+    return _kernel(function, pipeline_class=pipeline.LargeCompiler)
 
 
 def helper(function: Function) -> Function:
@@ -49,6 +56,12 @@ def inlined(function: Function) -> Function:
 def reduction(function: Function) -> Function:
     """Compile a `helper` whose sums may be reordered, so that they vectorise."""
     return _helper(function, fastmath={"contract", "nsz", "arcp", "reassoc"})
+
+
+def _kernel(function: Function, **options: Any) -> Any:
+    compiled: Any = numba.njit(function, **(_OPTIONS | options))
+    compiled._cache = Cache(compiled)
+    return compiled
 
 
 def _helper(function: Function, **options: Any) -> Any:

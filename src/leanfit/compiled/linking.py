@@ -4,49 +4,102 @@ Left to itself, numba optimises every function with all that it calls, and makes
 the result. A helper five calls deep is thus compiled six times, and only the last is ever run.
 """
 
-import secrets
-from collections.abc import Callable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
+from llvmlite import binding as llvm
 from llvmlite.binding import Linkage
-from numba.core import codegen, compiler
+from numba.core import codegen
 
 
-class _HelperLibrary(codegen.JITCodeLibrary):
-    """Hands its code to callers as it is, and leaves nothing to make machine code of."""
+class _Library(codegen.JITCodeLibrary):
+    def _optimize_functions(self, module: Any) -> None:
+        """Put each function's variables in registers, once for all the kernels that call it."""
+        module.data_layout = self._codegen._data_layout
+        passes = llvm.create_new_module_pass_manager()
+        passes.add_sroa_pass()
+        passes.add_dead_code_elimination_pass()
+        passes.add_simplify_cfg_pass()
+        passes.add_refprune_pass()
+        passes.run(module, self._codegen._pass_builder())
 
-    def _optimize_final_module(self) -> None:
-        _relink(self._final_module, Linkage.external, Linkage.linkonce_odr)
-        self._shared_module = self._final_module.clone()
-        _relink(self._final_module, Linkage.linkonce_odr, Linkage.available_externally)
+
+class HelperLibrary(_Library):
+    """Keeps a function's code as it is for its callers, and makes no machine code of it."""
+
+    @property
+    def codegen(self) -> Any:
+        return _NoEngine(self._codegen)
+
+    def finalize(self) -> None:
+        _relink(self._final_module.functions, Linkage.external, Linkage.linkonce_odr)
+        self._finalized = True
+
+    def get_pointer_to_function(self, name: str) -> int:
+        self._ensure_finalized()
+        return 0
+
+    def _get_module_for_linking(self) -> Any:
+        module = self._final_module.clone()
+        _link(module, self._linking_libraries)
+        return module
 
 
-class _KernelLibrary(codegen.JITCodeLibrary):
+class KernelLibrary(_Library):
     """Makes its helpers private, so that LLVM may inline them or drop their unused arguments."""
 
+    def finalize(self) -> None:
+        own = {variable.name for variable in self._final_module.global_variables}
+        _link(self._final_module, self._linking_libraries)
+        self._linking_libraries = []
+        _relink(self._final_module.functions, Linkage.linkonce_odr, Linkage.internal)
+        linked = [each for each in self._final_module.global_variables if each.name not in own]
+        _relink(linked, Linkage.common, Linkage.internal)
+        super().finalize()
+
+
+class LargeKernelLibrary(KernelLibrary):
+    """Optimises lightly: loops are vectorised, but not unrolled."""
+
     def _optimize_final_module(self) -> None:
-        _relink(self._final_module, Linkage.linkonce_odr, Linkage.internal)
-        super()._optimize_final_module()
+        options = llvm.create_pipeline_tuning_options(speed_level=1)
+        options.loop_vectorization, options.loop_unrolling = True, False
+        builder = llvm.create_pass_builder(self._codegen._tm, options)
+        passes = builder.getModulePassManager()
+        passes.add_refprune_pass()
+        passes.run(self._final_module, builder)
 
 
-class Compiler(compiler.Compiler):
-    """numba's usual pipeline, writing into one of the libraries above."""
+class _NoEngine:
+    """numba's code generator, for a function that is not in its execution engine."""
 
-    def compile_extra(self, function: Callable[..., Any]) -> Any:
-        state = self.state
-        library = _HelperLibrary if state.flags.no_cpython_wrapper else _KernelLibrary
-        state.library = library(state.targetctx.codegen(), function.__qualname__)
-        state.library.enable_object_caching()
-        return super().compile_extra(function)
+    def __init__(self, generator: Any) -> None:
+        self._generator = generator
 
-    def _compile_bytecode(self) -> Any:
-        # numba tells like-named symbols apart by a count, which starts anew in each process. Two
-        # cached kernels could then share a symbol, and one that calls both would get only one.
-        self.state.func_id.unique_id = secrets.randbits(63)
-        return super()._compile_bytecode()
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._generator, name)
+
+    def set_env(self, name: str, environment: Any) -> None:
+        """Do nothing: only code that touches Python's objects reads its environment."""
 
 
-def _relink(module: Any, old: Linkage, new: Linkage) -> None:
-    for function in module.functions:
-        if function.linkage == old and not function.is_declaration:
-            function.linkage = new
+def _link(module: Any, libraries: list[Any]) -> None:
+    """Link in libraries and all that they call, each once and before its callees."""
+    for library in reversed(list(_callees_first(libraries, set()))):
+        lazy = isinstance(library, HelperLibrary)
+        module.link_in(library._final_module if lazy else library._get_module_for_linking(), True)
+
+
+def _callees_first(libraries: list[Any], seen: set[Any]) -> Iterator[Any]:
+    for library in libraries:
+        if library not in seen:
+            seen.add(library)
+            if isinstance(library, HelperLibrary):
+                yield from _callees_first(library._linking_libraries, seen)
+            yield library
+
+
+def _relink(symbols: Iterable[Any], old: Linkage, new: Linkage) -> None:
+    for symbol in symbols:
+        if symbol.linkage == old and not symbol.is_declaration:
+            symbol.linkage = new

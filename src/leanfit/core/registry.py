@@ -65,6 +65,10 @@ class Kind:
         """Return ``predict(model, table, *, ...)``, whose keywords are the flags it honours."""
         return self._function("prediction", "predict", "evaluated on a file")
 
+    def warm_ups(self) -> dict[str, Callable[[], object]]:
+        """Return ``jobs()``: small fits by name, which call all its kernels and can be pickled."""
+        return self._function("warmup", "jobs", "compiled")() if self._has("warmup") else {}
+
     def _has(self, module: str) -> bool:
         package = module.rpartition(".")[0]
         return (not package or self._has(package)) and bool(find_spec(f"{self.folder}.{module}"))

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from leanfit.compiled.jit import helper, kernel
+from leanfit.compiled.jit import helper, large_kernel
 from leanfit.compiled.lists import Stream, append, integer, uniform
 from leanfit.compiled.vectors import copy
 from leanfit.core.arrays import Floats, Ints
@@ -45,7 +45,7 @@ class Nursery(NamedTuple):
         return cls(Scratch.sized(table, room), edits, parent, messages, child, gains, picks)
 
 
-@kernel
+@large_kernel
 def breed(
     table: Table,
     rules: Rules,

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from leanfit.compiled.jit import allocating, helper, kernel
+from leanfit.compiled.jit import allocating, helper, large_kernel
 from leanfit.compiled.vectors import copy
 from leanfit.core.arrays import Floats
 from leanfit.spline.bsplines import pad
@@ -46,7 +46,7 @@ class _System(NamedTuple):
     v: Floats
 
 
-@kernel
+@large_kernel
 def solve(
     task: Task,
     knots: Floats,
@@ -86,7 +86,7 @@ def solve(
     return loss, rss
 
 
-@kernel
+@large_kernel
 def conditions_on(task: Task, knots: Floats, coefficients: Floats) -> Conditions:
     """Return the conditions that a change to these coefficients must meet."""
     padded = pad(knots, task.points.x, task.degree + 1)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from leanfit.compiled.jit import helper, inlined, kernel
+from leanfit.compiled.jit import helper, inlined, large_kernel
 from leanfit.core.arrays import Floats
 from leanfit.spline.data.prior import Corridor, excursions
 from leanfit.spline.solvers.messages.algebra import (
@@ -166,7 +166,7 @@ def well_formed(table: Table, rules: Rules, knots: Floats) -> bool:
     return inside and knots[0] < knots[1] and repeats == 0
 
 
-@kernel
+@large_kernel
 def score(table: Table, rules: Rules, candidates: Floats, out: Solution, losses: Floats) -> None:
     """Find the loss of each row of `candidates`: its RSS, plus what the prior charges."""
     whole, levers = Window(table.empty, table.empty), np.empty(candidates.shape[1])

@@ -1,0 +1,106 @@
+"""numba's compiler, with our libraries and our lowering in place of its own."""
+
+import contextlib
+import gc
+import inspect
+import secrets
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any
+
+from numba.core import compiler, types
+from numba.core.targetconfig import ConfigStack
+from numba.core.typed_passes import NativeLowering, NopythonRewrites
+from numba.core.untyped_passes import InlineClosureLikes
+
+from leanfit.compiled.borrowing import Lowering
+from leanfit.compiled.linking import HelperLibrary, KernelLibrary, LargeKernelLibrary
+
+
+class Compiler(compiler.Compiler):
+    """Compiles a kernel or a helper. numba holds its global lock meanwhile."""
+
+    kernel_library = KernelLibrary
+
+    def compile_extra(self, function: Callable[..., Any]) -> Any:
+        state, generator = self.state, self.state.targetctx.codegen()
+        library = HelperLibrary if state.flags.no_cpython_wrapper else self.kernel_library
+        state.library = library(generator, function.__qualname__)
+        state.library.enable_object_caching()
+        typing = state.typingctx
+        with (
+            _collector_paused(),
+            _replacing(generator, "create_library", partial(_create_library, generator)),
+            _replacing(typing, "resolve_function_type", partial(_resolve, typing, {})),
+        ):
+            return super().compile_extra(function)
+
+    def define_pipelines(self) -> list[Any]:
+        (pipeline,) = super().define_pipelines()
+        idle: list[type] = [NopythonRewrites]  # which fuses expressions of whole arrays
+        if not any(map(inspect.iscode, self.state.func_id.code.co_consts)):
+            idle.append(InlineClosureLikes)
+        pipeline.passes = [
+            (Lowering if step is NativeLowering else step, name)
+            for step, name in pipeline.passes
+            if step not in idle
+        ]
+        pipeline.finalize()
+        return [pipeline]
+
+    def _compile_bytecode(self) -> Any:
+        # numba tells like-named symbols apart by a count, which starts anew in each process. Two
+        # cached kernels could then share a symbol, and one that calls both would get only one.
+        self.state.func_id.unique_id = secrets.randbits(63)
+        return super()._compile_bytecode()
+
+
+class LargeCompiler(Compiler):
+    """Compiles a kernel that is optimised lightly."""
+
+    kernel_library = LargeKernelLibrary
+
+
+@contextlib.contextmanager
+def _collector_paused() -> Iterator[None]:
+    """Compiling makes millions of objects, and walking them took an eighth of its time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            if not gc.get_freeze_count():  # age them all at once, without a walk for each age
+                gc.freeze()
+                gc.unfreeze()
+            gc.enable()
+
+
+@contextlib.contextmanager
+def _replacing(owner: Any, method: str, by: Callable[..., Any]) -> Iterator[None]:
+    """Replace one object's method for a while. Others who use numba get it back as it was."""
+    before = getattr(owner, method)
+    setattr(owner, method, by)
+    try:
+        yield
+    finally:
+        setattr(owner, method, before)
+
+
+def _create_library(generator: Any, name: str) -> Any:
+    """Treat numba's own functions, such as `np.empty`, as helpers if Python cannot call them."""
+    flags = ConfigStack.top_or_none()
+    if flags and flags.no_cpython_wrapper and not flags.no_compile:  # which marks a C callback
+        return HelperLibrary(generator, name)
+    return type(generator).create_library(generator, name)
+
+
+def _resolve(context: Any, known: dict[Any, Any], func: Any, args: Any, kws: Any) -> Any:
+    """Work out the type of each operation, such as indexing a vector, once in a function."""
+    resolve = type(context).resolve_function_type
+    if kws or not isinstance(func, types.Function):
+        return resolve(context, func, args, kws)
+    key = func, *args
+    if key not in known:
+        known[key] = resolve(context, func, args, kws)
+    return known[key]

@@ -1,0 +1,5 @@
+from pathlib import Path
+
+
+def jobs():
+    return {"nothing": Path("warmed").touch}
