@@ -8,11 +8,12 @@ Inputs = Literal["one", "numbers", "raw"]
 
 
 class Findings(NamedTuple):
-    """What a fit shows of its rows: as text, as keys for ``--json``, and as advice to the user."""
+    """What a fit shows of its rows: text, keys for ``--json``, advice, and a note on the front."""
 
     text: str = ""
     details: Mapping[str, Any] = {}
     advice: str | None = None
+    footnote: str = ""
 
 
 @dataclass(frozen=True)

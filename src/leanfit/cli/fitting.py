@@ -79,5 +79,7 @@ def _present(fit: Any, data: Dataset, command: FitCommand, output: OutputFlags) 
         )
         text = "\n\n".join(filter(None, [command.describe(fit), remarks]))
         show(answer(text, fit.front_, output.full, data.weights is not None))
+        if found.footnote:
+            show(found.footnote)
     if found.advice:
         notice(found.advice)

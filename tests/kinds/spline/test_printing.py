@@ -50,6 +50,15 @@ def test_a_row_set_aside_is_named_by_its_line_after_skipped_rows(command):
     assert np.ravel(marked) == pytest.approx([50, 999])
 
 
+def test_chi_squared_is_also_given_without_a_spike(command):
+    write(x=X, y=np.where(X == 50, 999, X + NOISE), s=0.1)
+    out = command("spline data.csv --degree 1 --sigma s").out
+    kept = X != 50
+    expected = np.polyfit(X[kept], NOISE[kept], 1, full=True)[1][0] / 0.01
+    assert f"Without the rows set aside, it is {expected:.6g}." in out
+    assert "weighted RMSE" in out
+
+
 def test_doubt_reaches_the_text_the_json_and_the_table(command):
     write(x=[1, 2, 3, 4] * 2, y=[1, 3, 2, 5, 2, 1, 4, 3], run=[*"aaaabbbb"])
     one = "spline data.csv --degree 1 --range row=0..3 --x x --y y"
@@ -96,6 +105,13 @@ def test_an_assay_from_file_to_intervals(command):
     read = pd.read_csv(io.StringIO(command(f"predict m.json {ASSAY} --inverse").out))
     covered = pd.read_csv(ASSAY)["ng_per_ml"].between(read["ng_per_ml low"], read["ng_per_ml high"])
     assert (covered.sum() >= 30, covered[16]) == (True, False)
+
+
+def test_a_standard_that_was_set_aside_whole_is_still_read_back(command):
+    write(x=X[1:26], y=np.where(X == 12, 24, X + NOISE)[1:26])
+    result = json.loads(command("spline data.csv --degree 1 --shape increasing --json").out)
+    wrong = result["standards"][11]
+    assert (wrong["readings"], wrong["error_percent"]) == (0, pytest.approx(100, abs=2))
 
 
 def test_a_short_series_is_no_calibration_unless_it_is_said_to_rise(command):

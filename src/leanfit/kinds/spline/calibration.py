@@ -15,15 +15,17 @@ _MOST_STANDARDS = 30
 def standards(fit: Any, data: Dataset, level: float) -> list[dict[str, float]]:
     """Return each standard's mean reading and the x that it gives; none if this is no calibration.
 
-    Rows that were set aside take no part. The interval is that of a single reading.
+    Rows that were set aside take no part, unless a standard has no others: it is never hidden.
+    The interval is that of a single reading.
     """
     model = replace(fit.model_, extrapolate="linear")  # an end standard may read just outside
     if not _is_calibration(fit, data):
         return []
     kept = ~fit.noise_.marks(data.y)
-    known, group, counts = np.unique(data.x[kept], return_inverse=True, return_counts=True)
-    weights = np.ones(len(group)) if data.weights is None else data.weights[kept]
-    means = np.bincount(group, weights * data.y[kept]) / np.bincount(group, weights)
+    known, group = np.unique(data.x, return_inverse=True)
+    counts = np.bincount(group, kept).astype(int)
+    weights = (kept | (counts[group] == 0)) * (1.0 if data.weights is None else data.weights)
+    means = np.bincount(group, weights * data.y) / np.bincount(group, weights)
     try:
         found = model.inverse(means)
     except ValueError:  # the curve both rises and falls
@@ -59,6 +61,8 @@ def _is_calibration(fit: Any, data: Dataset) -> bool:
     """Return whether x holds a few standards. Single readings at even steps are rather a series."""
     model = fit.model_
     if model.degree == 0 or model.period or model.axis.kind == "datetime" or model.axis.origin:
+        return False
+    if data.x.iloc[:1000].nunique() > _MOST_STANDARDS:  # spares a long series the count
         return False
     places = data.x.unique()
     if not 3 <= len(places) <= _MOST_STANDARDS:

@@ -19,6 +19,8 @@ _FEATURES = ("scale", "relative", "correlation", "varies_with", "ratio", "long_t
 def findings(fit: Any, data: Dataset, level: float) -> Findings:
     """Return the text, the keys for ``--json``, and any advice."""
     lines, details = [_worst_error(fit, data)], {}
+    if data.sigma and len(fit.noise_.set_aside):
+        lines.insert(0, _chi_squared_kept(fit, data))
     if description.noise(fit):
         lines.append(_noise(fit.noise_, data))
         details = {"noise": _noise_details(fit.noise_, data), "doubt": fit.noise_.doubt}
@@ -26,7 +28,20 @@ def findings(fit: Any, data: Dataset, level: float) -> Findings:
         lines += ["", *calibration.table(standards, data, level)]
         details["standards"] = standards
     advice = suggestion(fit, data)
-    return Findings("\n".join(lines), details | {"suggestion": advice}, advice)
+    return Findings("\n".join(lines), details | {"suggestion": advice}, advice, _footnote(fit))
+
+
+def _footnote(fit: Any) -> str:
+    """Explain a front whose errors are not those by which its sizes were compared."""
+    noise = fit.noise_
+    if fit.tolerance is None and (fit.log_y or noise.varies_with or len(noise.set_aside)):
+        return "These errors are in y's units, over every row. The score allows for the noise."
+    return ""
+
+
+def _chi_squared_kept(fit: Any, data: Dataset) -> str:
+    squares = data.weights * (data.y.to_numpy() - fit.model_(data.x)) ** 2
+    return f"Without the rows set aside, it is {squares[~fit.noise_.marks(data.y)].sum():.6g}."
 
 
 def _worst_error(fit: Any, data: Dataset) -> str:

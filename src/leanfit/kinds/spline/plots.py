@@ -1,5 +1,6 @@
 """Pictures of splines."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -30,12 +31,8 @@ def plot_curve(
     style.scales(ax, model.axis.kind == "log", model.link == "log")
     style.scatter(ax, model.axis.values(_offsets(model, x)), np.asarray(y), aside)
     grid = _grid(model)
-    places = model.axis.values(grid)
-    ax.plot(places, mean(model.at(grid)), color=style.MODEL, linewidth=1.6)
-    for kind, (words, shade) in _BANDS.items() if model.uncertainty else ():
-        look: dict[str, Any] = {"color": style.MODEL, "alpha": shade, "linewidth": 0}
-        low, high = map(mean, model.band(grid, level, kind))
-        ax.fill_between(places, low, high, label=f"{100 * level:g}% for {words}", **look)
+    ax.plot(model.axis.values(grid), mean(model.at(grid)), color=style.MODEL, linewidth=1.6)
+    _bands(ax, model, level, lambda values, _: values)
     if model.size:
         label = f"{description.knots(model.size)}, degree {model.degree}"
         mark: dict[str, Any] = {"ms": 6 if model.size < 40 else 3, "markeredgecolor": "white"}
@@ -63,16 +60,38 @@ def draw(
     panels["r"].sharex(panels["c"])
     aside = fit.noise_.marks(y)
     curve = plot_curve(model, x, y, panels["c"], aside, level)
-    if description.samples_knots(fit) and model.size and not fit.average:
+    if description.samples_knots(fit) and model.degree <= 1 and model.size and not fit.average:
         _knot_intervals(curve, model, fit.knot_intervals(level), level)
     residuals = style.axes(panels["r"])
     curve.set_xlabel("")
     curve.tick_params(labelbottom=False, which="both")
     _residuals(residuals, model, _offsets(model, x), np.asarray(y), aside, weights, sigma)
+    if weights is None and model.uncertainty:  # here even a narrow band shows
+        rows = residuals.get_ylim()
+        _bands(residuals, model, level, _percent if model.link == "log" else np.subtract)
+        residuals.set_ylim(np.clip(residuals.get_ylim(), *np.multiply(rows, 1.5)).tolist())
     if fit.tolerance is not None and weights is None and model.link != "log":
         style.limits(residuals, [-fit.tolerance, fit.tolerance])
     if front:
         plot_front(fit.front_, panels["f"], fit.tolerance, _rmse(fit)).set_xlabel("knots")
+
+
+def _bands(
+    ax: Axes, model: Spline, level: float, shown: Callable[[Floats, Floats], Floats]
+) -> None:
+    """Draw any bands. `shown` gives the height for values, given also the curve's own."""
+    grid, mean = _grid(model), LINKS[model.link].inverse
+    for kind, (words, shade) in _BANDS.items() if model.uncertainty else ():
+        low, high = (
+            shown(mean(end), mean(model.at(grid))) for end in model.band(grid, level, kind)
+        )
+        look: dict[str, Any] = {"color": style.MODEL, "alpha": shade, "linewidth": 0}
+        label = f"{100 * level:g}% for {words}"
+        ax.fill_between(model.axis.values(grid), low, high, label=label, **look)
+
+
+def _percent(values: Floats, fitted: Floats) -> Floats:
+    return 100 * (values / fitted - 1)
 
 
 def _rmse(fit: Any) -> tuple[str, Floats]:
@@ -109,7 +128,7 @@ def _residuals(
         errors = errors * np.sqrt(weights if sigma else weights / weights.mean())
         label = "residual / σ" if sigma else "weighted residual"
     elif model.link == "log":
-        errors, label = 100 * errors / fitted, "residual, %"
+        errors, label = _percent(y, fitted), "residual, %"
     style.scatter(ax, model.axis.values(offsets), errors, aside)
     ax.axhline(0, color=style.MODEL, linewidth=1)
     style.label(ax, description.x_label(model), label)

@@ -18,13 +18,15 @@ _DURATIONS = {"year": 365.25 * 86_400, "day": 86_400, "hour": 3600, "minute": 60
 
 def describe(fit: Any, level: float, full: bool) -> str:
     """Return the answer, after any reason to doubt it."""
-    model, found = chosen(fit), intervals(fit, level)
+    model = chosen(fit)
+    found = intervals(fit, level) if model.degree <= 1 or full else {}  # only breaks have a meaning
     doubt = description.noise(fit).get("Doubt")
     lines = [f"Warning: {doubt}", ""] if doubt else []
     lines.append(_headline(model, full))
     if fit.average:
         size = description.knots(fit.model_.size)
-        lines.append(f"The result is the average of plausible curves, which has {size}.")
+        lines.insert(-1, f"The result is the average of plausible curves, which has {size}.")
+        lines.insert(-1, "The best single model is as follows.")
     if found and model.size:
         table = _knots(model, found["knot_intervals"], level)
         lines += ["", *layout.shortened(table, _ROWS, "knots", full)]
