@@ -82,8 +82,9 @@ def _crosses(ax: Axes, x: Any, y: Floats, kept: Floats) -> None:
     look: dict[str, Any] = {"color": "black", "markersize": 5}
     if not beyond.all():
         ax.plot(x[~beyond], y[~beyond], "x", label="set aside", **look)
+    look |= {"transform": ax.get_xaxis_transform(), "clip_on": False, "scaley": False}
     label = "set aside, off the scale"
-    for marker, edge, rows in (("^", high, beyond & (y > high)), ("v", low, beyond & (y < low))):
+    for marker, edge, rows in (("^", 1, beyond & (y > high)), ("v", 0, beyond & (y < low))):
         if rows.any():
             ax.plot(x[rows], np.full(rows.sum(), edge), marker, label=label, **look)
             label = ""

@@ -67,9 +67,9 @@ def draw(
     curve.tick_params(labelbottom=False, which="both")
     _residuals(residuals, model, _offsets(model, x), np.asarray(y), aside, weights, sigma)
     if weights is None and model.uncertainty:  # here even a narrow band shows
-        rows = residuals.get_ylim()
+        reach = 3 * np.abs(residuals.get_ylim()).max()  # but one at a jump may not hide the rows
         _bands(residuals, model, level, _percent if model.link == "log" else np.subtract)
-        residuals.set_ylim(np.clip(residuals.get_ylim(), *np.multiply(rows, 1.5)).tolist())
+        residuals.set_ylim(np.clip(residuals.get_ylim(), -reach, reach).tolist())
     if fit.tolerance is not None and weights is None and model.link != "log":
         style.limits(residuals, [-fit.tolerance, fit.tolerance])
     if front:
