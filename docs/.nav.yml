@@ -1,0 +1,24 @@
+# The site's contents. A page that is not named here joins the jobs.
+nav:
+  - index.md
+  - tutorial.md
+  - Jobs:
+      - curves.md
+      - intervals.md
+      - breakpoints.md
+      - calibration.md
+      - "*.md"
+  - In and out:
+      - reading-files.md
+      - many-curves.md
+      - exporting.md
+  - Look-up:
+      - reference.md
+      - api.md
+      - changelog.md
+  - Background:
+      - method.md
+      - papers.md
+      - architecture.md
+      - contributing.md
+  - benchmarks
