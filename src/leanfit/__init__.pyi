@@ -22,6 +22,7 @@ from .rbf.subset.grid import grid as grid
 from .search.gas import GAS as GAS
 from .search.memetic import Memetic as Memetic
 from .search.moga import MOGA as MOGA
+from .spline.centiles import Centiles as Centiles
 from .spline.estimator import SplineRegressor as SplineRegressor
 from .spline.model import Spline as Spline
 

@@ -44,6 +44,9 @@ class FitCommand:
         Given the fitted estimator and its `Dataset`, returns `Findings`. A single fit shows them.
     picture : mapping
         Options for the kind's ``draw``.
+    exposure, covariates
+        The keys of further columns, which ``fit`` takes after the weights. A fit that has them
+        draws its rows as its ``adjusted`` method gives them.
     """
 
     kind: str
@@ -56,6 +59,8 @@ class FitCommand:
     check: Callable[[Any], None] = lambda _: None
     findings: Callable[[Any, Any], Findings] = lambda *_: Findings()
     picture: Mapping[str, Any] = field(default_factory=dict)
+    exposure: str | None = None
+    covariates: tuple[str, ...] = ()
 
     def chi_squared(self, fit: Any, rows: int) -> dict[str, float]:
         """Return χ² and its degrees of freedom, for a fit weighted by standard errors."""

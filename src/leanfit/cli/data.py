@@ -36,6 +36,21 @@ class Dataset:
     weights: Floats | None = None
     sigma: bool = False
     skipped: int = 0
+    exposure: pd.Series | None = None
+    covariates: pd.DataFrame | None = None
+
+    @property
+    def arguments(self) -> tuple[Any, ...]:
+        """What an estimator's ``fit`` is given."""
+        plain = self.exposure is None and self.covariates is None
+        return (self.x, self.y, self.weights, *(() if plain else (self.exposure, self.covariates)))
+
+    def shown(self, fit: Any) -> pd.Series:
+        """Return y as it compares with a fit's curve."""
+        if self.exposure is None and self.covariates is None:
+            return self.y
+        values = fit.adjusted(self.x, self.y, self.exposure, self.covariates)
+        return pd.Series(values, name=self.y.name)
 
     @property
     def names(self) -> list[str]:
@@ -70,11 +85,13 @@ class SelectedColumns:
     groups: list[Column]
     kept: Bools
     left_out: list[str]
+    exposure: Sequence[Column] = ()
+    covariates: Sequence[Column] = ()
 
     @property
     def _required(self) -> list[Column]:
         """The inputs whose gaps leave a row out."""
-        return [] if self.form == "raw" else self.inputs
+        return [] if self.form == "raw" else [*self.inputs, *self.exposure, *self.covariates]
 
     @cached_property
     def _ready(self) -> Bools:
@@ -103,6 +120,7 @@ class SelectedColumns:
             raise ValueError(f"No row has every value ({self._gap(rows, output)}).")
         x = [column.take(used).series() for column in self.inputs]
         y = output.take(used).series()
+        further = [column.take(used).series() for column in self.covariates]
         return Dataset(
             x=x[0] if self.form == "one" else pd.concat(x, axis=1),
             y=y if output.has_labels else y.astype(float),
@@ -110,11 +128,14 @@ class SelectedColumns:
             weights=self._weights(used),
             sigma=self.sigma,
             skipped=len(rows) - len(used),
+            exposure=next((column.take(used).series() for column in self.exposure), None),
+            covariates=pd.concat(further, axis=1) if further else None,
         )
 
     def summary(self) -> str:
         """Say in one line which columns and how many rows are used."""
         roles = {"x": self.inputs, "y": self.outputs, "by": self.groups}
+        roles |= {"exposure": list(self.exposure), "covariates": list(self.covariates)}
         if self.weighting:
             roles["sigma" if self.sigma else "weights"] = [self.weighting]
         line = tally(
@@ -147,7 +168,12 @@ class SelectedColumns:
 
 
 def select(
-    table: DataTable, flags: ColumnFlags, form: Inputs, by: Sequence[str] = ()
+    table: DataTable,
+    flags: ColumnFlags,
+    form: Inputs,
+    by: Sequence[str] = (),
+    exposure: str | None = None,
+    covariates: Sequence[str] = (),
 ) -> SelectedColumns:
     """Find the columns that the flags name, and work out those that they leave open."""
     if flags.weights and flags.sigma:
@@ -164,9 +190,11 @@ def select(
     wanted = find(table, flags.y or (), str)
     outputs = [text(key) or table.numbers(key, may_be_empty=len(wanted) > 1) for key in wanted]
     weighting = [table.numbers(key) for key in (flags.weights, flags.sigma) if key]
+    exposures = [table.numbers(exposure)] if exposure else []
+    further = find(table, covariates, table.variable)
     left_out = [] if inputs or form != "numbers" else table.other_keys(besides=groups + outputs)
     if not (inputs and outputs):
-        keys, y = infer(table, inputs, outputs, weighting + groups, form)
+        keys, y = infer(table, inputs, outputs, weighting + groups + exposures + further, form)
         inputs = inputs or [text(key) or get(key) for key in keys]
         outputs = outputs or [text(key) or table.numbers(key) for key in y]
     if form == "one" and len(inputs) > 1:
@@ -174,6 +202,8 @@ def select(
     if form == "numbers":
         inputs = list(map(in_days, inputs))
     check_distinct(inputs + outputs, "--x and --y")
+    check_distinct(outputs + exposures, "--y and --exposure")
+    check_distinct(inputs + outputs + further, "--x, --y and --covariates")
     weights = next(iter(weighting), None)
     if weights and flags.weights:  # a row of weight 0 is absent
         weights = replace(weights, known=weights.known & (weights.values != 0))
@@ -182,7 +212,9 @@ def select(
         raise ValueError(f"No row of {table.source} is within every --range.")
     names = [table.names[key - 1] for key in left_out]
     sigma = bool(flags.sigma)
-    return SelectedColumns(table, inputs, outputs, weights, sigma, form, groups, kept, names)
+    return SelectedColumns(
+        table, inputs, outputs, weights, sigma, form, groups, kept, names, exposures, further
+    )
 
 
 def tally(

@@ -28,7 +28,14 @@ def fit_files(files: Sequence[Path], flags: FitFlags, command: FitCommand) -> in
     from leanfit.cli.data import select
 
     def read(file: Path) -> SelectedColumns:
-        return select(flags.reading.read(file), flags.columns, command.inputs, flags.batch.by)
+        return select(
+            flags.reading.read(file),
+            flags.columns,
+            command.inputs,
+            flags.batch.by,
+            command.exposure,
+            command.covariates,
+        )
 
     if len(files) > 1:
         curves = Curves.of_files(files, read)
@@ -55,12 +62,19 @@ def _fit_one(selection: SelectedColumns, file: Path, flags: FitFlags, command: F
     data = selection.dataset(selection.outputs[0])
     command.check(data)
     with naming_flags(data.names):
-        fit = command.estimator(data.y).fit(data.x, data.y, data.weights)
+        fit = command.estimator(data.y).fit(*data.arguments)
         if flags.intervals:
             fit.model_ = fit.with_intervals()
     title, facts = Path(selection.table.source).name, {"Data": selection.summary()}
     write_files(
-        flags.output, fit, data.x, data.y, title, facts, **data.weighting, **command.picture
+        flags.output,
+        fit,
+        data.x,
+        data.shown(fit),
+        title,
+        facts,
+        **data.weighting,
+        **command.picture,
     )
     _present(fit, data, command, flags.output)
     return 0

@@ -38,7 +38,7 @@ def fit_each(curves: Curves, files: Sequence[Path], flags: FitFlags, command: Fi
         extras[key] = _extras(fit, data[key], command)
         facts = {"Rows skipped": f"{data[key].skipped:,}"} if data[key].skipped else {}
         picture = {**data[key].weighting, **command.picture}
-        write_files(outputs[key], fit, data[key].x, data[key].y, key, facts, **picture)
+        write_files(outputs[key], fit, data[key].x, data[key].shown(fit), key, facts, **picture)
 
     def finish(fits: Fits) -> dict[str, str]:
         failures = refused | {key: in_flags(why, names) for key, why in fits.failures.items()}
@@ -54,7 +54,7 @@ def fit_each(curves: Curves, files: Sequence[Path], flags: FitFlags, command: Fi
             warnings.filterwarnings("ignore", r"\d+ of \d+ fits failed", SearchWarning)
             fits = fit_many(
                 command.estimator(next(iter(data.values())).y),
-                {key: (each.x, each.y, each.weights) for key, each in data.items()},
+                {key: each.arguments for key, each in data.items()},
                 intervals=flags.intervals,
                 n_jobs=flags.search.n_jobs,
                 progress=flags.search.progress,
@@ -135,7 +135,7 @@ def _json(records: list[dict[str, Any]], failures: dict[str, str], curves: Curve
 
 
 def _csv(records: list[dict[str, Any]], failures: dict[str, str], keys: list[str]) -> str:
-    headings = [*(records[0] if records else ["key"]), "failure"]
+    headings = [*dict.fromkeys(["key", *(name for each in records for name in each)]), "failure"]
     rows: dict[str, Any] = {key: {"key": key, "failure": why} for key, why in failures.items()}
     for record in records:
         lists = (name for name in record if isinstance(record[name], np.ndarray))

@@ -30,13 +30,14 @@ def coverage(model: Any, level: float | None) -> float | None:
     return None
 
 
-def bands(model: Any, x: Any, known: Bools, level: float | None) -> list[Column]:
+def bands(model: Any, x: Any, known: Bools, level: float | None, **given: Any) -> list[Column]:
     """Return the ends of a model's intervals at `x`, which has the `known` rows, if it has any."""
     if not (share := coverage(model, level)):
         return []
     columns = []
-    for kind in ("curve", "observation"):
-        low, high = model.interval(x, level=share, kind=kind)
+    curve_only = getattr(model.uncertainty, "curve_only", None)
+    for kind in ("curve",) if curve_only else ("curve", "observation"):
+        low, high = model.interval(x, level=share, kind=kind, **given)
         columns += [result(f"{kind} low", low, known), result(f"{kind} high", high, known)]
     return columns
 

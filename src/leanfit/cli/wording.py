@@ -12,11 +12,11 @@ _COMPOUND = (
     "random_state|y_step"
 )
 _PLAIN = (
-    "average|cell|criterion|degree|effort|extrapolate|interactions|level|loss|name|noise|periodic|"
-    "precision|quantile|season|shape|size|spacing|through|tolerance|width"
+    "average|cell|covariates|criterion|degree|effort|exposure|extrapolate|interactions|level|loss|"
+    "name|noise|periodic|precision|quantile|season|shape|size|spacing|through|tolerance|width"
 )
 _VALUE = r"""=(?:"[\w-]+"|'[\w-]+'|-?\d+(?:\.\d+)?)"""
-_SUBJECT = r"(?:^|(?<=^size and )|(?<=contradicts )|(?<=setting of ))"
+_SUBJECT = r"(?:^|(?<=^size and )|(?<=contradicts )|(?<=combined with )|(?<=setting of ))"
 _PARAMETER = re.compile(
     rf"(?<![\w./\\(-])(?:{_COMPOUND}|(?:{_PLAIN})(?={_VALUE})|{_SUBJECT}(?:{_PLAIN}))\b({_VALUE})?"
 )

@@ -31,12 +31,15 @@ class Loss:
         Whether gross outliers are expected, and set aside whatever the noise model says.
     minimax : bool
         Whether only the largest absolute error counts.
+    counts : bool
+        Whether y is a count, out of an exposure.
     """
 
     name: str = "squared"
     link: LinkName = "identity"
     robust: bool = False
     minimax: bool = False
+    counts: bool = False
 
     def check(self, y: Floats, exposure: Floats) -> None:
         """Raise if `y` cannot come from this loss's distribution."""
@@ -55,7 +58,31 @@ class Loss:
 
     def deviances(self, y: Floats, exposure: Floats, predictor: Floats) -> Floats:
         """Return each row's share of the deviance."""
+        return self.misfits(y, exposure, predictor) - self.saturated(y, exposure)
+
+    def misfits(self, y: Floats, exposure: Floats, predictor: Floats) -> Floats:
+        """Return minus twice each row's log likelihood, less what no model can change."""
         return exposure * (y - predictor) ** 2
+
+    def saturated(self, y: Floats, exposure: Floats) -> Floats:
+        """Return the `misfits` of a model that passes through every row."""
+        return np.zeros(len(y))
+
+    def profiled(self, predictor: Floats, reach: Floats) -> Floats:
+        """Return the end of a likelihood-ratio interval, given Wald's at `predictor` + `reach`.
+
+        Wald's takes the deviance for a parabola, and so lets a rate be huge where no case was seen.
+        """
+        ones = np.ones(np.shape(predictor))
+        near = np.clip(predictor, -_FARTHEST, _FARTHEST)
+        mean = self.mean(near)
+        allowed = self.misfits(mean, ones, near) + LINKS[self.link].slope(mean) * reach**2
+        low, high = 0 * ones, 1 + np.abs(reach)  # as multiples of the reach
+        for _ in range(50):
+            middle = (low + high) / 2
+            inside = self.misfits(mean, ones, near + middle * reach) <= allowed
+            low, high = np.where(inside, middle, low), np.where(inside, high, middle)
+        return predictor + reach * np.where(np.abs(reach) < 1e-3, 1.0, low)
 
     def weights(self, standardised: Floats) -> Floats:
         """Return the factor on each row's weight, given its residual over the noise's scale."""
@@ -79,6 +106,7 @@ class Poisson(Loss):
 
     name: str = "poisson"
     link: Literal["log"] = "log"
+    counts: bool = True
 
     def check(self, y: Floats, exposure: Floats) -> None:
         _check_counts(self.name, y, exposure)
@@ -90,9 +118,11 @@ class Poisson(Loss):
         expected = np.maximum(exposure * self.mean(predictor), _LEAST_VARIANCE)
         return predictor + (y - expected) / expected, expected
 
-    def deviances(self, y: Floats, exposure: Floats, predictor: Floats) -> Floats:
-        expected = exposure * self.mean(predictor)
-        return 2 * (xlogy(y, y / exposure) - y * predictor - y + expected)
+    def misfits(self, y: Floats, exposure: Floats, predictor: Floats) -> Floats:
+        return 2 * (exposure * self.mean(predictor) - y * predictor)
+
+    def saturated(self, y: Floats, exposure: Floats) -> Floats:
+        return 2 * (y - xlogy(y, y / exposure))
 
 
 @dataclass(frozen=True)
@@ -101,6 +131,7 @@ class Binomial(Loss):
 
     name: str = "binomial"
     link: Literal["logit"] = "logit"
+    counts: bool = True
 
     def check(self, y: Floats, exposure: Floats) -> None:
         _check_counts(self.name, y, exposure)
@@ -117,16 +148,28 @@ class Binomial(Loss):
         variance = np.maximum(expected * expit(-predictor), _LEAST_VARIANCE)
         return predictor + (y - expected) / variance, variance
 
-    def deviances(self, y: Floats, exposure: Floats, predictor: Floats) -> Floats:
-        saturated = xlogy(y, y / exposure) + xlogy(exposure - y, 1 - y / exposure)
-        return 2 * (saturated - y * predictor + exposure * np.logaddexp(0, predictor))
+    def misfits(self, y: Floats, exposure: Floats, predictor: Floats) -> Floats:
+        softplus = np.maximum(predictor, 0) + np.log1p(np.exp(-np.abs(predictor)))
+        return 2 * (exposure * softplus - y * predictor)
+
+    def saturated(self, y: Floats, exposure: Floats) -> Floats:
+        return -2 * (xlogy(y, y / exposure) + xlogy(exposure - y, 1 - y / exposure))
 
 
 SQUARED = Loss()
 LOSSES = {
-    loss.name: loss for loss in (SQUARED, Huber(), Loss("max", minimax=True), Poisson(), Binomial())
+    loss.name: loss
+    for loss in (
+        SQUARED,
+        Huber(),
+        Loss("max", minimax=True),
+        Poisson(),
+        Binomial(),
+        Loss("quantile"),
+    )
 }
 
+_FARTHEST = 15.0  # beyond this a deviance keeps its shape, and would only lose digits
 _LEAST_VARIANCE = float(np.finfo(float).eps)  # keeps a working response finite
 
 
@@ -134,6 +177,11 @@ def named(name: str, allowed: tuple[str, ...] = tuple(LOSSES)) -> Loss:
     """Return the loss that the user named, if it is among those `allowed`."""
     validation.one_of("loss", name, allowed)
     return LOSSES[name]
+
+
+def pinball(errors: Floats, level: float) -> Floats:
+    """Return the losses whose sum is least where a share `level` of the errors is negative."""
+    return errors * (level - (errors < 0))
 
 
 def _check_counts(loss: str, y: Floats, exposure: Floats) -> None:

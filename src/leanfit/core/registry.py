@@ -155,3 +155,11 @@ register(
         summary="Fit a table with a readable sum of splines.",
     )
 )
+register(
+    Kind(
+        name="centiles",
+        noun="a set of centiles",
+        model="leanfit.spline.centiles:Centiles",
+        folder="leanfit.kinds.centiles",
+    )
+)

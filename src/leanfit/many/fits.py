@@ -70,7 +70,7 @@ def fit_many(
     estimator : estimator
         The settings for every fit. It is not changed.
     datasets : mapping
-        For each key, the arguments of ``fit``: (x, y) or (x, y, sample_weight).
+        For each key, the arguments of ``fit``: (x, y), (x, y, sample_weight), and so on.
     intervals : bool, default False
         Make each fit's ``model_`` the one that ``with_intervals`` returns.
     n_jobs : int

@@ -5,8 +5,43 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import special
 
-from leanfit.core import validation
+from leanfit.core import losses, validation
 from leanfit.core.arrays import Floats, keep
+
+
+@dataclass(frozen=True, eq=False)
+class Adjustment:
+    """The doubt that comes of estimating covariates and a season beside the curve.
+
+    Attributes
+    ----------
+    places : ndarray
+        Ascending offsets on the model's axis.
+    shares : ndarray of shape (places, columns)
+        The part of each column that follows x, and that the curve would take up in its stead.
+    covariance : ndarray of shape (columns, columns)
+        That of the covariates' effects, followed by the season's coefficients.
+    """
+
+    places: Floats
+    shares: Floats
+    covariance: Floats
+
+    def __post_init__(self) -> None:
+        for name in ("places", "shares", "covariance"):
+            keep(self, name, getattr(self, name))
+        count = len(self.covariance)
+        if self.shares.shape != (self.places.size, count) or self.covariance.shape != (
+            count,
+            count,
+        ):
+            raise ValueError("shares needs a row for each place, and a column for each covariance.")
+
+    def variance(self, offsets: Floats, columns: Floats) -> Floats:
+        """Return what is added to the curve's variance, where the columns have these values."""
+        shares = [np.interp(offsets, self.places, each) for each in self.shares.T]
+        own = columns - np.stack(shares, axis=-1)
+        return np.maximum(((own @ self.covariance) * own).sum(axis=-1), 0.0)
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +66,10 @@ class Bands:
         The β of the noise's density, exp(−|e|^β): 2 if Gaussian, more if nearer uniform.
     sigmas : ndarray or None
         One over the root of the training rows' weights, which a new reading has by default.
+    adjustment : Adjustment or None
+        What covariates and a season add.
+    curve_only : str or None
+        The loss, if it is one under which `noise` says nothing of a new reading.
     """
 
     places: Floats
@@ -41,10 +80,13 @@ class Bands:
     freedom: float
     tails: float
     sigmas: Floats | None = None
+    adjustment: Adjustment | None = None
+    curve_only: str | None = None
 
     def __post_init__(self) -> None:
         validation.positive("typical_weight", self.typical_weight)
         validation.positive("freedom", self.freedom)
+        losses.named(self.curve_only or "squared")
         if not 0.5 <= self.tails <= 100:
             raise ValueError(f"tails must lie from 0.5 to 100, not {self.tails!r}.")
         for name in ("places", "error", "bias", "noise", "sigmas")[: 4 + (self.sigmas is not None)]:
@@ -54,12 +96,23 @@ class Bands:
             raise ValueError("places must ascend, and be at least two.")
 
     def half_width(
-        self, offsets: Floats, level: float, kind: str, weights: Floats | None
+        self, offsets: Floats, level: float, kind: str, weights: Floats | None, columns: Floats
     ) -> Floats:
-        """Return how far an interval reaches on each side of the model."""
+        """Return how far an interval reaches on each side of the model.
+
+        `columns` holds the centred covariates and the season's waves at each offset.
+        """
         student = special.stdtrit(self.freedom, (1 + level) / 2)
+        added = np.sqrt(self.adjustment.variance(offsets, columns)) if self.adjustment else 0.0
         if kind == "curve":
-            return self._interpolate(self._reach(level, student), offsets)
+            return np.hypot(
+                self._interpolate(self._reach(level, student), offsets), student * added
+            )
+        if self.curve_only:
+            raise ValueError(
+                f"Under loss={self.curve_only!r} there are intervals for the curve, but none for a "
+                'new reading. Ask for kind="curve".'
+            )
         noise = np.interp(offsets, self.places, self.noise)
         if weights is None and self.sigmas is not None:
             weights = np.interp(offsets, self.places, self.sigmas) ** -2
@@ -68,8 +121,15 @@ class Bands:
                 noise = np.where(
                     weights > 0, noise * np.sqrt(self.typical_weight / weights), np.inf
                 )
-        doubt = self._interpolate(np.hypot(self.error, self.bias), offsets)
+        doubt = np.hypot(self._interpolate(np.hypot(self.error, self.bias), offsets), added)
         return student * np.hypot(noise * self._tail_ratio(level), doubt)
+
+    def ends(self, values: Floats, half: Floats) -> tuple[Floats, Floats]:
+        """Return the interval that reaches `half` from `values`; for counts, by likelihood."""
+        loss = losses.named(self.curve_only or "squared")
+        if not loss.counts:
+            return values - half, values + half
+        return loss.profiled(values, -half), loss.profiled(values, half)
 
     def _tail_ratio(self, level: float) -> float:
         """Return the noise's quantile over that of a Gaussian of the same variance."""

@@ -16,21 +16,26 @@ from leanfit.core.noise.model import Noise
 from leanfit.search.gas import GAS
 from leanfit.search.memetic import Memetic
 from leanfit.search.runner import Runner
-from leanfit.spline.data.constraints import Constraints
+from leanfit.spline import terms
+from leanfit.spline.centiles import Centiles, checked_quantiles
+from leanfit.spline.data.constraints import Constraints, length_of
 from leanfit.spline.data.problem import Problem
 from leanfit.spline.data.rows import Rows
 from leanfit.spline.fitting import fit_front
 from leanfit.spline.folds import cross_validate
+from leanfit.spline.generalized import settings
+from leanfit.spline.generalized.columns import Columns
+from leanfit.spline.generalized.inference import FamilyPosterior, Posterior
 from leanfit.spline.model import EXTRAPOLATIONS, MAX_DEGREE, Spline
 from leanfit.spline.request import MAX_SIZE, Request
+from leanfit.spline.segments import SegmentsMixin
 from leanfit.spline.uncertainty.inference import Inference
-from leanfit.spline.uncertainty.intervals import IntervalsMixin
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
-class SplineRegressor(IntervalsMixin, RegressorMixin, FrontEstimator[Spline]):
+class SplineRegressor(SegmentsMixin, RegressorMixin, FrontEstimator[Spline]):
     """Finds the best spline with each number of knots, and chooses one.
 
     Parameters
@@ -46,9 +51,15 @@ class SplineRegressor(IntervalsMixin, RegressorMixin, FrontEstimator[Spline]):
         How the size is chosen.
     tolerance : float, optional
         Choose the smallest model whose largest absolute error is within this.
-    loss : {"squared", "huber", "max"}
+    loss : {"squared", "huber", "max", "poisson", "binomial", "quantile"}
         What the fit minimises. "huber" estimates the noise's scale and sets gross outliers
-        aside. "max" is the largest absolute error, unweighted.
+        aside. "max" is the largest absolute error, unweighted. Under "poisson" and "binomial", y
+        is a count, the spline is its log rate or log odds, and predictions are rates or
+        probabilities.
+    quantile : float or sequence of float, default 0.5
+        The level under ``loss="quantile"``. Several, ascending, make `model_` a `Centiles`.
+    season : float or timedelta, optional
+        The period of a cycle that is added to the trend.
     noise : {"auto", "independent"}
         "auto" allows for correlation, uneven size, long tails, spikes and rounding, where the rows
         plainly show them. "independent" is plain weighted least squares; `tolerance`, `GAS` and
@@ -112,6 +123,8 @@ class SplineRegressor(IntervalsMixin, RegressorMixin, FrontEstimator[Spline]):
         criterion: str = "auto",
         tolerance: float | None = None,
         loss: str = "squared",
+        quantile: Any = 0.5,
+        season: Any = None,
         noise: str = "auto",
         log_x: bool = False,
         log_y: bool = False,
@@ -134,6 +147,8 @@ class SplineRegressor(IntervalsMixin, RegressorMixin, FrontEstimator[Spline]):
         self.criterion = criterion
         self.tolerance = tolerance
         self.loss = loss
+        self.quantile = quantile
+        self.season = season
         self.noise = noise
         self.log_x = log_x
         self.log_y = log_y
@@ -151,7 +166,14 @@ class SplineRegressor(IntervalsMixin, RegressorMixin, FrontEstimator[Spline]):
         self.progress = progress
 
     def fit(
-        self, x: Any = None, y: Any = None, sample_weight: Any = None, *, X: Any = None
+        self,
+        x: Any = None,
+        y: Any = None,
+        sample_weight: Any = None,
+        exposure: Any = None,
+        covariates: Any = None,
+        *,
+        X: Any = None,
     ) -> Self:
         """Find the front and choose a model.
 
@@ -161,19 +183,39 @@ class SplineRegressor(IntervalsMixin, RegressorMixin, FrontEstimator[Spline]):
             Numbers or datetimes, in any order, ties allowed.
         y : array-like of shape (n,)
         sample_weight : array-like of shape (n,), optional
-            Multiplies each squared residual (1 / σ²). A row of weight 0 is absent.
+            Multiplies each squared residual (1 / σ²). A row of weight 0 is absent. For counts
+            and quantiles, it multiplies the row's loss.
+        exposure : array-like of shape (n,), optional
+            The population or the number of trials behind each count; 1 by default.
+        covariates : array-like of shape (n, k) or data frame, optional
+            Numbers or categories, whose linear effects are estimated together with the knots.
         X : array-like, optional
             scikit-learn's name for `x`.
         """
         request, rng = self._checked_request(), generator(self.random_state)
+        loss, general = losses.named(self.loss), settings.additions(self.get_params(), covariates)
         with Runner(self.n_jobs, self.progress) as runner:
             rows = Rows.of(x if X is None else X, y, sample_weight, self.log_x, self.log_y)
+            rows, exposure = settings.with_exposure(rows, loss, y, exposure, sample_weight)
             problem = self._checked_problem(rows)
             request.check(problem, self.size)
-            weighting, front = fit_front(problem, request, self.size, rng, runner)
-        self._problem, self._request = weighting.problem, request
+            if general:
+                period = length_of("season", self.season, rows) * rows.unit
+                columns = Columns.of(problem, len(y), covariates, period)
+                family = settings.family_of(problem, columns, loss, exposure)
+                levels = checked_quantiles(self.quantile)
+                front, ladder = settings.fit_family(family, levels, request, self.size, rng, runner)
+            else:
+                weighting, front = fit_front(problem, request, self.size, rng, runner)
         self._seed, self._held_out = int(rng.integers(2**63)), np.empty(0)
-        self._inference = Inference(weighting, front, self._seed, self.n_jobs, self.progress)
+        sampling = self._seed, self.n_jobs, self.progress
+        self._posterior = (
+            FamilyPosterior.of(ladder, front, *sampling)
+            if general
+            else Posterior(Inference(weighting, front, *sampling))
+        )
+        self._inference = self._posterior.inference
+        self._problem, self._request = self._inference.problem, request
         self.n_features_in_, self.n_samples_ = 1, len(rows)
         return self._adopt(front, self.criterion, self.size, self.tolerance)
 
@@ -181,33 +223,63 @@ class SplineRegressor(IntervalsMixin, RegressorMixin, FrontEstimator[Spline]):
     def noise_(self) -> Noise:
         """What the rows show of their noise. It prints as a sentence."""
         check_is_fitted(self, "model_")
-        return self._inference.noise
+        return self._posterior.noise
 
-    def predict(self, x: Any = None, *, X: Any = None) -> Floats:
-        """Return the chosen model's values at `x`, of shape (n,) or (n, 1)."""
+    def predict(self, x: Any = None, covariates: Any = None, *, X: Any = None) -> Floats:
+        """Return the chosen model's values at `x`, of shape (n,) or (n, 1).
+
+        Without `covariates`, it is the curve at their means. Several quantiles get a column each.
+        """
         check_is_fitted(self, "model_")
-        x, fitted = x if X is None else X, self.model_.x_name
+        x, fitted = x if X is None else X, self._problem.rows.x_name
         if hasattr(x, "columns") and fitted and (validation.name_of(x) or fitted) != fitted:
             raise ValueError(
                 f"x is the column {validation.name_of(x)!r}, but the fit was to {fitted!r}. "
                 "Give that column, or plain values."
             )
-        offsets = self.model_.axis.offsets(x)
+        offsets = self._problem.rows.axis.offsets(x)
         validation.finite_column("x", np.atleast_1d(offsets))
-        return self.model_(x)
+        return self.model_(x, covariates=covariates)
 
-    def plot(self, x: Any, y: Any, ax: Axes | None = None, intervals: bool = False) -> Axes:
-        """Draw the rows, the chosen curve and its knots, and 95% bands if `intervals`."""
+    def adjusted(self, x: Any, y: Any, exposure: Any = None, covariates: Any = None) -> Floats:
+        """Return rows as the curve shows them: per unit of exposure, at the covariates' means."""
+        check_is_fitted(self, "model_")
+        model: Any = self.model_
+        if isinstance(model, Centiles):
+            model = model.curves[np.abs(model.quantiles - 0.5).argmin()]
+        values = validation.finite_column("y", y, len(x))
+        if exposure is not None:
+            values = values / settings.checked_exposure(losses.named(self.loss), y, exposure, None)
+        if covariates is None:
+            return values
+        offsets = model.axis.offsets(validation.column("x", x))
+        predictor = model.at(model.folded(offsets).clip(*model.breaks[[0, -1]]))
+        return terms.adjusted(values, model.link, predictor, model.shift(offsets, covariates))
+
+    def plot(
+        self,
+        x: Any,
+        y: Any,
+        ax: Axes | None = None,
+        intervals: bool = False,
+        exposure: Any = None,
+        covariates: Any = None,
+    ) -> Axes:
+        """Draw the `adjusted` rows, the curve and its knots, and 95% bands if `intervals`."""
+        from leanfit.kinds.centiles.plots import plot_centiles
         from leanfit.kinds.spline.plots import plot_curve
 
         check_is_fitted(self, "model_")
-        model = self.with_intervals() if intervals else self.model_
+        if exposure is not None or covariates is not None:
+            y = self.adjusted(x, y, exposure, covariates)
+        model: Any = self.with_intervals() if intervals else self.model_
+        if isinstance(model, Centiles):
+            return plot_centiles(model, x, y, ax)
         return plot_curve(model, x, y, ax, self.noise_.marks(y))
 
     def _checked_request(self) -> Request:
         validation.whole_number("degree", self.degree, 0, MAX_DEGREE)
         validation.one_of("extrapolate", self.extrapolate, EXTRAPOLATIONS)
-        losses.named(self.loss, ("squared", "huber", "max"))
         validation.one_of("noise", self.noise, ("auto", "independent"))
         check_choice(self.size, self.criterion, self.tolerance, self.max_size)
         for name, size in (("size", self.size), ("max_size", self.max_size)):
@@ -247,7 +319,7 @@ class SplineRegressor(IntervalsMixin, RegressorMixin, FrontEstimator[Spline]):
                 SearchWarning,
                 stacklevel=5,
             )
-        return self._inference.average
+        return self._posterior.average
 
     def _checked_problem(self, rows: Rows) -> Problem:
         constraints = Constraints.of(

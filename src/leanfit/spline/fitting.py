@@ -31,10 +31,10 @@ def fit_front(
 ) -> Fitted:
     """Return the front, which reaches `size` if that is given."""
     if exact := exact_front(problem, request):
-        return Fitted(_reweighted(problem, rng, runner)[0], exact)
+        return Fitted(reweighted(problem, rng, runner)[0], exact)
     if request.tolerance is not None and problem.rows.link == "identity":
         _refuse_hopeless(problem, request, request.tolerance, rng, runner)
-    weighting, search = _reweighted(problem, rng, runner)
+    weighting, search = reweighted(problem, rng, runner)
     problem = weighting.problem
     if search and search.request != request:
         search = None
@@ -47,7 +47,7 @@ def fit_front(
     return Fitted(weighting, front)
 
 
-def _reweighted(
+def reweighted(
     problem: Problem, rng: np.random.Generator, runner: Runner
 ) -> tuple[Weighting, Search | None]:
     """Search and judge the rows by turns. Also return the last search, if it still applies.

@@ -14,7 +14,9 @@ from leanfit.core.arrays import Bools, Floats, keep
 from leanfit.core.axis import MOST_SECONDS, Axis
 from leanfit.core.scales import LINKS, LinkName, composed, log_series
 from leanfit.spline.bands import Bands
+from leanfit.spline.integration import quadrature
 from leanfit.spline.inverse import Rising
+from leanfit.spline.terms import Covariates, Season, columns_at
 
 EXTRAPOLATIONS = ("linear", "constant", "polynomial", "nan", "error")
 MAX_DEGREE = 18
@@ -59,6 +61,10 @@ class Spline:
         The function of y that the pieces give. It is "log" under `log_y`.
     nonnegative : bool
         Whether the extrapolation stops at zero.
+    season : Season or None
+        A cycle that is added on the link's scale. The knots and pieces are the `trend`'s.
+    covariates : Covariates or None
+        Effects that are added likewise. Where none are given, the curve is that at their means.
 
     Examples
     --------
@@ -80,6 +86,8 @@ class Spline:
     uncertainty: Bands | None = None
     link: LinkName = "identity"
     nonnegative: bool = False
+    season: Season | None = None
+    covariates: Covariates | None = None
 
     def __post_init__(self) -> None:
         validation.whole_number("degree", self.degree, 0, MAX_DEGREE)
@@ -134,18 +142,32 @@ class Spline:
         axis = Axis() if self.axis.kind == "log" else self.axis
         return replace(self, axis=axis, link="identity", uncertainty=None)
 
-    def __call__(self, x: Any, derivative: int = 0) -> Floats:
+    @property
+    def trend(self) -> "Spline":
+        """The curve without its season, and at the covariates' means."""
+        return replace(self, season=None, covariates=None, uncertainty=None)
+
+    def __call__(self, x: Any, derivative: int = 0, covariates: Any = None) -> Floats:
         """Return the curve's value, or a derivative, at `x`. A column (n, 1) gives (n,)."""
         offsets, order = self._offsets(x), validation.whole_number("derivative", derivative)
+        shift = self.shift(offsets, covariates)
         if not (order and self.transformed):
-            return LINKS[self.link].inverse(self.at(offsets, order))[()]
+            values = self.at(offsets, order)
+            return LINKS[self.link].inverse(
+                values if order or covariates is None else values + shift
+            )[()]
         series = [self.at(offsets, power) / factorial(power) for power in range(order + 1)]
+        series[0] = series[0] + shift
         if self.axis.kind == "log":
             series = composed(series, log_series(np.exp(offsets), order))
         return composed(LINKS[self.link].series(series[0], order), series)[-1] * factorial(order)
 
     def at(self, offsets: Floats, derivative: int = 0) -> Floats:
-        """Evaluate the pieces at offsets on `axis`, and leave the result on the link's scale."""
+        """Evaluate the curve at offsets on `axis`, and leave the result on the link's scale."""
+        values = self._trend_at(offsets, derivative)
+        return values + self.season(offsets, derivative) if self.season else values
+
+    def _trend_at(self, offsets: Floats, derivative: int) -> Floats:
         derivative = min(derivative, self.degree + 1)  # SciPy before 1.17 crashes past that
         offsets = self.folded(offsets)
         ends = self._clip(offsets)
@@ -167,9 +189,8 @@ class Spline:
         """Return the integral from `a` to `b`, following `extrapolate` outside the range."""
         starts, ends = self.axis.offsets(a, "a"), self.axis.offsets(b, "b")
         outside = self._outside(np.append(starts, ends)).any()
-        area = (
-            self._quadrature if self.transformed or (self.nonnegative and outside) else self._area
-        )
+        closed = not (self.transformed or self.season or (self.nonnegative and outside))
+        area = self._area if closed else self._quadrature
         return (area(ends) - area(starts))[()]
 
     def inverse(self, y: Any) -> NDArray[Any]:
@@ -192,7 +213,12 @@ class Spline:
         return self.axis.values(self._rising.inverse(targets, self.extrapolate))[()]
 
     def interval(
-        self, x: Any, level: float = 0.95, kind: str = "curve", sample_weight: Any = None
+        self,
+        x: Any,
+        level: float = 0.95,
+        kind: str = "curve",
+        sample_weight: Any = None,
+        covariates: Any = None,
     ) -> tuple[Floats, Floats]:
         """Return the low and high ends of an interval at each `x`.
 
@@ -204,25 +230,34 @@ class Spline:
             Whether it is for the true curve, or for a new noisy reading.
         sample_weight : float or array-like of shape (n,), optional
             The new readings' weights; by default those of the training rows nearby.
+        covariates : array-like or data frame, optional
+            A row for each x, or one for all; by default their means.
         """
         offsets = self._offsets(x)
         weights = validation.interval(self.uncertainty, level, kind, sample_weight, offsets.size)
-        low, high = self.band(offsets, level, kind, weights)
+        low, high = self.band(offsets, level, kind, weights, covariates)
         return LINKS[self.link].inverse(low)[()], LINKS[self.link].inverse(high)[()]
 
     def band(
-        self, offsets: Floats, level: float, kind: str, weights: Floats | None = None
+        self,
+        offsets: Floats,
+        level: float,
+        kind: str,
+        weights: Floats | None = None,
+        covariates: Any = None,
     ) -> tuple[Floats, Floats]:
         """Return an interval at offsets on `axis`, and leave it on the link's scale."""
         assert self.uncertainty is not None
-        values, link = self.at(offsets), LINKS[self.link]
+        values, link = self.at(offsets) + self.shift(offsets, covariates), LINKS[self.link]
         if weights is not None:
             weights = weights.reshape(offsets.shape)
             if self.uncertainty.sigmas is not None:  # the weights are of y itself
                 weights = weights * link.slope(link.inverse(values)) ** 2
-        half = self.uncertainty.half_width(self.folded(offsets), level, kind, weights)
+        columns = columns_at(offsets, self.covariates, covariates, self.season)
+        half = self.uncertainty.half_width(self.folded(offsets), level, kind, weights, columns)
         least = 0.0 if self.nonnegative and kind == "curve" else -np.inf
-        return np.maximum(values - half, least), values + half
+        low, high = self.uncertainty.ends(values, half)
+        return np.maximum(low, least), high
 
     def inverse_interval(
         self, y: Any, level: float = 0.95, sample_weight: Any = None
@@ -273,6 +308,8 @@ class Spline:
             raise ValueError(
                 "On log scales the curve is no spline in x and y. Use model.predictor.to_scipy()."
             )
+        if self.season:
+            raise ValueError("With a season the curve is no spline. Use model.trend.to_scipy().")
         knots, coefficients, degree = self._bspline.tck
         continues = "periodic" if self.period else self.extrapolate not in ("nan", "error")
         return BSpline(knots + self.axis.origin, coefficients.copy(), degree, continues)
@@ -290,11 +327,21 @@ class Spline:
     def _rising(self) -> Rising:
         if self.period:
             raise ValueError("A periodic curve takes each value again, so it has no inverse.")
+        if self.season:
+            raise ValueError("A curve with a season has no inverse. Use model.trend.inverse.")
         return Rising.of(self._bspline, *self.polynomials())
 
     def _offsets(self, x: Any) -> Floats:
         offsets = self.axis.offsets(x)
         return offsets[:, 0] if offsets.ndim == 2 and offsets.shape[1] == 1 else offsets
+
+    def shift(self, offsets: Floats, table: Any) -> Floats | float:
+        """Return what the user's covariates add on the link's scale."""
+        if table is None:
+            return 0.0
+        if self.covariates is None:
+            raise ValueError("covariates were given, but the model was fitted without any.")
+        return columns_at(offsets, self.covariates, table, None) @ self.covariates.effects
 
     @staticmethod
     def _readings(y: Any) -> Floats:
@@ -344,18 +391,13 @@ class Spline:
 
     def _quadrature(self, offsets: Floats) -> Floats:
         """Return the integral from the start of the range, where it has no closed form."""
-        from scipy.integrate import tanhsinh
 
         def integrand(u: Floats) -> Floats:
-            return LINKS[self.link].inverse(self.at(u)) * (
-                np.exp(u) if self.axis.kind == "log" else 1
-            )
+            values = LINKS[self.link].inverse(self.at(u))
+            return values * np.exp(u) if self.axis.kind == "log" else values
 
         turns, places = self._fold(offsets) if self.period else (0, offsets)
         self.at(places)  # refuses what extrapolate refuses
-        edges = np.unique(np.append(self.breaks, places[np.isfinite(places)]))
-        areas = tanhsinh(integrand, edges[:-1], edges[1:], atol=1e-300).integral
-        start, end = np.searchsorted(edges, self.breaks[[0, -1]])
-        before, after = -np.cumsum(areas[:start][::-1])[::-1], np.cumsum(areas[start:])
-        totals = np.concatenate([before, [0.0], after, [np.nan]])
-        return np.asarray(turns * totals[end] + totals[np.searchsorted(edges, places)])
+        wavelength = self.season.period / self.season.harmonics if self.season else None
+        areas, whole = quadrature(integrand, self.breaks, places, wavelength)
+        return np.asarray(turns * whole + areas)

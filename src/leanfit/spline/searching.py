@@ -75,19 +75,29 @@ class Search:
             return None
         return self.elites.knots(size), likelihood(self.problem, summary).correlation[best] > 0
 
+    @property
+    def reach(self) -> int:
+        """The largest size that belongs in the front."""
+        most = self.request.max_size
+        return len(self.elites.losses) - 1 if most is None else most
+
+    @property
+    def notice(self) -> str | None:
+        """What to tell the user if a cap, not the data, ended the front."""
+        return notice(self.problem, self.request, self.horizon, self.elites.losses)
+
     def front(self, size: int | None = None) -> Front[Spline]:
         """Refit every size accurately, and return the front with no model chosen yet."""
-        problem, request, losses = self.problem, self.request, self.elites.losses
-        reach = len(losses) - 1 if request.max_size is None else request.max_size
+        problem, losses, reach = self.problem, self.elites.losses, self.reach
         self._runner.report("refitting", 1, 1)
         each = self._runner.map if len(problem.rows) > _THREADED_ROWS else map
         members = list(filter(None, each(self._refit, contenders(losses[: reach + 1]))))
         if not members:
-            raise _unmet(problem, reach)
+            raise unmet(problem, reach)
         floor = problem.sites.scatter + self.horizon.floor
         if problem.loss.minimax:
             floor = (self.horizon.floor / problem.weight) ** 0.5
-        warning = notice(problem, request, self.horizon, losses) if size is None else None
+        warning = self.notice if size is None else None
         return Front.of(members, max(reach, size or 0), floor, warning)
 
     def _population(self, seeds: "Search | None") -> Elites:
@@ -129,7 +139,8 @@ class Search:
             return None
 
 
-def _unmet(problem: Problem, reach: int) -> ValueError:
+def unmet(problem: Problem, reach: int) -> ValueError:
+    """Return the error for a search that found no spline."""
     if problem.plain:  # only GAS, which may skip the small sizes, can come back empty-handed
         return ValueError(
             f"Every spline of {reach} knots that was tried oscillates between the rows. "

@@ -72,6 +72,8 @@ class CFunction:
         The largest departure from the model that was found within its range.
     needs_64_bits : bool
         Whether it would be wrong where double has 32 bits.
+    further : str
+        The parameters after x, each with a comma before it.
     """
 
     description: list[str]
@@ -82,6 +84,7 @@ class CFunction:
     needs_math: bool
     error: float
     needs_64_bits: bool
+    further: str = ""
 
     def source(self, name: str, static: bool = False) -> str:
         """Return the text of a file that defines the function as `name`."""
@@ -94,7 +97,7 @@ class CFunction:
         parameter = f"{self.argument} x"
         if self.inputs is not None:
             parameter = f"const {parameter}[{self.inputs}]"
-        head = f"{'static ' * static}{self.real.name} {name}({parameter})"
+        head = f"{'static ' * static}{self.real.name} {name}({parameter}{self.further})"
         top = "#include <math.h>\n\n" * self.needs_math
         top += f"#include <float.h>\n{_TOO_NARROW}\n" * self.needs_64_bits
         return f"{top}{comment(lines)}{head}\n{{\n{self.body}}}\n"

@@ -9,12 +9,12 @@ from leanfit.io.exporters import text
 _RESERVED = {*keyword.kwlist, *dir(builtins), "bisect", "math"}
 
 
-def source(name: str, description: list[str], modules: str, body: str) -> str:
-    """Return a file that imports `modules`, with spaces between, and defines ``name(x)``."""
+def source(name: str, description: list[str], modules: str, body: str, inputs: str = "x") -> str:
+    """Return a file that imports `modules`, with spaces between, and defines ``name(inputs)``."""
     text.check_name(name, {*_RESERVED, *modules.split()}, "Python")
     docstring = "\n".join(f"    {line}".rstrip() for line in description).lstrip()
     imports = "".join(f"import {module}\n" for module in modules.split())
-    return f'{imports}\n\ndef {name}(x):\n    """{docstring}\n    """\n{body}'
+    return f'{imports}\n\ndef {name}({inputs}):\n    """{docstring}\n    """\n{body}'
 
 
 def constant(name: str, array: Floats | Ints) -> str:

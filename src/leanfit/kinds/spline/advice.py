@@ -14,13 +14,35 @@ from leanfit.kinds.spline import description
 _DIGITS = 3  # the suggested tolerance is this many powers of ten below the range of y
 _QUIET = 0.1  # an RMSE below this share of that tolerance is not noise that anyone would model
 _DECADES = 2
+_DISPERSIONS = 0.4, 25.0  # the variance of counts over their mean, as a rule
 _GAIN = 1.5  # the ratio of errors that is worth a word
 _LOSS = 1.2  # and that which half the knots are worth
 
 
 def suggestion(fit: Any, data: Dataset) -> str | None:
     """Return the flag that would serve these rows better, in a sentence, if there is one."""
-    return _logarithms(fit, data) or _tolerance(fit, data.y)
+    if fit.loss in ("poisson", "binomial"):
+        return None
+    if data.covariates is not None or fit.season is not None:
+        return _counts(fit, data)
+    return _counts(fit, data) or _logarithms(fit, data) or _tolerance(fit, data.y)
+
+
+def _counts(fit: Any, data: Dataset) -> str | None:
+    """Suggest a loss for counts, if y holds whole numbers that scatter about as counts do."""
+    y, name = data.y.to_numpy(), data.y.name
+    usual = fit.loss == "squared" and fit.tolerance is None and not (fit.log_y or data.sigma)
+    if not usual or y.min() < 0 or not np.ptp(y) or (y != np.rint(y)).any():
+        return None
+    if y.max() == 1:
+        return f"{name} is always 0 or 1. Try --loss binomial, which fits a probability."
+    dispersion = fit.front_.member(fit.front_.chosen).rmse ** 2 / y.mean()
+    if not _DISPERSIONS[0] < dispersion < _DISPERSIONS[1]:
+        return None
+    return (
+        f"{name} looks like counts. Try --loss poisson, which fits a rate, with --exposure if a "
+        "column holds the population."
+    )
 
 
 def _tolerance(fit: Any, y: Any) -> str | None:

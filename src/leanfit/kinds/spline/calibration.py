@@ -62,6 +62,8 @@ def _is_calibration(fit: Any, data: Dataset) -> bool:
     model = fit.model_
     if model.degree == 0 or model.period or model.axis.kind == "datetime" or model.axis.origin:
         return False
+    if model.season or model.covariates or fit.noise_.dispersion:
+        return False
     if data.x.iloc[:1000].nunique() > _MOST_STANDARDS:  # spares a long series the count
         return False
     places = data.x.unique()

@@ -54,7 +54,32 @@ class ConstraintFlags:
         return given
 
 
-_UNCONSTRAINED = ConstraintFlags()
+@panel("Rates, seasons and centiles", 1.7)
+@dataclass(frozen=True, kw_only=True)
+class TrendFlags:
+    """What is fitted beside the curve, or in place of the mean."""
+
+    exposure: str | None = None
+    """The column of populations or trials, for --loss poisson or binomial."""
+    covariates: tuple[str, ...] = ()
+    """Columns of numbers or categories to adjust for, with commas between."""
+    season: str | None = None
+    """The period of a cycle that is added to the trend. For dates, a duration such as 365.25D."""
+    quantile: str | None = None
+    """Levels such as 0.05,0.5,0.95, whose curves never cross. It implies --loss quantile."""
+
+    def parameters(self) -> dict[str, Any]:
+        """Return the estimator's parameters that were given."""
+        given = {} if self.season is None else {"season": distance("--season", self.season)}
+        if self.quantile is not None:
+            levels = [place(text) for text in self.quantile.split(",")]
+            if not all(isinstance(level, float) for level in levels):
+                raise ValueError(f"--quantile takes levels such as 0.1,0.9, not {self.quantile!r}.")
+            given["quantile"] = sorted(levels) if len(levels) > 1 else levels[0]
+        return given
+
+
+_UNCONSTRAINED, _NO_TREND = ConstraintFlags(), TrendFlags()
 
 
 def command(
@@ -62,7 +87,7 @@ def command(
     /,
     *more: FurtherFile,
     degree: int = 3,
-    loss: Literal["squared", "huber", "max"] = "squared",
+    loss: Literal["squared", "huber", "max", "poisson", "binomial", "quantile"] = "squared",
     noise: Literal["auto", "independent"] = "auto",
     log_x: bool = False,
     log_y: bool = False,
@@ -71,6 +96,7 @@ def command(
     level: float | None = None,
     search: Literal["memetic", "gas"] = "memetic",
     constraints: ConstraintFlags = _UNCONSTRAINED,
+    trend: TrendFlags = _NO_TREND,
     flags: FitFlags = NO_FLAGS,
 ) -> int:
     """Fit a curve with as few knots as it needs.
@@ -80,7 +106,8 @@ def command(
     degree
         0 for steps, 1 for a broken line, 3 for a smooth curve; up to 18.
     loss
-        What the fit minimises. huber ignores spikes, and max is the worst error.
+        What the fit minimises. huber ignores spikes, and max is the worst error. poisson is for
+        counts, and binomial for cases out of trials, or 0 and 1.
     noise
         auto allows for correlation, uneven size, spikes and rounding. independent does not.
     log_x
@@ -104,6 +131,8 @@ def command(
     with naming_flags():
         level = 0.95 if level is None else validation.level(level)
     given = flags.parameters(leanfit.GAS() if search == "gas" else None) | constraints.parameters()
+    loss = "quantile" if trend.quantile is not None and loss == "squared" else loss
+    given |= trend.parameters()
     given |= {"degree": degree, "loss": loss, "noise": noise, "log_x": log_x, "log_y": log_y}
     fitting = FitCommand(
         kind="spline",
@@ -115,11 +144,27 @@ def command(
         details=partial(_details, level=level),
         parameters=partial(_parameters, pins=len(constraints.through)),
         columns=partial(_columns, level=level),
-        check=partial(_check_logarithms, log_x=log_x, log_y=log_y),
+        check=partial(_check_rows, log_x=log_x, log_y=log_y, loss=loss),
         findings=partial(_findings, level=level),
         picture={"level": level},
+        exposure=trend.exposure,
+        covariates=trend.covariates,
     )
+    if loss in ("poisson", "binomial", "quantile") and flags.columns.sigma:
+        raise ValueError(f"--sigma cannot be combined with --loss {loss}. Use --weights.")
+    if isinstance(given.get("quantile"), list):
+        fitting = _for_centiles(fitting, flags)
     return fit_files([file, *more], flags, fitting)
+
+
+def _for_centiles(fitting: FitCommand, flags: FitFlags) -> FitCommand:
+    from leanfit.kinds.centiles import printing
+
+    if flags.intervals:
+        raise ValueError("--intervals is for one --quantile at a time. Fit that level alone.")
+    describe = partial(printing.describe, full=flags.output.full)
+    shown: dict[str, Any] = {"details": printing.details, "columns": lambda _: {}}
+    return replace(fitting, kind="centiles", describe=describe, **shown)
 
 
 def _point(text: str) -> tuple[float | str, float]:
@@ -132,9 +177,12 @@ def _point(text: str) -> tuple[float | str, float]:
         ) from None
 
 
-def _check_logarithms(data: Dataset, log_x: bool, log_y: bool) -> None:
+def _check_rows(data: Dataset, log_x: bool, log_y: bool, loss: str) -> None:
     from leanfit.cli.columns import require_positive
+    from leanfit.kinds.spline.trends import check_counts
 
+    if loss in ("poisson", "binomial"):
+        check_counts(data, loss)
     for flag, asked, column in (("--log-x", log_x, data.x), ("--log-y", log_y, data.y)):
         if asked and column.dtype.kind != "M":
             require_positive(f"A fit with {flag}", str(column.name), column.to_numpy(), data.lines)
@@ -147,15 +195,16 @@ def _describe(fit: SplineRegressor, level: float, full: bool) -> str:
 
 
 def _findings(fit: SplineRegressor, data: Dataset, level: float) -> Findings:
+    from leanfit.kinds.centiles import printing
     from leanfit.kinds.spline.findings import findings
 
-    return findings(fit, data, level)
+    return printing.findings(fit, data) if fit.loss == "quantile" else findings(fit, data, level)
 
 
 def _columns(fit: SplineRegressor, level: float) -> dict[str, Any]:
-    from leanfit.kinds.spline import description
+    from leanfit.kinds.spline import description, trends
 
-    cells: dict[str, Any] = {}
+    cells = trends.cells(fit, level)
     if description.samples_knots(fit):
         cells["knots_low"], cells["knots_high"] = fit.knot_intervals(level).T
     if noise := description.noise(fit):
@@ -164,19 +213,16 @@ def _columns(fit: SplineRegressor, level: float) -> dict[str, Any]:
 
 
 def _details(fit: SplineRegressor, level: float) -> dict[str, Any]:
-    from leanfit.kinds.spline.printing import chosen, intervals
+    from leanfit.kinds.spline import trends
+    from leanfit.kinds.spline.printing import chosen, curve_details, intervals
 
-    average = {"average": _curve(fit.model_)} if fit.average else {}
-    return _curve(chosen(fit)) | intervals(fit, level) | average
-
-
-def _curve(model: leanfit.Spline) -> dict[str, Any]:
-    pieces = [piece._asdict() for piece in model.pieces()]
-    scales = {"log_x": model.axis.kind == "log", "link": model.link}
-    return {"degree": model.degree, **scales, "knots": model.knots, "pieces": pieces}
+    average = {"average": curve_details(fit.model_)} if fit.average else {}
+    return curve_details(chosen(fit)) | intervals(fit, level) | trends.details(fit, level) | average
 
 
 def _parameters(model: leanfit.Spline, pins: int) -> int:
     """Count the coefficients and the knots' places, less what the constraints settle."""
     seam = max(model.degree, 1) if model.period else 0
-    return max(len(model.coefficients) + len(set(model.breaks)) - 2 - pins - seam, 0)
+    added = len(model.covariates.effects) if model.covariates else 0
+    added += int((model.season.coefficients != 0).sum()) if model.season else 0
+    return max(len(model.coefficients) + added + len(set(model.breaks)) - 2 - pins - seam, 0)

@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+
 from leanfit.core.arrays import Floats
 from leanfit.core.scales import LINKS
 from leanfit.io.exporters.text import inert
@@ -22,6 +24,18 @@ def x_label(spline: Spline) -> str:
     return (spline.x_name or "x") + (", folded into one period" if spline.period else "")
 
 
+def y_label(spline: Spline) -> str:
+    """Return the label of a picture's vertical axis."""
+    return (spline.y_name or "y") + (", at the covariates' means" if spline.covariates else "")
+
+
+def points(spline: Spline, usual: int) -> int:
+    """Return how many even points draw the curve smoothly, with any season."""
+    season = spline.season
+    waves = np.ptp(spline.breaks) / season.period * season.harmonics if season else 0
+    return int(np.clip(12 * waves, usual, 20 * usual))
+
+
 def knots(count: int) -> str:
     """Return a number of knots in words."""
     return f"{count or 'no'} knot{'' if count == 1 else 's'}"
@@ -31,6 +45,13 @@ def scaled(spline: Spline) -> tuple[str, str]:
     """Return what the pieces take and give, such as "ln x" and "ln y"."""
     y = {"identity": "y", "log": "ln y", "logit": "logit y"}[spline.link]
     return "ln x" if spline.axis.kind == "log" else "x", y
+
+
+def log_axis(spline: Spline, y: Any) -> bool:
+    """Return whether a picture's y axis should be logarithmic. A count of 0 has no place there."""
+    values = np.asarray(y, dtype=float)
+    rare = spline.link == "logit" and not (values > 0.1).any()  # log odds are then about log y
+    return (spline.link == "log" or rare) and not (values <= 0).any()
 
 
 def scales(spline: Spline) -> str:
@@ -49,6 +70,20 @@ def samples_knots(fit: Any) -> bool:
     from leanfit.spline.data.problem import MAX_TUNED_DEGREE
 
     return bool(fit.model_.uncertainty) and fit.degree <= MAX_TUNED_DEGREE
+
+
+def has_intervals(fit: Any) -> bool:
+    """Return whether the fit can give intervals for its knots and coefficients."""
+    from leanfit.spline.data.problem import MAX_TUNED_DEGREE
+
+    spare = fit.n_samples_ - len(fit.front_[fit.front_.chosen].coefficients) - fit.front_.chosen
+    return bool(noise(fit)) and fit.degree <= MAX_TUNED_DEGREE and spare > 0
+
+
+def change(spline: Spline) -> str:
+    """Return what a percent change is of, and over what."""
+    per = " per year" if spline.axis.kind == "datetime" else ""
+    return f"change{' in odds' * (spline.link == 'logit')}{per * spline.degree}"
 
 
 def noise(fit: Any) -> dict[str, str]:
@@ -75,7 +110,16 @@ def comment(spline: Spline) -> list[str]:
         f"outside it, {beyond}.",
         *floor,
         *scale * spline.transformed,
+        *_added(spline),
     ]
+
+
+def _added(spline: Spline) -> list[str]:
+    lines = [f"A season of period {spline.season.period:.15g} is added."] if spline.season else []
+    if spline.covariates:
+        lines.append("The covariates follow. A level is 1 or 0, and a date is days since 1970.")
+        lines += [f"  {i}: {inert(name)}" for i, name in enumerate(spline.covariates.names)]
+    return lines
 
 
 def table(spline: Spline, spell: Callable[[Floats], list[Any]]) -> list[list[Any]]:

@@ -1,6 +1,7 @@
 """What the command tells of a spline's rows: their errors, their noise, and the standards."""
 
 import textwrap
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,14 +14,24 @@ from leanfit.kinds.spline import calibration, description
 from leanfit.kinds.spline.advice import suggestion
 
 _LINES = 8  # of rows set aside that are named in the text
-_FEATURES = ("scale", "relative", "correlation", "varies_with", "ratio", "long_tails", "rounding")
+_FEATURES = (
+    "scale",
+    "relative",
+    "correlation",
+    "varies_with",
+    "ratio",
+    "long_tails",
+    "rounding",
+    "dispersion",
+)
 
 
 def findings(fit: Any, data: Dataset, level: float) -> Findings:
     """Return the text, the keys for ``--json``, and any advice."""
-    lines, details = [_worst_error(fit, data)], {}
+    shown, details = replace(data, y=data.shown(fit)), {}
+    lines = [] if fit.noise_.dispersion else [_worst_error(fit, shown)]
     if data.sigma and len(fit.noise_.set_aside):
-        lines.insert(0, _chi_squared_kept(fit, data))
+        lines.insert(0, _chi_squared_kept(fit, shown))
     if description.noise(fit):
         lines.append(_noise(fit.noise_, data))
         details = {"noise": _noise_details(fit.noise_, data), "doubt": fit.noise_.doubt}

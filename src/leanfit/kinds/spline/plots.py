@@ -12,7 +12,7 @@ from leanfit.core.arrays import Bools, Floats
 from leanfit.core.scales import LINKS
 from leanfit.io.plots import style
 from leanfit.io.plots.front import plot_front
-from leanfit.kinds.spline import description
+from leanfit.kinds.spline import description, trends
 from leanfit.spline.model import Spline
 
 _BANDS = {"observation": ("a new reading", 0.10), "curve": ("the curve", 0.28)}
@@ -28,17 +28,21 @@ def plot_curve(
 ) -> Axes:
     """Draw the rows with those set `aside` marked, the curve, its knots, and any bands."""
     ax, mean = style.axes(ax), LINKS[model.link].inverse
-    style.scales(ax, model.axis.kind == "log", model.link == "log")
-    style.scatter(ax, model.axis.values(_offsets(model, x)), np.asarray(y), aside)
-    grid = _grid(model)
-    ax.plot(model.axis.values(grid), mean(model.at(grid)), color=style.MODEL, linewidth=1.6)
+    style.scales(ax, model.axis.kind == "log", description.log_axis(model, y))
+    style.scatter(ax, model.axis.values(offsets_of(model, x)), np.asarray(y), aside)
+    grid = grid_of(model)
+    places = model.axis.values(grid)
+    ax.plot(places, mean(model.trend.at(grid)), color=style.MODEL, linewidth=1.6)
+    if model.season:
+        thin: dict[str, Any] = {"color": style.MODEL, "linewidth": 0.7, "alpha": 0.6}
+        ax.plot(places, mean(model.at(grid)), label="with the season", **thin)
     _bands(ax, model, level, lambda values, _: values)
     if model.size:
         label = f"{description.knots(model.size)}, degree {model.degree}"
         mark: dict[str, Any] = {"ms": 6 if model.size < 40 else 3, "markeredgecolor": "white"}
         ax.plot(model.knots, _at_knots(model), "D", color=style.ACCENT, label=label, **mark)
     style.legend(ax)
-    style.label(ax, description.x_label(model), model.y_name or "y")
+    style.label(ax, description.x_label(model), description.y_label(model))
     return ax
 
 
@@ -60,12 +64,13 @@ def draw(
     panels["r"].sharex(panels["c"])
     aside = fit.noise_.marks(y)
     curve = plot_curve(model, x, y, panels["c"], aside, level)
-    if description.samples_knots(fit) and model.degree <= 1 and model.size and not fit.average:
+    sampled = description.samples_knots(fit) or trends.segments(fit, level) is not None
+    if sampled and model.degree <= 1 and model.size and not fit.average:
         _knot_intervals(curve, model, fit.knot_intervals(level), level)
     residuals = style.axes(panels["r"])
     curve.set_xlabel("")
     curve.tick_params(labelbottom=False, which="both")
-    _residuals(residuals, model, _offsets(model, x), np.asarray(y), aside, weights, sigma)
+    _residuals(residuals, model, offsets_of(model, x), np.asarray(y), aside, weights, sigma)
     if weights is None and model.uncertainty:  # here even a narrow band shows
         reach = 3 * np.abs(residuals.get_ylim()).max()  # but one at a jump may not hide the rows
         _bands(residuals, model, level, _percent if model.link == "log" else np.subtract)
@@ -73,15 +78,18 @@ def draw(
     if fit.tolerance is not None and weights is None and model.link != "log":
         style.limits(residuals, [-fit.tolerance, fit.tolerance])
     if front:
-        plot_front(fit.front_, panels["f"], fit.tolerance, _rmse(fit)).set_xlabel("knots")
+        plot_front(fit.front_, panels["f"], fit.tolerance, losses(fit)).set_xlabel("knots")
 
 
 def _bands(
     ax: Axes, model: Spline, level: float, shown: Callable[[Floats, Floats], Floats]
 ) -> None:
     """Draw any bands. `shown` gives the height for values, given also the curve's own."""
-    grid, mean = _grid(model), LINKS[model.link].inverse
-    for kind, (words, shade) in _BANDS.items() if model.uncertainty else ():
+    grid, mean = grid_of(model), LINKS[model.link].inverse
+    if not model.uncertainty:
+        return
+    for kind in ("curve",) if model.uncertainty.curve_only else _BANDS:
+        words, shade = _BANDS[kind]
         low, high = (
             shown(mean(end), mean(model.at(grid))) for end in model.band(grid, level, kind)
         )
@@ -94,9 +102,11 @@ def _percent(values: Floats, fitted: Floats) -> Floats:
     return 100 * (values / fitted - 1)
 
 
-def _rmse(fit: Any) -> tuple[str, Floats]:
+def losses(fit: Any) -> tuple[str, Floats]:
     """Return the errors by which the sizes were compared: on the fit's scale, with its weights."""
     front, noise = fit.front_, fit.noise_
+    if name := next(iter(front.members[0].extras), None):
+        return name.replace("_", " "), np.array([member.extras[name] for member in front.members])
     losses, log = np.array([member.loss for member in front.members]), fit.model_.link == "log"
     if log and noise.weighted:
         return "weighted RMSE of ln y", np.sqrt(losses / fit.n_samples_)
@@ -135,15 +145,16 @@ def _residuals(
 
 
 def _at_knots(model: Spline) -> Floats:
-    return LINKS[model.link].inverse(model.at(model.breaks[1:-1]))
+    return LINKS[model.link].inverse(model.trend.at(model.breaks[1:-1]))
 
 
-def _offsets(model: Spline, x: Any) -> Floats:
+def offsets_of(model: Spline, x: Any) -> Floats:
+    """Return where the rows are drawn, as offsets on the model's axis."""
     return model.folded(model.axis.offsets(validation.column("x", x)))
 
 
-def _grid(model: Spline) -> Floats:
+def grid_of(model: Spline) -> Floats:
     """Return points fine enough for every piece, and on both sides of every jump."""
     edges = np.unique(model.breaks)
     within = np.linspace(edges[:-1], np.nextafter(edges[1:], -np.inf), 24).ravel()
-    return np.union1d(within, np.linspace(edges[0], edges[-1], 1000))
+    return np.union1d(within, np.linspace(edges[0], edges[-1], description.points(model, 1000)))

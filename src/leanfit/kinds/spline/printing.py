@@ -7,7 +7,7 @@ import numpy as np
 
 from leanfit.cli import layout
 from leanfit.core.scales import LINKS
-from leanfit.kinds.spline import description
+from leanfit.kinds.spline import description, trends
 from leanfit.spline.model import Spline
 
 _ROWS = 12  # of a table of knots or pieces
@@ -22,17 +22,19 @@ def describe(fit: Any, level: float, full: bool) -> str:
     found = intervals(fit, level) if model.degree <= 1 or full else {}  # only breaks have a meaning
     doubt = description.noise(fit).get("Doubt")
     lines = [f"Warning: {doubt}", ""] if doubt else []
-    lines.append(_headline(model, full))
+    lines.append(headline(model, full))
     if fit.average:
         size = description.knots(fit.model_.size)
         lines.insert(-1, f"The result is the average of plausible curves, which has {size}.")
         lines.insert(-1, "The best single model is as follows.")
-    if found and model.size:
-        table = _knots(model, found["knot_intervals"], level)
+    segments = trends.segments(fit, level)
+    if model.size and (found or segments is not None):
+        table = _knots(model, fit.knot_intervals(level), level)
         lines += ["", *layout.shortened(table, _ROWS, "knots", full)]
     if model.degree <= 1:
-        table = layout.aligned(_columns_to_rows(pieces(model, found, level)))
+        table = layout.aligned(_columns_to_rows(pieces(model, segments, level)))
         lines += ["", *layout.shortened(table, _ROWS, "pieces", full)]
+    lines += trends.remarks(fit, level)
     if found:
         lines += ["", _probabilities(found["size_probabilities"], model.size)]
     return "\n".join(lines)
@@ -52,23 +54,40 @@ def intervals(fit: Any, level: float) -> dict[str, Any]:
     return found | ({"slope_intervals": fit.slope_intervals(level)} if fit.degree == 1 else {})
 
 
-def pieces(model: Spline, found: dict[str, Any], level: float) -> dict[str, list[str]]:
-    """Return the printed columns, by heading, for the pieces of steps or of a broken line."""
+def pieces(model: Spline, segments: Any, level: float) -> list[tuple[str, list[str]]]:
+    """Return the printed columns, with their headings, for steps or a broken line."""
     edges, coefficients = model.polynomials()
     ends = model.axis.labels(edges)
-    columns = {"from": ends[:-1], "to": ends[1:]}
-    if model.degree == 0:
-        levels = LINKS[model.link].inverse(coefficients[:, 0])
-        return columns | {"level": [f"{value:.6g}" for value in levels]}
-    heading, run = _slope_unit(model)
-    columns[heading] = [f"{slope * run:.5g}" for slope in coefficients[:, 1]]
-    if found:
-        spans = found["slope_intervals"] * run
-        columns[_interval(level)] = [f"{low:.5g} to {high:.5g}" for low, high in spans]
+    if model.degree:
+        name, (heading, run), values = "slope", _slope_unit(model), coefficients[:, 1]
+    else:
+        name, heading, run, values = (
+            "level",
+            "level",
+            1.0,
+            LINKS[model.link].inverse(coefficients[:, 0]),
+        )
+    columns = [("from", ends[:-1]), ("to", ends[1:])]
+    columns.append((heading, [f"{value * run:.{6 - model.degree}g}" for value in values]))
+    if segments is None:
+        return columns
+    columns.append((_interval(level), trends.intervals(segments, name, ".5g", run)))
+    if "percent_change" in segments and segments["percent_change"].notna().any():
+        changes = ["" if np.isnan(each) else f"{each:+.2f}%" for each in segments["percent_change"]]
+        columns.append((description.change(model), changes))
+        columns.append((_interval(level), trends.intervals(segments, "percent_change", "+.2f")))
     return columns
 
 
-def _headline(model: Spline, full: bool) -> str:
+def curve_details(model: Spline) -> dict[str, Any]:
+    """Return a curve's keys for ``--json``."""
+    pieces = [piece._asdict() for piece in model.pieces()]
+    scales = {"log_x": model.axis.kind == "log", "link": model.link}
+    return {"degree": model.degree, **scales, "knots": model.knots, "pieces": pieces}
+
+
+def headline(model: Spline, full: bool) -> str:
+    """Return the sentence that names the curve and its knots."""
     noun = {0: "Steps", 1: "A broken line"}.get(model.degree, f"A spline of degree {model.degree}")
     if not model.size:
         simple = {0: "one level", 1: "one straight line"}
@@ -127,5 +146,5 @@ def _interval(level: float) -> str:
     return f"{100 * level:g}% interval"
 
 
-def _columns_to_rows(columns: dict[str, list[str]]) -> list[list[str]]:
-    return [list(columns), *map(list, zip(*columns.values(), strict=True))]
+def _columns_to_rows(columns: list[tuple[str, list[str]]]) -> list[list[str]]:
+    return list(map(list, zip(*([heading, *cells] for heading, cells in columns), strict=True)))

@@ -61,14 +61,14 @@ class Constraints:
         min_spacing: Any = None,
     ) -> Self:
         """Check the estimator's parameters of these names."""
-        step = _length("knot_step", knot_step, rows)
+        step = length_of("knot_step", knot_step, rows)
         free = cls(
             shapes=_shapes(shape),
             start=float(rows.x[0]),
-            period=_length("periodic", periodic, rows),
+            period=length_of("periodic", periodic, rows),
             step=step,
             phase=_phase(rows, step * rows.unit) / rows.unit if step else 0.0,
-            spacing=_length("min_spacing", min_spacing, rows),
+            spacing=length_of("min_spacing", min_spacing, rows),
         )
         if rows.axis.kind == "log" or rows.link != "identity":
             free = free._on_log_scales(rows)
@@ -188,7 +188,7 @@ class Constraints:
         lost = [name for name, length in lengths.items() if length and rows.axis.kind == "log"]
         lost += [f"shape={name!r}" for name in self.shapes if SHAPES[name][0] == 2]
         if lost:
-            option = "log_x" if rows.axis.kind == "log" else "log_y, like a loss for counts,"
+            option = "log_x" if rows.axis.kind == "log" else "log_y"
             raise ValueError(
                 f"{option} contradicts {lost[0]}, which a logarithm does not preserve. Drop one, "
                 "or take the logarithms yourself."
@@ -227,7 +227,7 @@ def _shapes(shape: Any) -> tuple[str, ...]:
     return tuple(name for name in SHAPES if name in names)
 
 
-def _length(name: str, value: Any, rows: Rows) -> float:
+def length_of(name: str, value: Any, rows: Rows) -> float:
     """Return a distance along x on the rows' scale. With dates, a plain number is seconds."""
     if value is None:
         return 0.0

@@ -120,13 +120,14 @@ class Rows:
         if self.link == "identity":
             rss, worst = self.errors(curve)
             return rss, (rss / self.weight) ** 0.5, worst
-        y, w = self._user_columns
+        y, w = self.user_columns
         errors = np.abs(y - LINKS[self.link].inverse(self.fitted(curve)))
         rss = float(w @ errors**2)
         return rss, float(rss / w.sum()) ** 0.5, float(errors.max())
 
     @cached_property
-    def _user_columns(self) -> tuple[Floats, Floats]:
+    def user_columns(self) -> tuple[Floats, Floats]:
+        """The values and weights as the user gave them."""
         y = LINKS[self.link].inverse(self.y)
         return y, self.w / LINKS[self.link].slope(y) ** 2 if self.weighted else self.w
 

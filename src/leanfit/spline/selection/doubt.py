@@ -16,10 +16,13 @@ FEW_ROWS = 20
 def doubt(problem: Problem, front: Front[Spline], size: int, inflation: float) -> str | None:
     """Return why the member of this size is not to be trusted, if it is not."""
     (_, y, w), loss = problem.corridor[:3], front.member(size).loss
-    used = problem.least_parameters + 2 * (size - len(problem.fixed))
-    spare = len(problem.rows) / inflation - used
+    used = problem.least_parameters - problem.nuisance + 2 * (size - len(problem.fixed))
+    independent = (len(problem.rows) - problem.nuisance) / inflation
+    spare = independent - used
     if spare < LEAST_SPARE:
-        if len(problem.rows) / inflation > FEW_ROWS:  # so many precise rows show the curve itself
+        if (
+            len(problem.rows) - problem.nuisance
+        ) / inflation > FEW_ROWS:  # so many precise rows show the curve itself
             return None
         rows = "few" if inflation == 1 else "few, and too alike,"
         return f"The rows are too {rows} to tell the curve from the noise. Add rows."

@@ -88,10 +88,10 @@ def _correlated(
     innovations, within = lack * kept / sites, scatter / max(rows - sites, 1) + 1e-300
     rounding = problem.rounding.step**2 / 12 * problem.rows.weight / rows
     plausible = (sites * (1 - rho) >= LEAST_CROSSINGS) & (sites * rho**2 > PLAINLY)
-    plausible &= innovations > 2 * max(least, rounding)
+    plausible &= innovations > 2 * max(least, rounding, problem.dispersion / 4)
     plausible &= (innovations < SMOOTHEST * problem.local_variance) | (problem.degree == 0)
     plausible &= (rows == sites) | (innovations < SMOOTHEST * rows / sites * within)
-    known = np.maximum(within, problem.dispersion * kept)
+    known = max(within, problem.dispersion)
     deviance = _marginal(_log_variance(innovations, known), sites, used) + PLAINLY
     deviance += (rows - sites) * np.log(within)
     deviance -= summary.statistics[:, bsplines.RUNS] * np.log1p(-(rho**2))
@@ -110,7 +110,7 @@ def _marginal(logs: Floats, rows: int, used: Floats) -> Floats:
     return rows * logs[0] + np.concatenate([[0.0], np.cumsum(gains)])
 
 
-def _log_variance(variance: Floats, least: Floats | float, most: float = np.inf) -> Floats:
+def _log_variance(variance: Floats, least: float, most: float = np.inf) -> Floats:
     """Return the Gaussian deviance per row, less 1, if the true variance has these bounds."""
     allowed = variance.clip(least, most)
     return np.log(allowed) + variance / allowed - 1

@@ -32,18 +32,23 @@ def best_curve(problem: Problem, knots: Floats) -> BSpline:
 
 def member(problem: Problem, curve: BSpline) -> Member[Spline]:
     """Turn a curve on the rows' scale into the user's model, with its errors."""
-    rows, degree = problem.observed or problem.rows, curve.k
-    breaks = curve.t[degree : len(curve.t) - degree]
+    rows = problem.observed or problem.rows
     rss, rmse, worst = rows.user_errors(curve)
     loss = worst if problem.loss.minimax else rss
     if problem.observed or rows.link != "identity":
         loss = problem.rows.errors(curve)[0]
+    return Member(model_of(problem, curve), rss, rmse, worst, loss)
+
+
+def model_of(problem: Problem, curve: BSpline) -> Spline:
+    """Return a curve on the rows' scale as the user's model."""
+    rows, degree = problem.rows, curve.k
+    breaks = curve.t[degree : len(curve.t) - degree]
     labels = rows.axis, rows.x_name, rows.y_name, problem.constraints.period * rows.unit or None
     floor = bool(problem.constraints.sign(0))
-    model = Spline(
+    return Spline(
         degree, breaks * rows.unit, curve.c, problem.extrapolate, *labels, None, rows.link, floor
     )
-    return Member(model, rss, rmse, worst, loss)
 
 
 def _within_corridor(problem: Problem, solve: Callable[[Points], tuple[BSpline, float]]) -> BSpline:

@@ -35,6 +35,7 @@ class Inference:
     seed: int
     n_jobs: int | None
     progress: bool | None
+    given_summary: Summary | None = None
     _draws: dict[int | None, Draws] = field(default_factory=dict)
     _bands: tuple[Spline, Bands] | None = None
 
@@ -97,7 +98,7 @@ class Inference:
     @cached_property
     def summary(self) -> Summary:
         """All that the front's scores depend on."""
-        return Summary.of_front(self.problem, self.front)
+        return self.given_summary or Summary.of_front(self.problem, self.front)
 
     @cached_property
     def _automatic(self) -> int:

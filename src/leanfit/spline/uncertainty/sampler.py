@@ -124,7 +124,7 @@ class Models:
         scatter = problem.sites.scatter + _shortfall(problem, knots)
         unexplained = evaluator.table.total + scatter / evaluator.unit
         freedom, floor = (
-            max(len(problem.rows) / inflation - flat - problem.nuisance, 1.0),
+            max((len(problem.rows) - problem.nuisance) / inflation - flat, 1.0),
             max(evaluator.rules.floor, 1e-30),
         )
         likelihood = Likelihood(unexplained, float(freedom), floor)

@@ -9,7 +9,7 @@ from leanfit.core.arrays import Floats
 from leanfit.core.scales import LINKS
 from leanfit.io.exporters import c, text
 from leanfit.kinds.spline import description
-from leanfit.kinds.spline.exporters import scales
+from leanfit.kinds.spline.exporters import addends, scales
 from leanfit.kinds.spline.exporters.inverse import Inverse
 from leanfit.kinds.spline.exporters.pieces import PieceTable
 from leanfit.spline.model import Spline
@@ -44,6 +44,9 @@ def function(spline: Spline, real: c.FloatType) -> c.CFunction:
     local = "u - starts[row]" if scale == 1 else f"(u - starts[row]) * {real.literal(scale)}"
     value = "y < 0 ? 0 : y" if spline.nonnegative else scales.c_inverse(spline.link, "y", real.name)
     start = "".join(f"    {step}\n" for step in steps)
+    columns = [f"covariates[{i}]" for i in range(len(addends.column_names(spline)))]
+    terms = addends.addends(spline, f"({text.minus('x', -base)})" if base else "x", columns)
+    added = "".join(f"    y += {'(float)' * bool(real.suffix)}({term});\n" for term in terms)
     body = f"""\
 {real.table("starts", starts)}
     /* Ascending powers of t. The first and last rows apply outside the range. */
@@ -61,6 +64,7 @@ def function(spline: Spline, real: c.FloatType) -> c.CFunction:
     while (power > 0 && coefficients[row][power] == 0) power--; /* t may be infinite */
     y = coefficients[row][power];
     while (power > 0) y = y * t + coefficients[row][--power];
+{added}\
     return {value};
 """
     edges = table.starts[1:]
@@ -72,12 +76,14 @@ def function(spline: Spline, real: c.FloatType) -> c.CFunction:
         if spline.axis.kind == "log":
             x = np.log((double if argument == "double" else kind)(np.exp(grid)))
         u = x - double(origin)
-        return mean(_piecewise(kind(u), kind(starts), kind(coefficients), kind(scale)))
+        y = _piecewise(kind(u), kind(starts), kind(coefficients), kind(scale))
+        return mean(y + kind(spline.season(kind(u) + base)) if spline.season else y)
 
-    needs_math = bool(spline.period) or table.bounded or spline.transformed
+    needs_math = bool(spline.period or spline.season) or table.bounded or spline.transformed
     accuracy = c.accuracy(real, mean(spline.at(grid)), compute)
+    further = f", const {real.name} covariates[{len(columns)}]" * bool(columns)
     return c.CFunction(
-        description.comment(spline), None, real, argument, body, needs_math, *accuracy
+        description.comment(spline), None, real, argument, body, needs_math, *accuracy, further
     )
 
 

@@ -5,6 +5,7 @@ import numpy as np
 from leanfit.core.arrays import Floats
 from leanfit.io.exporters.excel import SheetRow, days, minus, number
 from leanfit.io.exporters.text import short_origin
+from leanfit.kinds.spline.exporters import addends
 from leanfit.kinds.spline.exporters.pieces import PieceTable
 from leanfit.spline.model import Spline
 
@@ -12,8 +13,8 @@ _MEANS = {"identity": "{}", "log": "EXP({})", "logit": "1/(1+EXP(-({})))"}
 
 
 def export(spline: Spline, *, cell: str) -> str:
-    """Return the formula that reads x from `cell`."""
-    row = SheetRow(cell, 1)
+    """Return the formula that reads x from `cell`, and any covariates from those to its right."""
+    row = SheetRow(cell, 1 + len(addends.column_names(spline)))
     return row.formula(expression(spline, row.inputs[0], row))
 
 
@@ -46,7 +47,9 @@ def expression(spline: Spline, cell: str, row: SheetRow) -> str:
         return f"IF({x}{below}{number(starts[middle])},{left},{right})"
 
     outer = "MAX(0,{})" if spline.nonnegative else _MEANS[spline.link]
-    return outer.format(choose(0, len(pieces) - 1))
+    terms = addends.addends(spline, minus(x, -base), row.inputs[1:], number, ("COS", "SIN"), "*")
+    whole = row.total([choose(0, len(pieces) - 1), *(term.replace(" ", "") for term in terms)])
+    return outer.format(whole)
 
 
 def _horner(t: str, coefficients: Floats) -> str:

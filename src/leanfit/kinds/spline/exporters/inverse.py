@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from leanfit.io.exporters import text
-from leanfit.kinds.spline.exporters import scales
+from leanfit.kinds.spline.exporters import addends, scales
 from leanfit.spline.model import Spline
 
 _LOCALS = ("high", "level", "low", "middle", "side", "step", "sum", "target", "total", "x", "y")
@@ -36,6 +36,7 @@ class Inverse:
 
     @classmethod
     def of(cls, spline: Spline, precision: str) -> Inverse:
+        addends.refuse(spline, "with its inverse")
         edges = spline.breaks[[0, -1]]
         values, slopes = spline.at(edges), spline.at(edges, 1)
         spline.predictor.inverse(values)  # refuses a curve that has none

@@ -2,6 +2,7 @@
 
 from leanfit.core.arrays import Floats
 from leanfit.io.exporters import latex
+from leanfit.kinds.spline.exporters import addends
 from leanfit.kinds.spline.exporters.pieces import PieceTable
 from leanfit.spline.model import Spline
 
@@ -20,8 +21,12 @@ def export(spline: Spline) -> str:
     cases = [f"{_polynomial(start, row)} & {where}" for start, row, where in rows]
     lines = " \\\\\n".join(cases[1:-1] if table.bounded or spline.period else cases)
     outer = r"\max(0, {})" if spline.nonnegative else _MEANS[spline.link]
+    columns = list(map(_name, addends.column_names(spline)))
+    added = addends.addends(spline, "u", columns, latex.number, (r"\cos", r"\sin"), r"\,")
+    terms = [f"- {term[1:]}" if term[0] == "-" else f"+ {term}" for term in added]
     equations = [
-        (_name(spline.y_name or "y"), [outer.format("s(u)")]),
+        (_name(spline.y_name or "y"), [outer.format(r"\eta" if terms else "s(u)")]),
+        *[(r"\eta", ["s(u)", *terms])] * bool(terms),
         ("u", [_offset(spline)]),
         ("s(u)", [f"\\begin{{cases}}\n{lines}\n\\end{{cases}}"]),
     ]

@@ -38,7 +38,7 @@ class PieceTable:
         bounded = mode in ("nan", "error")
         if bounded and spline.axis.kind == "log":  # an end stays inside however its log is rounded
             edges[[0, -1]] += resolution * (1 + np.abs(edges[[0, -1]])) * [-1, 1]
-        continued = replace(spline, extrapolate="polynomial", period=None, nonnegative=False)
+        continued = replace(spline.trend, extrapolate="polynomial", period=None, nonnegative=False)
         powers = range(spline.degree + 1)
         ends = np.column_stack([continued.at(edges[[0, -1]], p) / factorial(p) for p in powers])
         inner[0] = ends[0]

@@ -2,6 +2,7 @@
 
 from leanfit.core.arrays import Floats
 from leanfit.io.exporters.symbolic import number, symbol, total
+from leanfit.kinds.spline.exporters import addends
 from leanfit.kinds.spline.exporters.pieces import PieceTable
 from leanfit.spline.model import Spline
 
@@ -15,6 +16,8 @@ def export(spline: Spline) -> str:
         u = f"log({u})"
     if spline.axis.origin:
         u = f"({u} - ({spline.axis.origin}))"
+    columns = list(map(symbol, addends.column_names(spline)))
+    added = addends.addends(spline, u, columns, number)
     if spline.period:
         first = number(table.starts[0])
         u = f"({first} + Mod({u} - {first}, {number(spline.period)}))"
@@ -27,7 +30,7 @@ def export(spline: Spline) -> str:
     *inner, end = map(number, table.starts[1:])
     tests = [*(f"{u} < {start}" for start in inner), f"{u} <= {end}", "True"]
     cases = ", ".join(f"({piece}, {test})" for piece, test in zip(pieces, tests, strict=True))
-    return _MEANS[spline.link].format(f"Piecewise({cases})") + "\n"
+    return _MEANS[spline.link].format(total([f"Piecewise({cases})", *added])) + "\n"
 
 
 def _polynomial(t: str, coefficients: Floats) -> str:

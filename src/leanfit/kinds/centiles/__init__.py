@@ -1,0 +1,1 @@
+"""How curves for several quantiles are exported, drawn, reported, and used from the command."""

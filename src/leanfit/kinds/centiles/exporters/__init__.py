@@ -1,0 +1,1 @@
+"""The exports of centiles: a module for each target."""
