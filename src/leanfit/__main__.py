@@ -1,8 +1,6 @@
 """``python -m leanfit``."""
 
-import sys
-
-from leanfit.cli import main
+from leanfit.cli import run
 
 if __name__ == "__main__":
-    sys.exit(main())
+    run()

@@ -4,11 +4,13 @@ A module that defines a command imports NumPy and everything heavier inside its 
 that ``--help`` is immediate.
 """
 
+import atexit
 import contextlib
 import os
 import sys
 import warnings
 from collections.abc import Sequence
+from typing import NoReturn
 
 from cyclopts import App, CycloptsError, Parameter
 
@@ -75,6 +77,14 @@ def main(arguments: Sequence[str] | None = None) -> int:
         notice(f"error: {_explain(error)}")
         return BAD_INPUT
     return status or 0
+
+
+def run() -> NoReturn:
+    """Be the whole program: run the command, and exit without freeing each library's objects."""
+    status: list[int] = []
+    atexit.register(lambda: status and os._exit(*status))  # registered first, so it runs last
+    status.append(main())
+    sys.exit(*status)
 
 
 def _explain(error: Exception) -> str:

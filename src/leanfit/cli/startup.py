@@ -8,17 +8,18 @@ import gc
 import os
 import sys
 import threading
+from functools import partial
 from importlib.machinery import ModuleSpec, PathFinder
+from importlib.util import module_from_spec
 from types import ModuleType
 from typing import Any
 
 DEFERRED = frozenset(
     {
-        "scipy.stats",  # which scikit-learn imports, and is a third of a small fit's time
-        "numpy.f2py",  # which SciPy's ``from numpy import *`` brings in
-        "numpy.testing",
-        "asyncio",
-        "yaml",
+        "scipy.stats",  # which scikit-learn imports, and is a quarter of a small fit's time
+        *("narwhals", "narwhals.stable", "narwhals.stable.v2"),
+        *("numpy.f2py", "numpy.testing"),  # which SciPy's ``from numpy import *`` brings in
+        *("pandas.api.typing", "pandas.testing", "scipy.spatial.transform", "asyncio", "yaml"),
     }
 )
 """Modules that a dependency imports whole, and that a fit seldom or never uses."""
@@ -35,41 +36,48 @@ def tune_process() -> None:
 
 
 class Deferrer:
-    """An import hook under which some modules run only when a name in them is first used."""
+    """An import hook under which some modules run only when a name in them is first used.
+
+    Unlike under `importlib.util.LazyLoader`, a second import does not count as a use.
+    """
 
     def __init__(self, names: frozenset[str]) -> None:
-        self._names = names
+        self._names, self._lock = names, threading.RLock()
+        self._waiting: dict[str, tuple[ModuleType, dict[str, Any]]] = {}
 
     def find_spec(self, name: str, path: Any, target: Any = None) -> ModuleSpec | None:
         spec = PathFinder.find_spec(name, path) if name in self._names else None
-        if spec and spec.loader:
-            spec.loader = _DeferredLoader(spec.loader)  # type: ignore[assignment]
+        if spec:
+            spec.loader_state, spec.loader = spec.loader, self  # type: ignore[assignment]
         return spec
 
+    def create_module(self, spec: ModuleSpec) -> None:
+        """Leave it to Python."""
 
-class _DeferredLoader:
-    """Unlike under `importlib.util.LazyLoader`, a second import does not count as a use."""
-
-    def __init__(self, loader: Any) -> None:
-        self._loader, self._lock, self._started = loader, threading.RLock(), False
-        self.create_module = loader.create_module
-
-    def exec_module(self, module: ModuleType) -> None:
-        names = vars(module)
-        names["__loader__"] = names["__spec__"].loader = self._loader
+    def exec_module(self, module: Any) -> None:
+        module.__loader__ = module.__spec__.loader = module.__spec__.loader_state
+        module.__getattr__ = partial(self._look_up, module)
         # Without its path, a package is also run before any module inside it.
-        path = {"__path__": names.pop("__path__")} if "__path__" in names else {}
+        hidden = {"__path__": vars(module).pop("__path__")} if "__path__" in vars(module) else {}
+        self._waiting[module.__name__] = module, hidden
+        for name in self._names:
+            parent, _, last = name.rpartition(".")
+            if parent == module.__name__ and (spec := self.find_spec(name, hidden["__path__"])):
+                sys.modules[name] = vars(module)[last] = module_from_spec(spec)
+                self.exec_module(sys.modules[name])
 
-        def load(name: str) -> Any:
-            with self._lock:
-                if not self._started:
-                    self._started = True
-                    names.update(path)
-                    self._loader.exec_module(module)
-            if name in names:
-                return names[name]
-            if names["__getattr__"] is not load:
-                return names["__getattr__"](name)
-            raise AttributeError(f"module {module.__name__!r} has no attribute {name!r}")
+    def _look_up(self, module: Any, name: str) -> Any:
+        before = module.__getattr__
+        self._run(module.__name__)
+        if name in vars(module) or module.__getattr__ is not before:
+            return getattr(module, name)
+        raise AttributeError(f"module {module.__name__!r} has no attribute {name!r}")
 
-        names["__getattr__"] = load
+    def _run(self, name: str) -> None:
+        with self._lock:
+            if name in self._waiting:
+                self._run(name.rpartition(".")[0])
+            if name in self._waiting:  # still, after its parent has run
+                module, hidden = self._waiting.pop(name)
+                vars(module).update(hidden)
+                vars(module)["__loader__"].exec_module(module)

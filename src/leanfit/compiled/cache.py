@@ -20,7 +20,9 @@ from typing import Any
 import llvmlite
 import numba
 import numpy as np
+from llvmlite import binding
 from numba.core import caching, compiler, config, serialize
+from numba.core.runtime import _nrt_python  # type: ignore[attr-defined]
 from numba.core.runtime.nrt import rtsys
 from numba.misc.appdirs import user_cache_dir
 
@@ -42,11 +44,12 @@ class Cache(caching.NullCache):
         self._kernel = kernel
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
-        rtsys.initialize(target_context)  # numba's allocator, which the code calls
+        _link_allocator()
         name = self._name(sig, target_context)
         for folder in _folders():
             with contextlib.suppress(Exception):  # whatever is amiss, compiling mends it
                 return compiler.CompileResult._rebuild(target_context, *_read(folder / name))
+        rtsys.initialize(target_context)
         _compiled_from.setdefault(self._kernel, fingerprint(self._kernel))
         _say("compiling for this machine, which takes some seconds. Later runs reuse it.")
         return None
@@ -70,6 +73,13 @@ class Cache(caching.NullCache):
         source = [function.__module__, function.__qualname__, self._kernel, signature]
         key = fingerprint([source, versions, settings, context.codegen().magic_tuple()])
         return f"{function.__name__}-{key[:32]}.kernel"
+
+
+@functools.cache
+def _link_allocator() -> None:
+    """Name numba's allocator to LLVM. `rtsys.initialize` also compiles what our code has in it."""
+    for name, address in _nrt_python.c_helpers.items():
+        binding.add_symbol(name if name.startswith("_") else f"NRT_{name}", address)
 
 
 def writable_folder() -> Path:

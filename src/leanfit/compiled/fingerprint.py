@@ -32,6 +32,8 @@ def fingerprint(value: Any) -> str:
 
 def _describe(value: Any, seen: dict[Any, int]) -> Any:
     """Return nested lists of text. A function or class met again is given by its number."""
+    if value is None or type(value) in (str, int, float, bool):
+        return repr(value)
     if isinstance(value, FunctionType | type | dispatcher.Dispatcher):
         if value in seen:
             return seen[value]
@@ -43,8 +45,6 @@ def _describe(value: Any, seen: dict[Any, int]) -> Any:
 def _parts(value: Any) -> str | list[Any]:
     """Return what a value is made of, or text if it has no parts."""
     match value:
-        case str() | int() | float() | None if not isinstance(value, np.generic):
-            return repr(value)
         case np.ndarray() | np.generic():
             return f"{value.dtype} {value.shape} {value.tobytes().hex()}"
         case tuple() | list():
@@ -60,7 +60,8 @@ def _parts(value: Any) -> str | list[Any]:
         case types.Type():
             return [type(value), value.key]
         case dispatcher.Dispatcher():
-            return [value.py_func, value.targetoptions, vars(value)["_compiler"].pipeline_class]
+            pipeline = _of_pipeline(vars(value)["_compiler"].pipeline_class)
+            return [value.py_func, value.targetoptions, pipeline]
         case property():
             return [value.fget]
         case type() | FunctionType() if not _in_library(value.__module__):
@@ -70,6 +71,12 @@ def _parts(value: Any) -> str | list[Any]:
         case _ if hasattr(value, "__qualname__"):
             return f"{getattr(value, '__module__', None)}.{value.__qualname__}"
     return repr(value)
+
+
+@functools.cache
+def _of_pipeline(pipeline: type) -> str:
+    """Hash the compiler only once, since it is as long as many a kernel."""
+    return fingerprint(pipeline)
 
 
 def _in_library(module: str) -> bool:
