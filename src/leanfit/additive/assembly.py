@@ -40,7 +40,7 @@ class Assembler:
 
     def model(self, basis: Basis, coefficients: Floats) -> AdditiveModel:
         """Return the model whose products are those of `basis`, in order."""
-        products = [[gene for gene in genes if gene != ONE] for genes in basis.products()[1:]]
+        products = [[gene for gene in genes if gene != ONE] for genes in basis.products[1:]]
         genes = {gene for product in products for gene in product}
         sites: dict[int, list[int]] = {}
         for gene in sorted(gene for gene in genes if gene.form != LEVEL):

@@ -11,6 +11,8 @@ from leanfit.additive.data.rows import RawRows
 from leanfit.additive.model import AdditiveModel
 from leanfit.additive.results import Findings, Summary
 from leanfit.additive.search.breeding import Breeder
+from leanfit.additive.search.charges import Charges
+from leanfit.additive.search.pilot import with_fitting_charges
 from leanfit.additive.search.population import AdditivePopulation, budgets
 from leanfit.additive.search.pricing import cross_validate
 from leanfit.additive.search.screening import Screen
@@ -56,13 +58,15 @@ def search(
     searched = rows.sample(SEARCHED)
     axes = InputAxes.of(rows.variables, rows.X[searched], settings.shapes)
     problem = rows.problem(axes, searched)
-    breeder = Breeder(problem, Screen.of(problem), settings.most_pairs)
     most = settings.most(len(problem))
+    breeder = Breeder(problem, Screen.of(problem), Charges.of(axes), settings.most_pairs)
+    breeder = with_fitting_charges(breeder, most, rng)
     pricing = cross_validate(breeder, most, settings.criterion, rng, runner)
     reach = max(settings.least, min(_EVERY, len(problem) // 5), int(1.3 * pricing.size) + 8)
     whole = problem if len(searched) == len(rows.used) else rows.problem(axes, rows.used)
     steps = (_EVERY, 1.1) if whole is problem else (8, 1.2)
-    population = AdditivePopulation(breeder, budgets(*steps, most, [settings.size, reach]))
+    ladder = budgets(*steps, most, [settings.size, reach])
+    population = AdditivePopulation(breeder, ladder, settings.search.effort)
     price = pricing.price.get(settings.criterion, pricing.price["auto"])
     _evolve(population, min(reach, most), price, rows, settings, rng, runner)
 
@@ -120,11 +124,11 @@ def _finish(
     """Return an elite as a model of all the rows, with its true errors."""
     elite = settle(problem, elite)
     misfit = problem.misfit(problem.error(elite.predictor))
+    elite = refit(
+        whole, elite.basis, elite.prior, elite.basis.combine(whole.table, elite.coefficients)
+    )
     if not (needed := np.r_[True, elite.coefficients[1:] != 0]).all():  # held at 0 by a shape
-        elite = refit(problem, elite.basis.take(needed), elite.prior, elite.predictor)
-    if whole is not problem:
-        predictor = elite.basis.combine(whole.table, elite.coefficients)
-        elite = refit(whole, elite.basis, elite.prior, predictor)
+        elite = refit(whole, elite.basis.take(needed), elite.prior, elite.predictor)
     residuals, weights = _residuals(whole, elite, rows), rows.weights[rows.used]
     rss, loss = float(weights @ residuals**2), whole.error(elite.predictor)
     member = Member(

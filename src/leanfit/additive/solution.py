@@ -11,7 +11,7 @@ import numpy as np
 from scipy import linalg, optimize
 
 from leanfit.additive.data.basis import INTERCEPT, Basis
-from leanfit.additive.data.problem import EXACT, Problem
+from leanfit.additive.data.problem import Problem
 from leanfit.core.arrays import Floats
 
 STIFFNESS = 3.0
@@ -23,7 +23,7 @@ SELECTION = 3.0
 _PRIOR_FREEDOM = 2.0  # the evidence for a term's stiffness that a new term starts with
 _PRIOR_SHARE = 0.01  # the most that the prior may weigh, as a share of the rows
 _SETTLED = 0.05  # a change in deviance, over the dispersion, that ends the reweighting
-_MOST_STEPS = 30
+_MOST_STEPS, _HALVINGS = 30, 8
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ class Prior:
 
     def penalties(self, problem: Problem, basis: Basis) -> Floats:
         """Return the multiple of each squared coefficient that is added to the deviance."""
-        stiffness = [self.stiffness.get(term, 1.0) for term in basis.terms()]
+        stiffness = [self.stiffness.get(term, 1.0) for term in basis.terms]
         penalties = self.usual(problem) * basis.roughness * stiffness
         penalties[0] = 0
         return penalties
@@ -89,12 +89,14 @@ def constant(problem: Problem) -> Solution:
 
 
 def refit(problem: Problem, basis: Basis, prior: Prior, predictor: Floats) -> Solution:
-    """Fit the products, starting from a linear predictor."""
+    """Fit the products in double precision, starting from a linear predictor."""
     gram = basis.gram(problem.table, *problem.working(predictor, prior.scale))
-    return solve(problem, basis, prior, gram)
+    return solve(problem, basis, prior, gram, exact=True)
 
 
-def solve(problem: Problem, basis: Basis, prior: Prior, gram: Floats) -> Solution:
+def solve(
+    problem: Problem, basis: Basis, prior: Prior, gram: Floats, exact: bool = False
+) -> Solution:
     """Fit the products, starting from their Gram matrix at some nearby linear predictor."""
     penalties = prior.penalties(problem, basis)
 
@@ -111,11 +113,14 @@ def solve(problem: Problem, basis: Basis, prior: Prior, gram: Floats) -> Solutio
     if problem.deviance(level, prior.scale) < best.objective:  # the first step overshot
         best = at(level[0] * np.eye(1, len(basis))[0])
     for _ in range(_MOST_STEPS):
-        gram = basis.gram(problem.table, *problem.working(best.predictor, prior.scale))
+        working = problem.working(best.predictor, prior.scale)
+        gram = basis.gram(problem.table, *working, 0 if exact else prior.usual(problem))
         step = _least_squares(gram, penalties, basis) - best.coefficients
         promise = step @ gram[:-1, :-1] @ step + penalties @ step**2
-        trials = (at(best.coefficients + step / 2**halvings) for halvings in range(_MOST_STEPS))
-        best = next((trial for trial in trials if trial.objective <= best.objective), best)
+        trials = (at(best.coefficients + step / 2**halvings) for halvings in range(_HALVINGS))
+        if (better := next((t for t in trials if t.objective <= best.objective), None)) is None:
+            break
+        best = better
         # Newton's steps converge quadratically, and a robust loss's reweighting only linearly.
         if promise < _SETTLED * prior.dispersion * (1 if problem.loss.robust else len(basis)):
             break
@@ -136,7 +141,7 @@ def _updated(problem: Problem, solution: Solution) -> Prior:
     basis, prior = solution.basis, solution.prior
     precisions = prior.penalties(problem, basis) / prior.dispersion
     freedom = 1 - precisions * np.diag(solution.covariance(problem))
-    terms = basis.terms()
+    terms = basis.terms
     energies = precisions * solution.coefficients**2 / [prior.stiffness.get(t, 1.0) for t in terms]
     totals = {term: np.full(2, _PRIOR_FREEDOM) for term in terms}
     for term, share in zip(terms, np.column_stack([SELECTION * freedom, energies]), strict=True):
@@ -148,9 +153,7 @@ def _updated(problem: Problem, solution: Solution) -> Prior:
 
 
 def _factor(gram: Floats, penalties: Floats) -> Floats:
-    """Return the Cholesky factor, with as much more on the diagonal as rounding may have taken."""
-    normal = gram[:-1, :-1] + np.diag(penalties + EXACT * np.diag(gram)[:-1])
-    return linalg.cholesky(normal, check_finite=False)
+    return linalg.cholesky(gram[:-1, :-1] + np.diag(penalties), check_finite=False)
 
 
 def _least_squares(gram: Floats, penalties: Floats, basis: Basis) -> Floats:

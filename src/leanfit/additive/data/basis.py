@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, fields
+from functools import cached_property
 from itertools import chain
 from typing import Any, NamedTuple, Self
 
@@ -19,7 +20,8 @@ LEVEL = len(forms.CURVES)
 CORRELATION_LENGTH = 0.3
 """The prior's, as a share of an axis's sites."""
 
-_BLOCK = 512  # rows evaluated at a time, so that they stay in the cache
+_ROUNDING = {np.float32: 4e-6, np.float64: 1e-13}  # of a Gram matrix, relative to its diagonal
+_BLOCK = 1024  # rows evaluated at a time, so that they stay in the cache
 
 
 class Gene(NamedTuple):
@@ -92,11 +94,13 @@ class Basis:
     def take(self, chosen: Ints | Bools) -> Self:
         return type(self)(*(getattr(self, each.name)[chosen] for each in fields(self)))
 
+    @cached_property
     def products(self) -> list[Genes]:
         return [(Gene(*first), Gene(*second)) for first, second in self.genes.tolist()]
 
+    @cached_property
     def terms(self) -> list[tuple[int, int]]:
-        """Return each product's columns, which name its term."""
+        """Each product's columns, which name its term."""
         return list(map(tuple, self.columns.tolist()))
 
     def knot_numbers(self) -> Ints:
@@ -107,7 +111,7 @@ class Basis:
         numbers = self.genes[..., :1] * (places.max() + 1) + places
         return np.where(counts, numbers, -1).reshape(len(self), 6)
 
-    @property
+    @cached_property
     def size(self) -> int:
         """The number of coefficients and distinct knots."""
         knots = self.knot_numbers()
@@ -125,13 +129,19 @@ class Basis:
         """Return the weighted sum of the products at each row."""
         return np.concatenate([coefficients @ values for _, values in self.blocks(table)])
 
-    def gram(self, table: Floats, responses: Floats, weights: Floats) -> Floats:
-        """Return the weighted inner products of the products and, last, the responses."""
+    def gram(self, table: Floats, responses: Floats, weights: Floats, ridge: float = 0) -> Floats:
+        """Return the weighted inner products of the products and, last, the responses.
+
+        If a `ridge` will hide the rounding, they are taken in single precision, at twice the speed.
+        The diagonal is raised by what rounding may have cost, so the result is positive definite.
+        """
+        precision = np.float32 if ridge > 2 * _ROUNDING[np.float32] * weights.sum() else np.float64
         gram, roots = np.zeros((len(self) + 1, len(self) + 1)), np.sqrt(weights)
         for rows, values in self.blocks(table, spare=1):
             values[-1] = responses[rows]
-            values *= roots[rows]
-            gram += values @ values.T
+            weighted = np.multiply(values, roots[rows], out=np.empty(values.shape, precision))
+            gram += weighted @ weighted.T
+        gram[np.diag_indices(len(gram))] *= 1 + _ROUNDING[precision]
         return gram
 
 

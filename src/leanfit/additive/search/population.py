@@ -8,7 +8,8 @@ from leanfit.additive.search.breeding import Breeder
 from leanfit.additive.solution import Solution, constant, settle
 from leanfit.core.arrays import Floats, Ints
 
-PATIENCE, WORK, ROOT = 1, 160, 4
+GENERATIONS = 5
+"""The most that one budget gets, at effort 1. Among so many products, some gain is always found."""
 
 
 def budgets(every: int, ratio: float, most: int, also: Sequence[int | None] = ()) -> list[int]:
@@ -24,19 +25,20 @@ class AdditivePopulation:
     An elite keeps the prior that it was seeded with, so that its children compete on equal terms.
     """
 
-    def __init__(self, breeder: Breeder, budgets: Sequence[int]) -> None:
+    def __init__(self, breeder: Breeder, budgets: Sequence[int], effort: float = 1) -> None:
         self.breeder, self.budgets = breeder, budgets
-        self._generations = [0] * len(budgets)
+        self._generations, self._most = [0] * len(budgets), GENERATIONS * effort
         self.elites = [constant(breeder.problem)]
         self._merits = [breeder.merit(self.elites[0])]
 
     @property
     def patience(self) -> int:
-        return PATIENCE
+        return 1
 
     @property
     def losses(self) -> Floats:
-        return np.exp(np.array(self._merits) / len(self.breeder.problem) / ROOT)
+        """The fourth root of each elite's loss, so that only a gain near 1% counts as progress."""
+        return np.exp(np.array(self._merits) / (4 * len(self.breeder.problem)))
 
     @property
     def sizes(self) -> Ints:
@@ -55,9 +57,7 @@ class AdditivePopulation:
             self._merits.append(self.breeder.merit(self.elites[-1]))
 
     def tasks(self, sizes: Ints, rng: np.random.Generator) -> list[Ints]:
-        due = [
-            p for p in sizes if p and self._generations[p] < 1 + WORK // max(self.budgets[p], 40)
-        ]
+        due = (place for place in sizes if place and self._generations[place] < self._most)
         return [np.array([place]) for place in due]
 
     def breed(self, sizes: Ints, rng: np.random.Generator) -> tuple[int, Solution]:

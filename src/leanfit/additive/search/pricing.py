@@ -20,7 +20,8 @@ FOLDS = 5
 THRIFT = 0.015
 """Under "auto", a model that is 1% larger must lose this many percent less on held-out rows."""
 
-_ENOUGH = 4000  # held-out rows, past which no further fold is tested
+_STEP = 1.35  # from one size on a fold's front to the next
+_ENOUGH = 2400  # held-out rows, past which no further fold is tested
 _SMOOTHING = 1.5  # neighbouring prices over which the noisy held-out loss is averaged
 _PRICES = np.geomspace(0.25, 4096, 71)
 
@@ -71,7 +72,7 @@ def cross_validate(
     breeder: Breeder, most: int, criterion: str, rng: np.random.Generator, runner: Runner
 ) -> Pricing:
     """Grow the folds' fronts until they are well past the size that is picked, or reach `most`."""
-    rows, ladder = len(breeder.problem), budgets(4, 1.25, most)
+    rows, ladder = len(breeder.problem), budgets(3, _STEP, most)
     if rows < 2:
         return Pricing({"auto": 0.0, "cv": 0.0}, 1, [])
     # The rows are in order of y, so a fold that takes one of every five has its share of each part.
@@ -88,7 +89,7 @@ def cross_validate(
     for budget in ladder:
         runner.map(Fold.grow, folds)
         _, size = _best(folds, 0.0 if criterion == "cv" else THRIFT, rows)
-        runner.report("cross-validating", budget, needed := 1.7 * size + 8)
+        runner.report("cross-validating", budget, needed := 1.5 * size + 8)
         if budget >= needed:
             break
     return Pricing(
@@ -104,6 +105,6 @@ def _best(folds: list[Fold], thrift: float, rows: int) -> tuple[float, float]:
     held = sum(len(fold.held_out) for fold in folds)
     scores = np.log(errors / held + 1e-12) + thrift * np.log(sizes)
     scores = gaussian_filter1d(scores, _SMOOTHING, mode="nearest", truncate=2)
-    tied = np.flatnonzero(scores <= scores.min() + 1e-9)
-    best = tied[np.argmin(np.abs(np.log(_PRICES[tied] / np.log(rows + 1))))]  # nearest to BIC's
+    # Where the rows cannot tell, a wide log-normal prior leads to the price that BIC would set.
+    best = np.argmin(held * scores + np.log(_PRICES / np.log(rows + 1)) ** 2)
     return _PRICES[best], sizes[best]

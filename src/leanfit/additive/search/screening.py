@@ -6,7 +6,7 @@ binned, trying every product of two dictionaries costs the same whatever the num
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
-from itertools import combinations
+from itertools import chain, combinations
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -22,6 +22,8 @@ from leanfit.core.arrays import Bools, Floats, Ints
 _OLD_PAIRS, _NEW_PAIRS = 12, 8  # screened at a time
 _PER_AXIS, _PER_PAIR = 4, 8  # candidates
 _KEPT = 96  # of all the single axes' candidates, and of all the pairs'
+_BROAD = 4  # the lines and parabolas, with which a dictionary of curves begins
+_SAMPLED = 80  # of a dictionary's factors, for screening pairs
 _MOST_AXES = 48  # among which new pairs are sought at a time
 _PROBES = 3  # broad factors on each axis, whose products rank the new pairs
 
@@ -34,6 +36,15 @@ class Dictionary(NamedTuple):
     values: NDArray[np.float32]
     roughness: NDArray[np.float32]
     signs: Bools
+
+    def sample(self, rng: np.random.Generator) -> "Dictionary":
+        """Return the lines and parabolas, and some of the other factors at random."""
+        if len(self.genes) <= _SAMPLED:
+            return self
+        kept = np.arange(_SAMPLED)
+        kept[_BROAD:] = _BROAD + rng.permutation(len(self.genes) - _BROAD)[: _SAMPLED - _BROAD]
+        genes = [self.genes[place] for place in kept.tolist()]
+        return Dictionary(genes, self.centres, *(array[kept] for array in self[2:]))
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,13 +73,15 @@ class Screen:
         weights: Floats,
         penalty: float,
         pairs: Collection[tuple[int, int]],
+        rng: np.random.Generator,
     ) -> list[Genes]:
         """Return the products of single axes and of these pairs that would gain most alone."""
         pulls = residuals * weights
         scale = np.abs(pulls).max() or 1.0
         sums = (pulls / scale, weights / weights.sum(), penalty / weights.sum())
         singles = [each for axis in range(len(self.axes)) for each in self._single(axis, *sums)]
-        double = [each for pair in pairs for each in self._double(*pair, *sums)]
+        some = {axis: self.dictionaries[axis].sample(rng) for axis in sorted({*chain(*pairs)})}
+        double = [each for i, j in pairs for each in self._double(some[i], some[j], *sums)]
         ranked = (sorted(found, reverse=True)[:_KEPT] for found in (singles, double))
         return [genes for found in ranked for _, genes in found]
 
@@ -122,12 +135,12 @@ class Screen:
         count = _PER_AXIS if self.axes[axis].kind == "number" else _KEPT // 4
         best = np.argsort(-gains)[:count]
         yield from ((gains[place], (ONE, genes[place])) for place in best)
-        yield from ((gains[best[0]], (ONE, gene)) for gene in genes[:3])
+        yield from ((gains[best[0]], (ONE, gene)) for gene in genes[:_BROAD])
 
     def _double(
-        self, first: int, second: int, pulls: Floats, weights: Floats, penalty: float
+        self, left: Dictionary, right: Dictionary, pulls: Floats, weights: Floats, penalty: float
     ) -> Iterator[tuple[float, Genes]]:
-        left, right = self.dictionaries[first], self.dictionaries[second]
+        first, second = left.genes[0].axis, right.genes[0].axis
         shape = len(left.centres), len(right.centres)
         cells = self.bins[first] * shape[1] + self.bins[second]
         pull, mass = (
@@ -145,7 +158,7 @@ class Screen:
         partners = gains.argmax(axis=1)
         best = gains[np.arange(len(gains)), partners]
         # Neighbours in the ranking are much alike, so the picks are spread out.
-        for place in np.argsort(-best)[: 3 * _PER_PAIR : 3]:
+        for place in np.argsort(-best)[: 2 * _PER_PAIR : 2]:
             yield best[place], (left.genes[place], right.genes[partners[place]])
         yield best.max(), (left.genes[0], right.genes[0])
 

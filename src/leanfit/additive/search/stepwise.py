@@ -70,8 +70,8 @@ def select(
     state = _State(swept, chosen, users, barred, least, signs, pivots, line)
     best, lowest = chosen.copy(), np.inf
     for kick in [barred.copy(), *kicks]:
-        if not np.isfinite(lowest) or (kick & best).any():
-            found = _descend(state, resources, budget, best, kick)
+        if (first := not np.isfinite(lowest)) or (kick & best).any():
+            found = _descend(state, resources, budget, 2 + first * budget // 16, best, kick)
             if found < lowest:
                 best, lowest = chosen.copy(), found
     return best
@@ -90,15 +90,20 @@ def _swept(gram: Floats, start: int) -> Floats:
 
 
 @kernel
-def _descend(state: _State, resources: Resources, budget: int, start: Bools, kick: Bools) -> float:
-    """Go to `start` less the `kick`, improve on that, and return the loss times the tolls."""
+def _descend(
+    state: _State, resources: Resources, budget: int, excess: int, start: Bools, kick: Bools
+) -> float:
+    """Go to `start` less the `kick`, improve on that, and return the loss times the tolls.
+
+    It first grows past the budget by `excess`, since some products help only together.
+    """
     for entering in range(2):
         for product in range(1, len(start)):
             wanted = start[product] and not kick[product]
             if wanted == entering and state.chosen[product] != wanted:
                 _sweep(state, resources, product)
             state.barred[product] = kick[product]
-    _grow(state, resources, budget + 2 + budget // 16)
+    _grow(state, resources, budget + excess)
     for product in range(len(start)):
         state.barred[product] = False
     for _ in range(len(start)):
