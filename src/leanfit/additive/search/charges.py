@@ -5,13 +5,13 @@ log of the number of inputs, which is Bonferroni's allowance for taking the best
 and George, 1994).
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
 from leanfit.additive.data.axes import InputAxes
-from leanfit.additive.data.basis import Basis
+from leanfit.additive.data.basis import LEVEL, Basis
 from leanfit.additive.forms import RAMP
 from leanfit.core.arrays import Floats, Ints
 
@@ -27,11 +27,23 @@ PAIR = 4.0
 
 @dataclass(frozen=True, eq=False)
 class Charges:
-    """The charges for one table, the first two of them by column."""
+    """The charges for one table.
+
+    Attributes
+    ----------
+    inputs, curves : ndarray
+        By column.
+    binary : tuple of int
+        The axes with two values, whose one term is as plain as a line.
+    saturating : tuple of int
+        The columns whose plain term may level off, since a straight line would follow their tails.
+    """
 
     inputs: Floats
     curves: Floats
     pair: float
+    binary: tuple[int, ...]
+    saturating: tuple[int, ...] = ()
 
     @classmethod
     def of(cls, axes: InputAxes) -> Self:
@@ -40,14 +52,22 @@ class Charges:
         for axis in axes.axes:
             if axis.kind == "level":  # here the levels are what there is to try
                 curves[axis.column] = 2 * np.log(len(axis.sites) - 1)
-        return cls(np.full(len(curves), INPUT + allowance), curves, PAIR + allowance)
+        binary = tuple(np.flatnonzero(axes.last == 1).tolist())
+        return cls(np.full(len(curves), INPUT + allowance), curves, PAIR + allowance, binary)
+
+    def waived(self, skewed: Ints) -> Self:
+        """Return charges under which plain terms are free, and the others cost as before."""
+        curves, saturating = self.inputs + self.curves, tuple(skewed.tolist())
+        return replace(self, inputs=0 * self.inputs, curves=curves, saturating=saturating)
 
     def incurred(self, basis: Basis) -> tuple[Ints, Floats]:
         """Number the charges that a basis incurs. Return each product's five, and their amounts."""
         columns, count = basis.columns, len(self.inputs)
         form, paired = basis.genes[..., 1], columns[:, :1] >= 0
-        straight = (form == RAMP) & ~basis.inside.any(axis=-1) & ~paired
-        curves = np.where(straight | (columns < 0), -1, count + columns)
+        starts, levels_off = basis.inside[..., 0], basis.inside[..., 1]
+        plain = (form == RAMP) & ~starts & (~levels_off | np.isin(columns, self.saturating))
+        plain |= (form == LEVEL) & np.isin(basis.genes[..., 0], self.binary)
+        curves = np.where((plain & ~paired) | (columns < 0), -1, count + columns)
         pairs = np.where(paired, count * (2 + columns[:, :1]) + columns[:, 1:], -1)
         numbers, distinct = renumbered(np.c_[columns, curves, pairs])
         return numbers, np.r_[self.inputs, self.curves, self.pair][np.minimum(distinct, 2 * count)]

@@ -20,7 +20,7 @@ from leanfit.additive.search.variation import curve
 from leanfit.core.arrays import Bools, Floats, Ints
 
 _OLD_PAIRS, _NEW_PAIRS = 12, 8  # screened at a time
-_PER_AXIS, _PER_PAIR = 4, 8  # candidates
+_PER_AXIS, _PER_PAIR, _LEVELS = 4, 8, 24  # candidates
 _KEPT = 96  # of all the single axes' candidates, and of all the pairs'
 _BROAD = 4  # the lines and parabolas, with which a dictionary of curves begins
 _SAMPLED = 80  # of a dictionary's factors, for screening pairs
@@ -132,10 +132,21 @@ class Screen:
         inner = values @ pull
         gains = inner**2 / (np.abs(values**2 @ mass - (values @ mass) ** 2) + penalty * roughness)
         gains *= np.where(inner > 0, signs[:, 1], signs[:, 0])
-        count = _PER_AXIS if self.axes[axis].kind == "number" else _KEPT // 4
-        best = np.argsort(-gains)[:count]
-        yield from ((gains[place], (ONE, genes[place])) for place in best)
-        yield from ((gains[best[0]], (ONE, gene)) for gene in genes[:_BROAD])
+        if self.axes[axis].kind != "number":
+            yield from (
+                (gains[place], (ONE, genes[place])) for place in np.argsort(-gains)[:_LEVELS]
+            )
+            return
+        # The best plain factor comes first, since it costs least. An axis's candidates are much
+        # alike, so each counts for less than the one before, which leaves room for other axes.
+        plain = np.r_[0, _BROAD : _BROAD + 2 * (len(centres) - 2)]
+        places = [
+            plain[gains[plain].argmax()],
+            *np.argsort(-gains)[:_PER_AXIS],
+            *range(_BROAD)[: len(genes)],
+        ]
+        for rank, place in enumerate(dict.fromkeys(places), 1):
+            yield gains[places[rank > 1]] / rank**2, (ONE, genes[place])
 
     def _double(
         self, left: Dictionary, right: Dictionary, pulls: Floats, weights: Floats, penalty: float
@@ -184,15 +195,14 @@ def _dictionary(axes: InputAxes, axis: int) -> Dictionary:
 
 
 def _curves(axis: int, grid: list[int]) -> Iterator[Gene | None]:
-    """Yield the lines and parabolas, and then curves of each width that overlap by half."""
+    """Yield the lines and parabolas, the ramps that level off, and then all other widths."""
     last, cells = grid[-1], len(grid) - 1
     for form in (RAMP, BEND):
         yield curve(axis, last, form, 0, last, last)
         yield curve(axis, last, form, last, 0, 0)
-    for site in grid[1:-1]:
-        for end in (0, last):
-            yield curve(axis, last, RAMP, site, end, end)
-            yield curve(axis, last, RAMP, end, site, site)
+    stretches = [(end, site) for site in grid[1:-1] for end in (0, last)]
+    yield from (curve(axis, last, RAMP, end, site, site) for end, site in stretches)
+    yield from (curve(axis, last, RAMP, site, end, end) for end, site in stretches)
     for width in (2**power for power in range(cells.bit_length() - 1)):
         for centre in range(0, cells + 1, max(width // 2, 1)):
             a, b, c = (grid[min(max(centre + step, 0), cells)] for step in (-width, 0, width))

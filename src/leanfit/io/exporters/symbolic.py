@@ -17,3 +17,9 @@ def total(terms: Iterable[str]) -> str:
     """Return a sum. A long chain of + would pass the depth that Python can parse."""
     terms = list(terms)
     return f"Add({', '.join(terms)})" if len(terms) > 1 else next(iter(terms), "0")
+
+
+def mean(link: str, predictor: str) -> str:
+    """Return the expression whose value under the link is `predictor`."""
+    means = {"identity": "{}", "log": "exp({})", "logit": "1/(1 + exp(-{}))"}
+    return means[link].format(predictor)

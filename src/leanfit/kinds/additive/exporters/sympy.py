@@ -2,11 +2,9 @@
 
 from leanfit.additive.factors import CurveFactor, Factor
 from leanfit.additive.model import AdditiveModel
-from leanfit.io.exporters.symbolic import number, symbol, total
+from leanfit.io.exporters.symbolic import mean, number, symbol, total
 from leanfit.kinds.additive import description
 from leanfit.kinds.additive.exporters.formula import Stretch, curve_text
-
-_MEANS = {"identity": "{}", "log": "exp({})", "logit": "1/(1 + exp(-{}))"}
 
 
 def export(model: AdditiveModel) -> str:
@@ -30,4 +28,4 @@ def export(model: AdditiveModel) -> str:
         "*".join([number(product.coefficient), *map(written, product.factors)])
         for product in model.products
     )
-    return _MEANS[model.link].format(total([number(model.intercept), *products])) + "\n"
+    return mean(model.link, total([number(model.intercept), *products])) + "\n"

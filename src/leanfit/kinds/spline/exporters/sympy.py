@@ -1,12 +1,10 @@
 """A spline as an expression for SymPy."""
 
 from leanfit.core.arrays import Floats
-from leanfit.io.exporters.symbolic import number, symbol, total
+from leanfit.io.exporters.symbolic import mean, number, symbol, total
 from leanfit.kinds.spline.exporters import addends
 from leanfit.kinds.spline.exporters.pieces import PieceTable
 from leanfit.spline.model import Spline
-
-_MEANS = {"identity": "{}", "log": "exp({})", "logit": "1/(1 + exp(-{}))"}
 
 
 def export(spline: Spline) -> str:
@@ -30,7 +28,7 @@ def export(spline: Spline) -> str:
     *inner, end = map(number, table.starts[1:])
     tests = [*(f"{u} < {start}" for start in inner), f"{u} <= {end}", "True"]
     cases = ", ".join(f"({piece}, {test})" for piece, test in zip(pieces, tests, strict=True))
-    return _MEANS[spline.link].format(total([f"Piecewise({cases})", *added])) + "\n"
+    return mean(spline.link, total([f"Piecewise({cases})", *added])) + "\n"
 
 
 def _polynomial(t: str, coefficients: Floats) -> str:
