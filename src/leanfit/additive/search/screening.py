@@ -44,7 +44,9 @@ class Dictionary(NamedTuple):
         kept = np.arange(_SAMPLED)
         kept[_BROAD:] = _BROAD + rng.permutation(len(self.genes) - _BROAD)[: _SAMPLED - _BROAD]
         genes = [self.genes[place] for place in kept.tolist()]
-        return Dictionary(genes, self.centres, *(array[kept] for array in self[2:]))
+        return Dictionary(
+            genes, self.centres, self.values[kept], self.roughness[kept], self.signs[kept]
+        )
 
 
 @dataclass(frozen=True, eq=False)
