@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from leanfit import SplineRegressor, export, load, report
-from leanfit.io.reports.chart import Chart, Curve, Panel, Points, Scale
+from leanfit.io.reports.chart import Band, Chart, Curve, Panel, Points, Scale
 from tests.samples import HOSTILE
 
 BROWSER = shutil.which("chromium") or shutil.which("chromium-browser")
@@ -183,6 +183,7 @@ def test_log_axes_categories_and_tiny_ranges_get_their_ticks(visit, fit, monkeyp
                 x=Scale("site", categories=names),
                 y=Scale("effect"),
                 curves=[Curve(np.arange(3), np.array([1, 2, 4]), joined=False)],
+                band=Band(np.arange(3), np.array([0, 1, 2]), np.array([2, 3, 5])),
                 levels={"tolerance": [3]},
             ),
         ]
@@ -196,4 +197,6 @@ def test_log_axes_categories_and_tiny_ranges_get_their_ticks(visit, fit, monkeyp
     assert is_whole(page.locator("canvas").nth(1))
     assert "7" in ticks(page, 2, up=True)
     page.mouse.move(*place(page, 0.85, 0.1, plot=3))
-    assert page.locator("output").last.inner_text() == "site = south, model = 4"
+    assert page.locator("output").last.inner_text() == (
+        "site = south, interval from = 2, interval to = 5, model = 4"
+    )

@@ -14,7 +14,8 @@ _BINNED = 100_000  # rows, which is enough to be searched in bins
 def jobs() -> dict[str, Callable[[], object]]:
     """Return the jobs, which share few kernels."""
     degrees = range(MAX_TUNED_DEGREE, -1, -1)
-    return {"constraints": _constrained} | {f"degree {k}": partial(_plain, k) for k in degrees}
+    plain = {f"degree {degree}": partial(_plain, degree) for degree in degrees}
+    return {"constraints": _constrained, **plain, "centiles and seasons": _generalized}
 
 
 def _fit(rows: int = 60, **settings: object) -> SplineRegressor:
@@ -31,3 +32,9 @@ def _plain(degree: int) -> None:
 def _constrained() -> None:
     _fit(degree=1, shape="increasing", knot_step=0.1).with_intervals()
     _fit(degree=1, loss="max", tolerance=0.5)
+    _fit(degree=1, loss="max", tolerance=0.5, shape="increasing")
+
+
+def _generalized() -> None:
+    _fit(degree=1, loss="quantile", quantile=[0.1, 0.9])
+    _fit(degree=1, season=0.2).with_intervals()

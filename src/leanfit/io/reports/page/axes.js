@@ -13,7 +13,8 @@ function spell(value, error = 0) {
   const digits = Math.floor(Math.log10(Math.abs(value))) - Math.ceil(Math.log10(2 * error)) + 1;
   const tidy = Number(value.toPrecision(Math.min(Math.max(digits, 1), 15)));
   const [plain, scientific] = [String(tidy), tidy.toExponential()];
-  return scientific.length + 2 < plain.length ? scientific : plain;
+  const extreme = Math.abs(tidy) < 1e-4 || Math.abs(tidy) >= 1e10;
+  return extreme && scientific.length < plain.length ? scientific : plain;
 }
 
 /** Return a value on a scale as a category, a date or a number. */

@@ -133,7 +133,8 @@ function offerFiles({ size, files }) {
   again.replaceChildren();
   if (size === "average") return;
   const code = (textContent) => Object.assign(document.createElement("code"), { textContent });
-  again.append("To choose it, add ", code(`--size ${size}`), " to the command, or call ");
+  const instead = fit.tolerance === null ? "" : " in place of the tolerance";
+  again.append("To choose it, give the command ", code(`--size ${size}`), `${instead}, or call `);
   again.append(code(`fit.select(size=${size})`), ".");
 }
 

@@ -2,6 +2,7 @@
 
 const isScatter = ({ role }) => role === "rows" || role === "marked";
 const isDotted = (series) => isScatter(series) || series.role === "dots";
+const isBand = ({ role }) => role === "low" || role === "high";
 const placesOf = ({ x, y }) => [...x.keys()].filter((i) => Number.isFinite(x[i] + y[i]));
 
 /** Return uPlot's table: one ascending x, ties and all, and a column with gaps for each series. */
@@ -12,8 +13,9 @@ function aligned(series) {
   return [entries.map(([x]) => x), ...series.map(column)];
 }
 
-function seriesOptions(series) {
+function seriesOptions({ x: { categories } }, series) {
   const stroke = colour(series.tint);
+  if (categories?.length && isBand(series)) return { points: { show: false }, paths: () => null };
   if (isDotted(series)) {
     const size = { rows: series.x.length > 500 ? 3 : 5, marked: 7, dots: 8 }[series.role];
     const points = { show: true, size: series.size ?? size, width: 0, fill: stroke };
@@ -72,6 +74,22 @@ function drawRules(u, { marks, levels }) {
   ctx.restore();
 }
 
+/** Draw a band over categories as a bar for each, since nothing lies between them. */
+function drawBars(u, { x, series }) {
+  const [low, high] = series.filter(isBand);
+  if (!low || !x.categories.length) return;
+  const { ctx, bbox } = u;
+  const width = Math.min(24 * uPlot.pxRatio, (0.6 * bbox.width) / x.categories.length);
+  ctx.save();
+  ctx.clip(new Path2D(`M${bbox.left} ${bbox.top}h${bbox.width}v${bbox.height}H${bbox.left}z`));
+  ctx.fillStyle = `${colour(low.tint)}60`;
+  for (const i of placesOf(low)) {
+    const [top, bottom] = [high, low].map(({ y }) => u.valToPos(y[i], "y", true));
+    ctx.fillRect(u.valToPos(low.x[i], "x", true) - width / 2, top, width, bottom - top);
+  }
+  ctx.restore();
+}
+
 /** Return the rows in view along x that lie above or below the plot, as [x, y]. */
 function offScale(spec, { x: [from, to], y: [low, high] }) {
   return spec.series
@@ -104,7 +122,9 @@ function drawPlot(parent, spec, { height, ranges, gutter = Number, ticksAcross =
   const room = 0.75 * parent.clientWidth; // about what the axes leave
   const [across, up] = [axisOptions(spec.x, true, room), axisOptions(spec.y, false)];
   const bands = spec.series.flatMap(({ role, tint }, k) =>
-    role === "low" ? [{ series: [k + 2, k + 1], fill: `${colour(tint)}40` }] : [],
+    role === "low" && !spec.x.categories.length
+      ? [{ series: [k + 2, k + 1], fill: `${colour(tint)}40` }]
+      : [],
   );
   const options = {
     width: parent.clientWidth,
@@ -116,11 +136,14 @@ function drawPlot(parent, spec, { height, ranges, gutter = Number, ticksAcross =
       ticksAcross ? across : { ...across, size: 0, values: () => [], ticks: { show: false } },
       { ...up, size: (...given) => gutter(up.size(...given)) },
     ],
-    series: [{}, ...spec.series.map(seriesOptions)],
+    series: [{}, ...spec.series.map((each) => seriesOptions(spec, each))],
     bands,
     legend: { show: false },
     cursor: { show: false },
-    hooks: { drawAxes: [(u) => drawRules(u, spec)], draw: [(u) => drawOffScale(u, spec, ranges)] },
+    hooks: {
+      drawAxes: [(u) => drawRules(u, spec), (u) => drawBars(u, spec)],
+      draw: [(u) => drawOffScale(u, spec, ranges)],
+    },
   };
   return new uPlot(options, aligned(spec.series), parent);
 }
