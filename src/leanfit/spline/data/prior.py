@@ -116,9 +116,11 @@ def held(
 def holes(x: Floats) -> Bools:
     """Mark the gaps that are far wider than the two on one side of them, and not tiny."""
     gaps = np.diff(x)
-    padded = np.concatenate([[np.inf] * 2, gaps, [np.inf] * 2])
-    beside = np.minimum(padded[:-4] + padded[1:-3], padded[3:-1] + padded[4:]) / 2
-    return (gaps > _HOLE * beside) & (gaps > (x[-1] - x[0]) / 200)
+    marked = gaps > (x[-1] - x[0]) / 200
+    i, padded = np.flatnonzero(marked), np.concatenate([[np.inf] * 2, gaps, [np.inf] * 2])
+    beside = np.minimum(padded[i] + padded[i + 1], padded[i + 3] + padded[i + 4]) / 2
+    marked[i] = gaps[i] > _HOLE * beside
+    return marked
 
 
 def wide(x: Floats, degree: int) -> Bools:

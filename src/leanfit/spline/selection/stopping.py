@@ -38,6 +38,7 @@ class Judge:
         self._problem, self._request, self._elites = problem, request, elites
         self._known: dict[int, tuple[float, Floats]] = {}
         self._hopeful = isinstance(request.search, Memetic) and request.max_size is None
+        self._last = np.empty(0), 0
         self._within = functools.cache(self._is_within)
 
     def wanted(self, losses: Floats) -> int:
@@ -48,7 +49,15 @@ class Judge:
             return min(len(losses), len(problem.fixed) + (problem.degree + 1) * pins)
         if self._request.tolerance is not None:
             return self._by_tolerance(losses, self._request.tolerance)
-        summary = self.summary(losses)
+        before, answer = self._last
+        ratio = 1 + 1 / len(problem.rows)  # a change of 1 in the deviance
+        if len(before) != len(losses) or (before > ratio * losses).any():
+            answer = self._by_score(losses)
+            self._last = losses.copy(), answer
+        return answer
+
+    def _by_score(self, losses: Floats) -> int:
+        problem, summary = self._problem, self.summary(losses)
         terms = scores.Terms.of(problem, summary)
         found, lacking = terms.scores()
         lacking = lacking and len(losses) < problem.even_fits[0][-1]
