@@ -21,8 +21,8 @@ from leanfit.spline.selection.scores import SizePrior
 
 FALSE_KNOTS = {0: 0.01, 1: 0.01, 3: 0.02}
 """By degree, the share of true splines that may get a knot too many."""
-PARSIMONY = 0.25
-"""The power of a model's size that multiplies its error: 10% more numbers must buy 2.5%."""
+PARSIMONY = 0.1
+"""The power of a model's size that multiplies its error: 10% more numbers must buy 1%."""
 
 
 class Case(NamedTuple):

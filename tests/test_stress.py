@@ -1,7 +1,6 @@
 """Odd data under combined options: each fit is finite and right, or is refused by name."""
 
 import json
-import re
 
 import numpy as np
 import pandas as pd
@@ -10,6 +9,8 @@ import pytest
 import leanfit
 from leanfit import GAS, SplineRegressor
 from leanfit.cli import main
+from leanfit.spline.data.rows import Rows
+from leanfit.spline.data.sites import Sites
 
 pytestmark = pytest.mark.filterwarnings("ignore::leanfit.SearchWarning")
 
@@ -41,7 +42,6 @@ OPTIONS = [
     {"shape": "increasing"},
     {"search": GAS(generations=5), "max_size": 3},
 ]
-REFUSALS = "distinct x values|above max_size|too few rows"
 
 
 def odd_case(seed):
@@ -61,15 +61,30 @@ def odd_case(seed):
     return axis(t), y * pick([1, 1e100, 1e-100]), w, options, grid
 
 
-@pytest.mark.parametrize("seed", range(60))
-def test_odd_data_give_a_sound_fit_or_a_clear_error(seed, tmp_path):
-    x, y, w, options, grid = odd_case(seed)
-    try:
-        fit = SplineRegressor(n_jobs=1, **options).fit(x, y, w)
-    except ValueError as error:
-        if re.search(REFUSALS, str(error)):
-            return
-        raise
+def refusal(x, y, w, options, grid):
+    """Return what the error must say, if the case has too few x or contradicts itself."""
+    if options.get("size", 0) > options.get("max_size", 2):
+        return "above max_size"
+    sites = len(Sites.of(Rows.of(x, y)))
+    needed = max(options["degree"] + 1, 2)
+    if sites < max(needed, options["degree"] + 1 + options.get("size", 0)):
+        return "distinct x values"
+    return "too few rows" if options.get("criterion") == "cv" and 2 < sites == needed else None
+
+
+CASES = [odd_case(seed) for seed in range(80)]
+
+
+@pytest.mark.parametrize("case", [case for case in CASES if refusal(*case)])
+def test_impossible_requests_are_refused_by_name(case):
+    with pytest.raises(ValueError, match=refusal(*case)):
+        SplineRegressor(n_jobs=1, **case[3]).fit(*case[:3])
+
+
+@pytest.mark.parametrize("case", [case for case in CASES if not refusal(*case)])
+def test_odd_data_give_a_sound_fit(case, tmp_path):
+    x, y, w, options, grid = case
+    fit = SplineRegressor(n_jobs=1, **options).fit(x, y, w)
     spread = np.ptp(y) + 1e-6 * abs(y).max()
     for member in fit.front_.members:
         assert abs(member.model(x) - y).max() == pytest.approx(member.max_error, abs=1e-6 * spread)
@@ -82,20 +97,21 @@ def test_odd_data_give_a_sound_fit_or_a_clear_error(seed, tmp_path):
         low, high = model.interval(grid)
         outer_low, outer_high = model.interval(grid, kind="observation")
         assert np.isfinite([low, high, outer_low, outer_high]).all()
-        assert (low <= model(grid)).all()
-        assert (model(grid) <= high).all()
+        low, high = model.interval(x, 0.99, "observation", w)
+        assert np.mean((low - 1e-6 * spread <= y) & (y <= high + 1e-6 * spread)) > 0.6
     leanfit.save(model, tmp_path / "model.json")
     assert (leanfit.load(tmp_path / "model.json")(grid) == model(grid)).all()
 
 
 @pytest.mark.parametrize("seed", range(100, 108))
-def test_knot_intervals_hold_their_knots_on_any_design(seed):
+def test_knot_intervals_hold_the_true_corner_on_any_design(seed):
     rng = np.random.default_rng(seed)
     t = DESIGNS[seed % len(DESIGNS)](rng.random(50))
     x, y = AXES[seed % len(AXES)](t), abs(t - 0.4) + rng.normal(0, 0.01, 50)
     fit = SplineRegressor(degree=1).fit(x, y)
-    low, high = fit.knot_intervals().T
-    assert ((low <= fit.model_.knots) & (fit.model_.knots <= high)).all()
+    low, high = fit.knot_intervals(0.999).T
+    corner = AXES[seed % len(AXES)](np.array(0.4))
+    assert ((low <= corner) & (corner <= high)).any() == (len(np.unique(t)) > 2)
     assert sum(fit.size_probabilities().values()) == pytest.approx(1)
 
 

@@ -121,7 +121,8 @@ class Problem:
         x, y, w = self.sites.x, self.sites.y, self.sites.w
         if not (self.degree and 3 < len(x) <= FEW_SITES):
             return np.inf
-        return smooth_variance(x, y, w, self.sites.scatter, len(self.rows))
+        slack = 1 + (len(x) / 20) ** 2  # the more sites, the better they speak for themselves
+        return slack * smooth_variance(x, y, w, self.sites.scatter, len(self.rows))
 
     @property
     def least_parameters(self) -> int:

@@ -35,7 +35,7 @@ class SizePrior(NamedTuple):
 PRIORS = (
     SizePrior(6.8, 1.9),
     SizePrior(3.7, 3.2),
-    SizePrior(4.0, 0.95, 10.0, 42.0, 0.38, 33.0),
+    SizePrior(5.2, 0.8, 10.0, 44.0, 0.6, 33.0),
 )
 """By degree; the last serves all higher ones."""
 
