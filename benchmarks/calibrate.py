@@ -14,15 +14,13 @@ from scipy.optimize import minimize
 from scipy.special import softmax
 
 from benchmarks import problems, signals
-from leanfit import Spline, SplineRegressor
+from leanfit import SplineRegressor
 from leanfit.core.arrays import Floats
 from leanfit.spline.selection import scores
 from leanfit.spline.selection.scores import SizePrior
 
 FALSE_KNOTS = {0: 0.01, 1: 0.01, 3: 0.02}
 """By degree, the share of true splines that may get a knot too many."""
-PARSIMONY = 0.1
-"""The power of a model's size that multiplies its error: 10% more numbers must buy 1%."""
 
 
 class Case(NamedTuple):
@@ -52,11 +50,6 @@ def broken(seed: int, degree: int, knots: int) -> tuple[Floats, Floats, Floats]:
     return x, truth, rng.normal(0, 0.03 * 30 ** rng.random(), len(x))
 
 
-def merit(error: float, model: Spline) -> float:
-    """Return the log of a model's error, with a charge for its numbers."""
-    return np.log(error) + PARSIMONY * np.log(model.size + len(model.coefficients))
-
-
 def true_splines(degree: int, knots: int, draws: int) -> Iterator[Case]:
     """Yield cases whose loss is 1 for a member with too many knots."""
     for seed in range(draws):
@@ -65,19 +58,19 @@ def true_splines(degree: int, knots: int, draws: int) -> Iterator[Case]:
 
 
 def curves(degree: int) -> Iterator[Case]:
-    """Yield cases whose loss is their `merit`."""
+    """Yield cases whose loss is the log error against the truth."""
     for seed in range(200 if degree < 2 else 0):
         x, truth, noise = broken(seed, degree, 1 + seed % 6)
-        yield case(degree, (x, truth + noise), lambda m: merit(np.std(m(x) - truth), m))  # noqa: B023
+        yield case(degree, (x, truth + noise), lambda m: np.log(np.std(m(x) - truth)))  # noqa: B023
     for problem in map(problems.draw, range(2000 if degree else 0)):
         plain = problem.labels["noise"] in ("independent", "weighted")
         if plain and problem.degree == degree and len(problem.x) <= 300 * degree:
             rows = problem.x, problem.y, problem.weights
-            yield case(degree, rows, lambda m: merit(problem.error(m), m))  # noqa: B023
+            yield case(degree, rows, lambda m: np.log(problem.error(m)))  # noqa: B023
     for signal in (signals.SIGNALS | signals.OTHERS).values() if degree > 1 else ():
         for seed in range(5000, 5000 + min(signal.draws // 2, 150)):
             x, y = signal.draw(seed)
-            yield case(degree, (x, y), lambda m: merit(signal.mse(x, m(x)) ** 0.5, m))  # noqa: B023
+            yield case(degree, (x, y), lambda m: np.log(signal.mse(x, m(x))) / 2)  # noqa: B023
 
 
 def expected(cases: list[Case], prior: SizePrior) -> float:

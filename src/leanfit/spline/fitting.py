@@ -57,11 +57,13 @@ def reweighted(
     if not (problem.models_noise or problem.loss.robust):
         return Weighting(problem, np.zeros(len(problem.rows), dtype=bool)), None
     weighting = Weighting.first(problem)
+    tried = []
     for _ in range(_ROUNDS):
         search = Search(weighting.problem.relaxed, Request(Memetic()), rng, runner)
         leader = search.leader()
         before, weighting = weighting, weighting.refitted(*leader) if leader else weighting
-        if weighting.near(before):
+        tried.append(before)
+        if any(map(weighting.near, tried)):
             return (weighting, None) if problem.loss.robust else (before, search)
     return weighting, None
 

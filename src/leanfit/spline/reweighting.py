@@ -119,6 +119,8 @@ class Weighting:
         original, rows, some = self.original, self.original.rows, sample(len(self.gross))
         errors = (rows.y[some] - curve(rows.x[some]))[~self.gross[some]]
         scale = float(np.sqrt(np.mean(errors**2))) if len(errors) else 0.0
+        if self.varies_with or rows.weighted:
+            scale = median(np.abs(errors)) / MAD
         step, variances = original.rounding.step, self._variances
         numbers = np.flatnonzero(self.gross) if rows.numbers is None else rows.numbers[self.gross]
         return Noise(
@@ -184,6 +186,8 @@ class Weighting:
         scale = median(np.abs(errors[kept]) / np.sqrt(freedoms[kept])) / MAD
         errors /= np.maximum(scale, least * roots + 1e-300)
         gross = outliers.beyond(errors, cut, loss.robust)
+        if rows.has_ties and gross.any():
+            gross &= ~outliers.unanimous(rows.x, gross)
         if not loss.robust and gross.any() and tail_shape(errors[some][~gross[some]]) < 2:
             loss = Huber()
         damping = loss.weights(errors * ~gross) if loss.robust else None

@@ -58,6 +58,13 @@ def beyond(errors: Floats, cut: float, expected: bool) -> Bools:
     return marked
 
 
+def unanimous(x: Floats, marked: Bools) -> Bools:
+    """Mark three or more replicates that are all `marked`. There the curve is wrong, not they."""
+    starts = np.flatnonzero(np.diff(x, prepend=-np.inf))
+    counts = np.diff(starts, append=len(x))
+    return np.repeat(np.logical_and.reduceat(marked, starts) & (counts > 2), counts)
+
+
 def _block_scales(sizes: Floats, length: int, expected: bool) -> Floats:
     """Return the noise's scale in each block of rows: the common one, or the local if larger.
 

@@ -21,7 +21,7 @@ class SizePrior(NamedTuple):
 
     A smooth curve of k knots also costs `first` × log₂(1 + k) + `bending` × log(1 + b / `gentle`),
     where b sums its coefficients' absolute second differences, over y's range. Of that, a share
-    m² / (m² + `sites`²) counts, since a few rows are more likely precise than merely noisy.
+    n² / (n² + `rows`²) counts on n rows, since a few rows are more likely precise than noisy.
     """
 
     knot: float
@@ -29,7 +29,7 @@ class SizePrior(NamedTuple):
     first: float = 0.0
     bending: float = 0.0
     gentle: float = 1.0
-    sites: float = 0.0
+    rows: float = 0.0
 
 
 PRIORS = (
@@ -63,10 +63,10 @@ class Terms(NamedTuple):
 
     def scores(self, prior: SizePrior | None = None) -> tuple[Floats, bool]:
         """Return the scores, and whether every spline leaves signal in the rows."""
-        prior, sites = prior or PRIORS[min(self.problem.degree, 2)], len(self.problem.sites)
+        prior = prior or PRIORS[min(self.problem.degree, 2)]
         bending = prior.bending * np.log1p(np.nan_to_num(self.bends) / prior.gentle)
         simplicity = bending + prior.first * np.log2(1 + self.searched)
-        simplicity /= 1 + (prior.sites / sites) ** 2
+        simplicity /= 1 + (prior.rows / len(self.problem.rows)) ** 2
         knots = prior.knot * self.searched
         scores = self.deviance + knots + prior.place * self.places + simplicity
         if (lack := self.lack + knots).min() > 0:

@@ -34,11 +34,11 @@ class Average(NamedTuple):
 
 
 def posterior_mean(
-    problem: Problem, models: Models, rng: np.random.Generator, runner: Runner
+    problem: Problem, models: Models, corners: Floats, rng: np.random.Generator, runner: Runner
 ) -> Average:
-    """Run the chains, and average the curves that they visit."""
+    """Run the chains, and average the curves that they visit, at the `corners` among others."""
     evaluator = models.evaluator
-    nodes = _nodes(evaluator.table.x)
+    nodes = _nodes(evaluator.table.x, corners)
     chains = [Chain(models, child) for child in rng.spawn(CHAINS)]
     burn_in, batches = (3, 7) if len(problem.sites) < 500 else (10, 18)
     sums, noise = np.zeros_like(nodes), []
@@ -82,20 +82,20 @@ def blended(problem: Problem, average: Average) -> Average:
     return average._replace(mean=average.mean + min(share, 1) * (theirs - average.mean))
 
 
-def _nodes(x: Floats) -> Floats:
+def _nodes(x: Floats, corners: Floats) -> Floats:
     """Return nodes at and between the sites, as `evidence.record` takes them."""
     parts = int(np.clip(400 // len(x), 3, 40))
     places = np.linspace(x[:-1], x[1:], parts, endpoint=False).ravel()
     even = np.linspace(x[0], x[-1], 200)
     gaps = np.clip(np.searchsorted(x, even), 1, len(x) - 1)
     sparse = even[x[gaps] - x[gaps - 1] > 2 * parts * (even[1] - even[0])]
-    places = np.pad(np.unique(np.concatenate([places, sparse, x[-1:]])), 1, mode="edge")
+    places = np.pad(np.unique(np.concatenate([places, sparse, corners, x[-1:]])), 1, mode="edge")
     nodes = np.stack([places, np.zeros(len(places))])
     nodes[1, [0, -1]] = x[0] - x[-1], x[-1] - x[0]
     return nodes
 
 
-def as_spline(problem: Problem, average: Average) -> BSpline:
+def as_spline(problem: Problem, average: Average, corners: Floats) -> BSpline:
     """Return a spline that keeps close to the average, and meets the problem's constraints.
 
     The exact average has every knot of every curve. This one halves its spans until it differs
@@ -110,7 +110,8 @@ def as_spline(problem: Problem, average: Average) -> BSpline:
     x, mean, error = finer, np.interp(finer, x, mean), np.interp(finer, x, error)
     # A cusp can be too sharp to follow at every node, and then the sites come first.
     points = x, mean, (error.min() / error).clip(1e-5) ** 2 * np.where(np.isin(x, sites), 25, 1)
-    knots = np.sort(np.concatenate([np.repeat(ends, degree), problem.fixed]))
+    corners = np.setdiff1d(corners, np.append(ends, problem.fixed))
+    knots = np.sort(np.concatenate([np.repeat(ends, degree), corners, problem.fixed]))
     # Constraints need room to bend the curve locally.
     least_size = 15 + 4 * len(problem.constraints.pins) if problem.constraints.on_curve else 0
     while True:

@@ -50,7 +50,9 @@ class Inference:
         if self._matched:
             return self._start
         try:
-            member = refit.member(self.problem, as_spline(self._sampled, self._curves))
+            member = refit.member(
+                self.problem, as_spline(self._sampled, self._curves, self._corners)
+            )
         except UnmetError:  # knots within a pile of x can be too close for the solver
             return self._start
         # With next to no noise, a corner is sharper than the nodes show.
@@ -124,6 +126,11 @@ class Inference:
     def _matched(self) -> bool:
         return self.front.member(self._start.size).loss <= self.problem.floor
 
+    @property
+    def _corners(self) -> Floats:
+        """A broken line's knots. Precise rows place them more finely than any grid would."""
+        return self.problem.knots_of(self._start)[: None if self.problem.degree == 1 else 0]
+
     @cached_property
     def _sampled(self) -> Problem:
         """The problem that the chains see, whose degree the messages can carry."""
@@ -139,7 +146,9 @@ class Inference:
             knots = problem.even_knots(max(size, len(problem.fixed)))
         models = Models.curves(problem, knots, self._inflation)
         with Runner(self.n_jobs, self.progress) as runner:
-            curves = posterior_mean(problem, models, np.random.default_rng(self.seed), runner)
+            curves = posterior_mean(
+                problem, models, self._corners, np.random.default_rng(self.seed), runner
+            )
         return curves if self.noise.correlation else blended(problem, curves)
 
     def _smoothing_bias(self, places: Floats) -> Floats:
@@ -181,7 +190,7 @@ class Inference:
         freedom = max(len(rows) / inflation - 2 * self._start.size - self.problem.degree - 1, 2)
         error = np.hypot(curves.error, self._smoothing_bias(places))
         tables, wrong = np.stack([error, bias, noise, sigmas]), np.hypot(error, bias)
-        kept = _corners(places, tables, 0.05 * np.stack([wrong, wrong, noise, sigmas]))
+        kept = _thinned(places, tables, 0.05 * np.stack([wrong, wrong, noise, sigmas]))
         error, bias, noise, sigmas = tables[:, kept]
         tails = tail_shape(errors[sample(len(errors))])
         return Bands(
@@ -196,7 +205,7 @@ class Inference:
         )
 
 
-def _corners(x: Floats, tables: Floats, slack: Floats) -> Ints:
+def _thinned(x: Floats, tables: Floats, slack: Floats) -> Ints:
     """Return the few entries between which linear interpolation keeps tables within `slack`."""
     kept = np.array([0, 1, len(x) - 2, len(x) - 1])
     while True:
