@@ -82,7 +82,7 @@ def calibrated(degree: int) -> SizePrior:
     """Return the best prior for a degree, to two digits."""
     errors, truths = list(curves(degree)), [list(true_splines(degree, 0, 600))]
     if degree < 2:
-        truths.append([*true_splines(degree, 1, 300), *true_splines(degree, 3, 100)])
+        truths.append([each for knots in (1, 2, 4) for each in true_splines(degree, knots, 400)])
 
     def cost(logs: Floats) -> float:
         prior = SizePrior(*np.exp(logs))

@@ -31,10 +31,7 @@ def doubt(problem: Problem, front: Front[Spline], size: int, inflation: float) -
         ratio = max(float(gain), 0) / (used - 1) / (loss / spare)
         if special.fdtrc(used - 1, spare, ratio) > SIGNIFICANCE:
             return "No curve fits plainly better than a level does. Its shape may be noise."
-    if (
-        len(problem.rows) < FEW_SITES
-        and 10 * np.sqrt(loss / w.sum()) > np.ptp(y)
-        and spare < 2 * used
-    ):
+    coarse = 10 * np.sqrt(loss / w.sum()) > np.ptp(y)
+    if coarse and len(problem.rows) < FEW_ROWS and spare < 2 * used:
         return "So few rows cannot tell noise this large from a sharp feature. Add rows."
     return None
