@@ -14,13 +14,16 @@ from leanfit import GAS, Memetic, SplineRegressor
 from leanfit.core.arrays import Floats, Ints
 
 
+least_squares = partial(SplineRegressor, noise="independent")
+
+
 def titanium(data: Path) -> None:
     """Titanium, five cubic knots: RSS over 20 seeds."""
     x, y = common.load(data / "curves" / "titanium.csv")
     other = np.where(x == 695, 0.644, y)  # copies of the data differ in this one row
     rows = []
     for name, values in (("as in the file", y), ("with 0.644 at 695", other)):
-        fits = [SplineRegressor(random_state=seed).fit(x, values) for seed in range(20)]
+        fits = [least_squares(random_state=seed).fit(x, values) for seed in range(20)]
         rss = [fit.front_.member(5).rss for fit in fits]
         rows.append([name, f"{min(rss):.7f}", f"{max(rss):.7f}"])
     print_table(["data", "least RSS", "greatest RSS"], rows)
@@ -32,7 +35,7 @@ def broken_lines(data: Path) -> None:
 
     rows = []
     for name, (x, y) in common.load_all(data / "curves").items():
-        front = SplineRegressor(degree=1, max_size=6).fit(x, y).front_
+        front = least_squares(degree=1, max_size=6).fit(x, y).front_
         ratios = []
         for size in (3, 6):
             peer = pwlf.PiecewiseLinFit(x, y, seed=0)
@@ -48,7 +51,7 @@ def steps(data: Path) -> None:
     """Degree 0, sizes 0 to 12: largest relative difference from a plain dynamic programme."""
     differences = []
     for x, y in common.load_all(data / "curves").values():
-        front = SplineRegressor(degree=0, max_size=12).fit(x, y).front_
+        front = least_squares(degree=0, max_size=12).fit(x, y).front_
         differences.append(np.abs(front.rss / _best_steps(x, y, 12)[front.sizes] - 1).max())
     print(f"{max(differences):.1e}\n")
 
@@ -69,7 +72,7 @@ def fitpack(data: Path) -> None:
     """Cubic knots needed for the RSS of our chosen model."""
     rows = []
     for name, (x, y) in common.load_all(data / "curves").items():
-        fit = SplineRegressor().fit(x, y)
+        fit = least_squares().fit(x, y)
         size = max(fit.model_.size, 1)
         sites, means, counts = smoothing.merge_ties(x, y)
         scatter = y @ y - counts @ means**2
@@ -84,8 +87,8 @@ def effort(data: Path) -> None:
     curves = common.load_all(data / "curves") | {n: s.draw(0) for n, s in EXAMPLES.items()}
 
     def row(name: str) -> list[object]:
-        plain = SplineRegressor().fit(*curves[name]).front_
-        hard = SplineRegressor(search=Memetic(effort=10)).fit(*curves[name]).front_
+        plain = least_squares().fit(*curves[name]).front_
+        hard = least_squares(search=Memetic(effort=10)).fit(*curves[name]).front_
         sizes = range(min(plain.chosen, hard.reach) + 1)
         gains = [1 - hard.member(size).rss / plain.member(size).rss for size in sizes]
         return [name, plain.chosen, f"{max(gains):.2%}", int(np.argmax(gains))]
@@ -118,7 +121,7 @@ def held_out(data: Path) -> None:
 
 
 def _predictor(x: Floats, y: Floats, average: bool) -> smoothing.Curve:
-    return SplineRegressor(average=average).fit(x, y).predict
+    return least_squares(average=average).fit(x, y).predict
 
 
 def speed(data: Path) -> None:

@@ -48,7 +48,8 @@ def test_high_degrees_do_not_swing(degree, search):
 )
 @pytest.mark.parametrize("step", [None, 0.05])
 def test_no_pair_of_knots_on_a_grid_does_better(options, step):
-    fit = SplineRegressor(**{"degree": 1, "size": 2, "knot_step": step} | options).fit(X, WAVE)
+    options = {"degree": 1, "size": 2, "knot_step": step, "noise": "independent"} | options
+    fit = SplineRegressor(**options).fit(X, WAVE)
     problem, spacing = fit._problem, options.get("min_spacing", 0) - 1e-9
     pairs = combinations(np.arange(1, 20) * 0.05, 2)
     allowed = [np.array(pair) for pair in pairs if np.diff([0, *pair, 1]).min() >= spacing]
