@@ -86,8 +86,9 @@ def test_knots_pay_for_leaving_the_corridor(seed):
         assert loss == pytest.approx(rss + charge, rel=1e-3)
 
 
-def test_steps_equal_enumeration():
-    x, y, w = np.arange(14.0), noise(0, 1, 14), np.random.default_rng(1).uniform(1, 5, 14)
+@pytest.mark.parametrize("y", [noise(0, 1, 14), np.exp(-np.arange(14.0) / 2)])
+def test_steps_equal_enumeration(y):
+    x, w = np.arange(14.0), np.random.default_rng(1).uniform(1, 5, 14)
     for fixed in ([], [6.25]):
         front = (
             SplineRegressor(degree=0, max_size=4, fixed_knots=fixed, noise="independent")

@@ -34,7 +34,7 @@ class SizePrior(NamedTuple):
 
 PRIORS = (
     SizePrior(6.7, 1.9),
-    SizePrior(3.7, 3.2),
+    SizePrior(6.8, 2.1),
     SizePrior(4.0, 0.79, 13.0, 44.0, 0.49, 35.0),
 )
 """By degree; the last serves all higher ones."""

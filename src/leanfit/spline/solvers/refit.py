@@ -55,6 +55,8 @@ def _within_corridor(problem: Problem, solve: Callable[[Points], tuple[BSpline, 
     """Fit by least squares, or if that oscillates, under as little of the prior as will do."""
     points = problem.corridor[:3]
     curve, rss = solve(points)
+    if not problem.degree:  # steps cannot oscillate
+        return curve
     if rss <= problem.floor and 2 * problem.least_parameters == 2 * len(curve.c) <= len(points[0]):
         return curve  # the polynomial is exact, and not by chance
     if len(problem.points[0]) > len(points[0]) and problem.oscillation(curve)[0]:
