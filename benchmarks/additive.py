@@ -94,7 +94,7 @@ def selection(_: Path) -> None:
     def row(name: str, rows: int, real: int, make: Callable[[Floats, Any], Any]) -> list[Any]:
         truth = {f"x{k + 1}" for k in range(real)} | ({("x1", "x2")} if real == 5 else set())
         models = []
-        for rng in _draws(40):
+        for rng in _draws(20):
             X = rng.random((rows, 10))
             y = make(X, rng)
             kind = AdditiveClassifier if y.dtype == bool else AdditiveRegressor
@@ -106,7 +106,7 @@ def selection(_: Path) -> None:
     headings = [
         "truth",
         "rows",
-        "draws of 40 with a noise input",
+        "draws of 20 with a noise input",
         "with just the true terms",
         "size",
     ]

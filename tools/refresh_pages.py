@@ -1,4 +1,4 @@
-"""Run the spline pages' commands, and bring their pictures and printed output up to date.
+"""Run some pages' commands, and bring their pictures and printed output up to date.
 
 A page's opening picture is the first one that its commands draw. A text block straight after a
 console block holds what its last command prints, and the front only if it had that before.
@@ -15,7 +15,7 @@ from pathlib import Path
 from leanfit.cli import main
 
 ROOT = Path(__file__).parents[1]
-PAGES = ("curves", "breakpoints", "intervals", "calibration")
+PAGES = ("curves", "breakpoints", "intervals", "calibration", "additive")
 EXAMPLE = re.compile(r"(```console\n([^`]*)```\n)(\n```text\n[^`]*```\n)?")
 FRONT = "\nThe best model of each size"
 

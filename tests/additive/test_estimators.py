@@ -4,6 +4,7 @@ import polars as pl
 import pytest
 from numpy.testing import assert_allclose
 from scipy.special import expit
+from sklearn.linear_model import LinearRegression
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from leanfit import AdditiveClassifier, AdditiveRegressor, SearchWarning, fit_many
@@ -65,6 +66,21 @@ def test_neither_threads_nor_the_order_of_rows_change_the_result():
     one = AdditiveRegressor(n_jobs=1, **settings).fit(X, y)
     other = AdditiveRegressor(n_jobs=3, **settings).fit(X[::-1], y[::-1])
     assert one.predict(X).tolist() == other.predict(X).tolist()
+
+
+def test_many_weak_slopes_match_a_linear_model():
+    X = np.random.default_rng(0).normal(size=(2200, 10))
+    y = noisy(0.2 * X.sum(axis=1), 1)
+    fits = [
+        each.fit(X[:200], y[:200]) for each in (AdditiveRegressor(max_size=14), LinearRegression())
+    ]
+    ours, theirs = (rms(fit.predict(X[200:]) - y[200:]) for fit in fits)
+    assert ours < 1.05 * theirs
+
+
+def test_a_few_noisy_rows_are_not_interpolated():
+    X = uniform(8, 2)
+    assert AdditiveRegressor().fit(X, noisy(X[:, 0], 0.05)).model_.size == 2
 
 
 def test_noise_gives_a_constant():

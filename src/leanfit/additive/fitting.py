@@ -48,7 +48,9 @@ class AdditiveSettings:
         return self.max_size or self.size or 1
 
     def most(self, rows: int) -> int:
-        return self.max_size or max(min(USUAL_SIZE, rows), self.least)
+        """Return the largest size. Past half the rows, a model can all but interpolate them."""
+        usual = min(USUAL_SIZE, 2 * rows if self.tolerance else rows // 2)
+        return self.max_size or max(usual, self.least)
 
 
 def search(

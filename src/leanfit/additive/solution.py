@@ -20,7 +20,7 @@ STIFFNESS = 3.0
 SELECTION = 3.0
 """The degrees of freedom that a coefficient uses, since its product was picked from many."""
 
-_PRIOR_FREEDOM = 2.0  # the evidence for a term's stiffness that a new term starts with
+_PRIOR_FREEDOM = 2.0  # the weight that an update gives to the stiffness before it
 _PRIOR_SHARE = 0.01  # the most that the prior may weigh, as a share of the rows
 _SETTLED = 0.05  # a change in deviance, over the dispersion, that ends the reweighting
 _MOST_STEPS, _HALVINGS = 30, 8
@@ -141,10 +141,11 @@ def _updated(problem: Problem, solution: Solution) -> Prior:
     basis, prior = solution.basis, solution.prior
     precisions = prior.penalties(problem, basis) / prior.dispersion
     freedom = 1 - precisions * np.diag(solution.covariance(problem))
-    terms = basis.terms
-    energies = precisions * solution.coefficients**2 / [prior.stiffness.get(t, 1.0) for t in terms]
-    totals = {term: np.full(2, _PRIOR_FREEDOM) for term in terms}
-    for term, share in zip(terms, np.column_stack([SELECTION * freedom, energies]), strict=True):
+    old = {term: prior.stiffness.get(term, 1.0) for term in basis.terms}
+    energies = precisions * solution.coefficients**2 / [old[term] for term in basis.terms]
+    # Each update starts from the last, so that a small term can become very stiff.
+    totals = {term: _PRIOR_FREEDOM / np.array([1, max(value, 1)]) for term, value in old.items()}
+    for term, share in zip(basis.terms, np.c_[SELECTION * freedom, energies], strict=True):
         totals[term] += share
     scale = problem.scale(solution.predictor)
     spare = problem.spare_rows(basis.size)

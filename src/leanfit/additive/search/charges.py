@@ -35,6 +35,9 @@ class Charges:
         By column.
     binary : tuple of int
         The axes with two values, whose one term is as plain as a line.
+    gaps : tuple of int
+        The axes that mark gaps. Their rows lack an input and so are noisier, and a pair with one
+        of them is charged apart, and double.
     saturating : tuple of int
         The columns whose plain term may level off, since a straight line would follow their tails.
     """
@@ -43,6 +46,7 @@ class Charges:
     curves: Floats
     pair: float
     binary: tuple[int, ...]
+    gaps: tuple[int, ...]
     saturating: tuple[int, ...] = ()
 
     @classmethod
@@ -53,7 +57,8 @@ class Charges:
             if axis.kind == "level":  # here the levels are what there is to try
                 curves[axis.column] = 2 * np.log(len(axis.sites) - 1)
         binary = tuple(np.flatnonzero(axes.last == 1).tolist())
-        return cls(np.full(len(curves), INPUT + allowance), curves, PAIR + allowance, binary)
+        gaps = tuple(place for place, axis in enumerate(axes.axes) if axis.kind == "missing")
+        return cls(np.full(len(curves), INPUT + allowance), curves, PAIR + allowance, binary, gaps)
 
     def waived(self, skewed: Ints) -> Self:
         """Return charges under which plain terms are free, and the others cost as before."""
@@ -68,9 +73,11 @@ class Charges:
         plain = (form == RAMP) & ~starts & (~levels_off | np.isin(columns, self.saturating))
         plain |= (form == LEVEL) & np.isin(basis.genes[..., 0], self.binary)
         curves = np.where((plain & ~paired) | (columns < 0), -1, count + columns)
-        pairs = np.where(paired, count * (2 + columns[:, :1]) + columns[:, 1:], -1)
-        numbers, distinct = renumbered(np.c_[columns, curves, pairs])
-        return numbers, np.r_[self.inputs, self.curves, self.pair][np.minimum(distinct, 2 * count)]
+        gapped = np.isin(basis.genes[..., 0], self.gaps).any(axis=1, keepdims=True)
+        pairs = 2 * (count * (1 + columns[:, :1]) + columns[:, 1:]) + gapped
+        numbers, distinct = renumbered(np.c_[columns, curves, np.where(paired, pairs, -1)])
+        amounts = np.r_[self.inputs, self.curves, self.pair, 2 * self.pair]
+        return numbers, amounts[np.minimum(distinct, 2 * count + distinct % 2)]
 
 
 def renumbered(numbers: Ints) -> tuple[Ints, Ints]:

@@ -55,8 +55,9 @@ def _weak_inputs_matter(problem: Problem, fit: Solution, ranks: Floats, charges:
     probes = ranks[unused] * roots
     probes /= np.linalg.norm(probes, axis=1, keepdims=True)
     # An input that can pay its charge needs no waiver, so it joins the model.
-    strong = _scores(design, probes, responses * roots)[0] ** 2 > charges.inputs[columns[unused]]
-    scores, overlaps = _scores(np.r_[design, probes[strong]], probes[~strong], responses * roots)
+    responses = responses * roots
+    strong = _scores(problem, design, probes, responses)[0] ** 2 > charges.inputs[columns[unused]]
+    scores, overlaps = _scores(problem, np.r_[design, probes[strong]], probes[~strong], responses)
     if np.trace(overlaps) < 1e-6:
         return False
     # Under noise the sum of squared scores is near a multiple of χ² (Satterthwaite, 1946).
@@ -66,13 +67,14 @@ def _weak_inputs_matter(problem: Problem, fit: Solution, ranks: Floats, charges:
     return material and chdtrc(freedom, statistic) < SIGNIFICANCE
 
 
-def _scores(design: Floats, probes: Floats, responses: Floats) -> tuple[Floats, Floats]:
+def _scores(
+    problem: Problem, design: Floats, probes: Floats, responses: Floats
+) -> tuple[Floats, Floats]:
     """Return the probes' inner products with the standardised residuals, and their covariance."""
     span = linalg.orth(design.T)
     probes, residuals = (each - each @ span @ span.T for each in (probes, responses))
-    spare = len(responses) - span.shape[1]
-    deviation = np.sqrt(residuals @ residuals / spare) if spare and residuals.any() else np.inf
-    return probes @ residuals / deviation, probes @ probes.T
+    dispersion = problem.dispersion(residuals @ residuals, max(len(problem) - span.shape[1], 1))
+    return probes @ residuals / np.sqrt(dispersion), probes @ probes.T
 
 
 def _standardised(lines: Floats) -> Floats:
