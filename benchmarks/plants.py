@@ -1,11 +1,11 @@
-"""Simulated nonlinear plants, whose noise-free output is known."""
+"""Simulated plants, whose noise-free output is known."""
 
 from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 from numpy import cos, exp, sin, tanh
-from scipy.signal import lfilter
+from scipy.signal import butter, lfilter
 
 from leanfit.core.arrays import Floats
 
@@ -36,6 +36,16 @@ PLANTS: dict[str, Rule] = {
     ),
 }
 
+# What a sensor reads of a signal with standard deviation 1.
+SENSORS: dict[str, Callable[[Floats], Floats]] = {
+    "flattening": lambda z: tanh(1.5 * z),
+    "cubic": lambda z: z + 0.3 * z**3,
+    "exponential": lambda z: exp(0.6 * z),
+    "square": lambda z: z**2 + 0.5 * z,
+    "dead band": lambda z: z - np.clip(z, -0.5, 0.5),
+    "rectifier": np.abs,
+}
+
 
 class Experiment(NamedTuple):
     """A recording of a plant."""
@@ -52,14 +62,66 @@ def experiment(name: str, seed: int, noise: float = 0.05, samples: int = 1200) -
     The measurement noise is `noise` times the output's standard deviation.
     """
     rng, count = np.random.default_rng([seed, *name.encode()]), samples + _SETTLING
-    u = rng.uniform(-1, 1, count)
-    if seed % 3 == 0:
-        u = np.repeat(u, rng.integers(2, 9, count))[:count]
-    elif seed % 3 == 1:
-        u = tanh(lfilter([0.9], [1, -0.7], u))
+    u = _excitation(seed, count, rng)
     y = np.zeros(count)
     for t in range(20, count):
         y[t] = PLANTS[name](y[t::-1], u[t::-1])
+    return _measured(u, y, noise, rng)
+
+
+def wiener(name: str, seed: int, noise: float = 0.05, samples: int = 1200) -> Experiment:
+    """The same for a random linear plant of order 2 or 3, seen through one of `SENSORS`."""
+    rng = np.random.default_rng([seed, *name.encode()])
+    u = _excitation(seed, samples + _SETTLING, rng)
+    pair = rng.uniform(0.7, 0.92) * exp(np.array([1j, -1j]) * rng.uniform(0.2, 0.9))
+    poles = np.poly([*pair, rng.uniform(0.3, 0.8) * rng.integers(2)]).real
+    hidden = lfilter([0] * rng.integers(1, 4) + [1, rng.uniform(-0.5, 0.8)], poles, u)
+    return _measured(u, SENSORS[name](hidden / hidden.std()), noise, rng)
+
+
+def resonant(order: int, seed: int, noise: float = 0.05, samples: int = 1200) -> Experiment:
+    """The same for a linear plant of even order, whose modes have damping ratios of 1 to 3%."""
+    rng = np.random.default_rng([seed, order])
+    u = lfilter(*butter(2, 0.7), rng.normal(size=samples + _SETTLING))
+    y = np.zeros(len(u))
+    for frequency in np.linspace(0.2, 2, order // 2) * rng.uniform(0.9, 1.1, order // 2):
+        radius = exp(-rng.uniform(0.01, 0.03) * frequency)
+        mode = lfilter([0, 1], [1, -2 * radius * cos(frequency), radius**2], u)
+        y += rng.choice([-1, 1]) * rng.uniform(0.5, 1) * mode / mode.std()
+    return _measured(u, y, noise, rng)
+
+
+def controlled(
+    gains: tuple[float, float] | None, set_point: float, seed: int, pole: float = 0.95
+) -> tuple[Experiment, Experiment]:
+    """Return a log of a first-order plant under PI control, and an open-loop test without noise.
+
+    A disturbance with this `pole` adds to the output. The set point steps within ±`set_point`.
+    With no `gains`, the loop is open and the set point is the input.
+    """
+    rng, count = np.random.default_rng(seed), 1000
+    wanted = set_point * np.repeat(rng.uniform(-1, 1, count // 50), 50)
+    disturbance = lfilter([1], [1, -pole], 0.02 * rng.normal(size=count))
+    u, truth, integral = wanted.copy(), np.zeros(count), 0.0
+    for t in range(count):
+        truth[t] = 0.9 * truth[t - 1] + 0.1 * u[t - 1] if t else 0.0
+        if gains:
+            integral += (error := wanted[t] - truth[t] - disturbance[t])
+            u[t] = gains[0] * error + gains[1] * integral
+    test = np.repeat(rng.uniform(-1, 1, count // 10), 10) * u.std()
+    response = lfilter([0, 0.1], [1, -0.9], test)
+    log = Experiment(u, truth + disturbance, truth, float(disturbance.std()))
+    return log, Experiment(test, response, response, 0.0)
+
+
+def _excitation(seed: int, count: int, rng: np.random.Generator) -> Floats:
+    u = rng.uniform(-1, 1, count)
+    if seed % 3 == 0:
+        return np.repeat(u, rng.integers(2, 9, count))[:count]
+    return tanh(lfilter([0.9], [1, -0.7], u)) if seed % 3 == 1 else u
+
+
+def _measured(u: Floats, y: Floats, noise: float, rng: np.random.Generator) -> Experiment:
     u, truth = u[_SETTLING:], y[_SETTLING:]
     sigma = noise * truth.std()
-    return Experiment(u, truth + rng.normal(0, sigma, samples), truth, sigma)
+    return Experiment(u, truth + rng.normal(0, sigma, len(truth)), truth, sigma)

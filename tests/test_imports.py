@@ -4,6 +4,8 @@ import ast
 import graphlib
 from pathlib import Path
 
+import pytest
+
 import leanfit
 
 ROOT = Path(leanfit.__file__).parent
@@ -77,11 +79,17 @@ def test_narx_takes_only_the_units_and_the_model_from_networks():
     assert taken <= {"rbf.units", "rbf.units.algebra", "rbf.model"}
 
 
-def test_the_stages_of_a_network_import_one_way():
-    stages = "model units data scores settings results free subset selection notices estimator"
-    rank = {f"rbf.{stage}": level for level, stage in enumerate(stages.split())}
+@pytest.mark.parametrize(
+    ("family", "stages"),
+    [
+        ("rbf", "model units data scores settings results free subset selection notices estimator"),
+        ("narx", "models data solver settings lagged hidden selection fitting estimator"),
+    ],
+)
+def test_the_stages_of_a_family_import_one_way(family, stages):
+    rank = {f"{family}.{stage}": level for level, stage in enumerate(stages.split())}
     for name, path in MODULES.items():
         for other in imported(ast.walk(ast.parse(path.read_text("utf-8")))):
-            if name.startswith("rbf.") and other.startswith("rbf."):
+            if name.startswith(f"{family}.") and other.startswith(f"{family}."):
                 high, low = (rank[".".join(each.split(".")[:2])] for each in (name, other))
                 assert low <= high, f"{name} imports {other}"

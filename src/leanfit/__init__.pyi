@@ -15,7 +15,8 @@ from .many.fits import Fits as Fits
 from .many.fits import fit_many as fit_many
 from .many.freedom import degrees_of_freedom as degrees_of_freedom
 from .narx.estimator import NARX as NARX
-from .narx.model import DynamicModel as DynamicModel
+from .narx.models.lagged import DynamicModel as DynamicModel
+from .narx.models.statespace import StateSpaceModel as StateSpaceModel
 from .rbf.estimator import RBFRegressor as RBFRegressor
 from .rbf.model import Network as Network
 from .rbf.subset.grid import grid as grid

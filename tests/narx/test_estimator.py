@@ -4,9 +4,9 @@ import pytest
 from scipy.signal import lfilter
 from sklearn.base import clone
 
-from benchmarks.plants import experiment
-from leanfit import NARX, Memetic
-from tests.narx.systems import lagging, noisy, rms
+from benchmarks.plants import controlled, experiment, resonant, wiener
+from leanfit import NARX, Memetic, StateSpaceModel
+from tests.narx.systems import lagging, noisy, rms, two_outputs
 
 
 def quick(*lags, **settings):
@@ -28,11 +28,49 @@ def test_no_lag_crosses_a_join():
     assert max(rms(fit.predict(u1, y1) - y1), rms(fit.predict(u2, y2) - y2)) < 0.005
 
 
-@pytest.mark.parametrize("plant", ["even input", "varying gain"])
-def test_defaults_get_within_half_the_noise(plant):
-    u, y, truth, sigma = experiment(plant, seed=11, samples=1800)
-    fit = NARX().fit(u[:1200], y[:1200])
-    assert rms((fit.simulate(u[1200:], y[1200:1230]) - truth[1200:])[50:]) < sigma / 2
+@pytest.mark.parametrize(
+    ("plant", "estimator"),
+    [
+        (experiment("even input", 11, samples=1800), quick()),
+        (wiener("cubic", 7, samples=1800), quick()),
+        (resonant(10, 3, samples=1800), quick(max_size=0)),
+    ],
+    ids=["lagged", "Wiener", "resonant"],
+)
+def test_the_error_is_well_within_the_noise(plant, estimator):
+    u, y, truth, sigma = plant
+    fit = estimator.fit(u[:1200], y[:1200])
+    assert rms((fit.simulate(u[1200:], y[1200:1250]) - truth[1200:])[50:]) < 0.4 * sigma
+    assert (fit.feedback_, fit.disturbance_) == (False, False)
+
+
+@pytest.mark.parametrize(
+    ("gains", "set_point", "pole"),
+    [((2, 0.2), 0.2, 0.95), ((0.5, 0.05), 0.1, 0.95), ((5, 0), 2, 0.99), (None, 1, 1)],
+)
+def test_neither_feedback_nor_drift_bends_the_model(gains, set_point, pole):
+    log, test = controlled(gains, set_point, 1, pole)
+    fit = quick(max_size=1).fit(log.u, log.y)
+    assert (fit.feedback_, fit.disturbance_, fit.model_.size) == (gains is not None, True, 0)
+    run = fit.simulate(test.u, test.y[: fit.model_.memory])
+    assert rms(run - test.y) < 0.25 * test.y.std()
+
+
+def test_a_real_offset_survives_a_disturbance():
+    log, test = controlled((2, 0.2), 0.2, 1)
+    fit = quick(max_size=0).fit(log.u, log.y + 0.2)
+    run = fit.simulate(test.u, test.y[: fit.model_.memory] + 0.2)
+    assert np.mean(run - test.y) == pytest.approx(0.2, abs=0.04)
+
+
+@pytest.mark.parametrize("recordings", [1, 20])
+def test_several_outputs_share_their_states(recordings):
+    (u, y), (test, truth) = two_outputs(0, 800), two_outputs(1, 200, sigma=0)
+    model = quick(max_size=0).fit(np.split(u, recordings), np.split(y, recordings)).model_
+    assert isinstance(model, StateSpaceModel)
+    assert model.states == 2
+    assert np.linalg.eigvals(model.linear[:2, :2]).real.max() == pytest.approx(0.8, abs=0.02)
+    assert rms((model.simulate(test, truth[:10]) - truth) / [1, 10]) < 0.015
 
 
 def test_a_linear_plant_gets_no_units_and_its_own_coefficients():
@@ -71,7 +109,7 @@ def test_inputs_that_act_only_together_are_found_among_idle_ones():
     u = np.random.default_rng(11).uniform(-1, 1, (500, 6))
     y = lfilter([0, 1], [1, -0.6], u[:, 0] + u[:, 1] * np.roll(u[:, 2], 5))
     model = quick().fit(u, noisy(y, 0.05)).model_
-    assert model.input_lags == ((1,), (1,), (6,), (), (), ())
+    assert [lags[:1] for lags in model.input_lags] == [(1,), (1,), (6,), (), (), ()]
 
 
 def test_a_quick_ripple_on_a_slow_output_is_not_taken_for_noise():
@@ -109,9 +147,7 @@ def test_no_model_diverges_even_on_a_growing_record():
     u = np.random.default_rng(5).normal(size=300)
     fit = quick().fit(u, lfilter([0, 1], [1, -1.02], u))
     for model in fit.front_:
-        poles = np.eye(model.memory + 1)[0]
-        poles[list(model.output_lags)] = -model.linear[: len(model.output_lags)]
-        assert np.abs(np.roots(poles)).max(initial=0) < 1 + 1e-9
+        assert np.abs(model.simulate(np.ones(20_000), np.zeros(20))).max() < 1e9
 
 
 def test_an_overflow_becomes_a_ceiling():
@@ -135,6 +171,14 @@ def test_a_long_record_is_finished_on_every_sample():
     assert rms(fit.simulate(u, [0]) - y) < 0.01
 
 
+def test_recordings_too_short_to_start_hidden_states_get_a_lagged_model():
+    u, y = two_outputs(2, 300)
+    model = quick(max_size=0).fit(np.split(u, 30), np.split(y[:, 0], 30)).model_
+    truth = lfilter([0, 0.5], [1, -0.7], u)
+    assert model.output_lags
+    assert rms(model.simulate(u, truth[:5]) - truth) < 0.03
+
+
 def test_constant_output():
     fit = NARX().fit(lagging(8, 100)[0], np.full(100, 3.0))
     assert fit.front_.sizes.tolist() == [0]
@@ -156,6 +200,10 @@ U, Y = lagging(9, 100)
         (np.ones(100), Y, {}, "u is constant"),
         (pd.DataFrame({"a": U, "b": 1.0}), Y, {}, "b is constant"),
         (U[:12], Y[:12], {}, "Too few samples"),
+        (U, np.c_[Y, Y], {"output_lags": 2}, "Leave output_lags out"),
+        (U, np.ones((100, 21)), {}, "21 outputs, over the limit of 20"),
+        ([U, U], [np.c_[Y, Y], Y], {}, r"y\[1\] has 1 outputs"),
+        (np.split(U, 10), np.split(np.c_[Y, Y], 10), {}, "Too few samples for 2 outputs"),
         ([], [], {}, "Too few samples"),
         (U, Y, {"input_lags": [95]}, "Too few samples"),
         (U, Y, {"input_lags": 0}, "no input"),

@@ -61,5 +61,5 @@ def _interpreted(symbol: str, address: int, has_info: bool) -> Routine:
     return call
 
 
-dsyrk, dtrsm, dtrsv = (_bind("blas", name) for name in ("dsyrk", "dtrsm", "dtrsv"))
+dgemm, dsyrk, dtrsm, dtrsv = (_bind("blas", name) for name in ("dgemm", "dsyrk", "dtrsm", "dtrsv"))
 dpotrf, dtrtri = (_bind("lapack", name) for name in ("dpotrf", "dtrtri"))

@@ -129,10 +129,18 @@ register(
     Kind(
         name="narx",
         noun="a dynamic model",
-        model="leanfit.narx.model:DynamicModel",
+        model="leanfit.narx.models.lagged:DynamicModel",
         folder="leanfit.kinds.narx",
         command="narx",
         summary="Identify a dynamic system from u and y.",
+    )
+)
+register(
+    Kind(
+        name="state-space",
+        noun="a state-space model",
+        model="leanfit.narx.models.statespace:StateSpaceModel",
+        folder="leanfit.kinds.narx",
     )
 )
 register(

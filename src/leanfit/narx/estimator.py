@@ -10,10 +10,10 @@ from sklearn.utils.validation import check_is_fitted
 from leanfit.core import validation
 from leanfit.core.arrays import Floats
 from leanfit.core.estimator import FrontEstimator, check_choice, generator
-from leanfit.narx import lags, recordings
-from leanfit.narx.fitting import Plan, find_front
-from leanfit.narx.model import DynamicModel
-from leanfit.narx.scaling import Scaling
+from leanfit.narx.data.scaling import SignalScaling
+from leanfit.narx.fitting import identify
+from leanfit.narx.models import Model, lags, recordings
+from leanfit.narx.settings import SystemSettings
 from leanfit.search.memetic import Memetic
 from leanfit.search.runner import Runner
 
@@ -21,14 +21,17 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 MAX_INPUTS = 50
+MAX_OUTPUTS = 20
 MAX_SIZE = 100
 
 
-class NARX(FrontEstimator[DynamicModel]):
-    """Small dynamic models that simulate well: a linear part plus Gaussian units on past values.
+class NARX(FrontEstimator[Model]):
+    """Small dynamic models that simulate well: a linear part plus a few nonlinear units.
 
-    Models are fitted one step ahead and then refined on the error of the free run. Lags and size
-    are chosen by that error on held-out stretches of time. No model on the front can diverge.
+    Two forms compete at each size. A `DynamicModel` reads lagged outputs and inputs. A
+    `StateSpaceModel` has hidden states, and may have several outputs. Both are fitted to the error
+    of their free run, through a noise model where the data show disturbances or feedback. No
+    model on the front can diverge.
 
     Parameters
     ----------
@@ -36,7 +39,7 @@ class NARX(FrontEstimator[DynamicModel]):
         A count (3 means lags 1, 2 and 3) or a list of lags, which may hold 0 or start late for a
         delay. A list of lists gives each input its own. None chooses them.
     output_lags : int, list or None
-        The same for the output, from lag 1. With 0 the model has no feedback.
+        The same for a single output, from lag 1; 0 means none. Giving them rules out hidden states.
     size : int, optional
         Choose the model with this many units; 0 is the linear model.
     max_size : int, optional
@@ -54,15 +57,19 @@ class NARX(FrontEstimator[DynamicModel]):
     ----------
     front_ : Front
         The best model at each size. Its `rss`, `rmse` and `max_error` are those of the free run.
-    model_ : DynamicModel
+    model_ : DynamicModel or StateSpaceModel
         The chosen model.
+    feedback_ : bool
+        Whether the inputs were found to answer the outputs, as under a controller.
+    disturbance_ : bool
+        Whether the fit allowed for a disturbance, with a noise model.
 
     Examples
     --------
     >>> import numpy as np
     >>> u, y = np.random.default_rng(0).uniform(-1, 1, 400), np.zeros(400)
     >>> for t in range(3, 400):
-    ...     y[t] = 0.8 * y[t - 1] + np.tanh(2 * u[t - 3])
+    ...     y[t] = 0.8 * y[t - 1] + np.exp(-(u[t - 3] ** 2) * 4)
     >>> fit = NARX(max_size=2).fit(u[:300], y[:300])
     >>> fit.model_.terms
     ['y[t-1]', 'u[t-3]']
@@ -97,18 +104,20 @@ class NARX(FrontEstimator[DynamicModel]):
         Parameters
         ----------
         u : array_like of shape (samples,) or (samples, inputs), or a list of them
-        y : array_like of shape (samples,), or a list of them
+        y : array_like of shape (samples,) or (samples, outputs), or a list of them
             Lists of arrays are separate recordings, and no lag reaches from one into another.
         """
         self._check_settings()
-        data, (u_names, y_name) = recordings.read(u, y), recordings.names(u, y)
-        _check_inputs(np.concatenate(data, axis=1)[1:], u_names)
-        given = lags.given(self.input_lags, self.output_lags, len(data[0]) - 1)
-        plan = Plan(given, self.size, self.max_size, self.search or Memetic())
+        data, names = recordings.read(u, y), recordings.names(u, y)
+        _check_inputs(np.vstack([recording.u for recording in data]).T, names[0])
+        self._check_outputs(data[0].y.shape[1])
+        given = lags.given(self.input_lags, self.output_lags, data[0].u.shape[1])
+        settings = SystemSettings(given, self.size, self.max_size, self.search or Memetic())
         with Runner(self.n_jobs, self.progress) as runner:
-            scaling, rng = Scaling(data, u_names, y_name), generator(self.random_state)
-            front, self._automatic = find_front(data, scaling, plan, rng, runner)
-        self._lengths = np.array([recording.shape[1] for recording in data])
+            scaling, rng = SignalScaling(data, *names), generator(self.random_state)
+            found = identify(data, scaling, settings, rng, runner)
+        front, self._automatic, self.feedback_, self.disturbance_ = found
+        self._lengths = np.array([len(recording.y) for recording in data])
         return self._adopt(front, "auto", self.size, None)
 
     @property
@@ -127,7 +136,7 @@ class NARX(FrontEstimator[DynamicModel]):
         return self.model_.predict(u, y, steps)
 
     def plot(self, u: Any, y: Any, ax: Axes | None = None) -> Axes:
-        """Draw the measured output and the chosen model's free run."""
+        """Draw the measured outputs and the chosen model's free run."""
         from leanfit.kinds.narx.plots import plot_run
 
         check_is_fitted(self, "model_")
@@ -145,6 +154,18 @@ class NARX(FrontEstimator[DynamicModel]):
             validation.whole_number(name, getattr(self, name) or 0, 0, MAX_SIZE)
         if not isinstance(self.search, Memetic | None):
             raise ValueError(f"search must be None or a Memetic, not {self.search!r}.")
+
+    def _check_outputs(self, outputs: int) -> None:
+        if outputs > MAX_OUTPUTS:
+            raise ValueError(
+                f"y has {outputs} outputs, over the limit of {MAX_OUTPUTS}. Its shape must be "
+                "(samples, outputs)."
+            )
+        if outputs > 1 and self.output_lags is not None:
+            raise ValueError(
+                "Several outputs share hidden states, which take the place of their lags. Leave "
+                "output_lags out, or fit one output at a time."
+            )
 
 
 def _check_inputs(inputs: Floats, names: tuple[str, ...] | None) -> None:

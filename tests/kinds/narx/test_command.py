@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from leanfit import load, save
-from tests.narx.systems import lagging, model, noisy, rms
+from tests.narx.systems import lagging, model, noisy, rms, two_outputs
 from tests.pages import Page
 
 QUICK = "--input-lags 1 --output-lags 1 --max-size 2 --effort 0.1"
@@ -44,6 +44,33 @@ def test_fit_test_save_plot_and_report(command):
     assert untested["front"] == result["front"]
 
 
+def test_several_outputs_are_fitted_saved_drawn_and_predicted(command):
+    u, y = two_outputs(0, 300)
+    write("a.csv", pd.DataFrame({"valve": u, "top": y[:, 0], "base": y[:, 1]}))
+    files = "--save m.json --plot fit.png --report fit.html"
+    run = command(f"narx a.csv --u valve --y top,base --test a.csv --max-size 0 {files} --json")
+    result, saved = json.loads(run.out), load("m.json")
+    assert (result["y"], result["states"]) == (["top", "base"], 2)
+    free = saved.simulate(u, y[: saved.memory])
+    errors = (free - y)[saved.memory :]
+    assert result["test"]["rmse_by_output"]["base"] == pytest.approx(rms(errors[:, 1]))
+    assert len(Page(Path("fit.html").read_text("utf-8")).views[0]["panels"]) >= 2
+    for flags, expected in (("", free), ("--y 2,3 --steps 3", saved.predict(u, y, 3))):
+        table = pd.read_csv(io.StringIO(command(f"predict m.json a.csv {flags}").out))
+        assert table[["predicted top", "predicted base"]].to_numpy() == pytest.approx(expected)
+    assert "a column for each output" in command("predict m.json a.csv --y top").err
+
+
+def test_a_delay_beyond_the_search_is_named_with_its_remedy(command):
+    u = np.random.default_rng(1).normal(size=600)
+    write("a.csv", pd.DataFrame({"u": u, "y": noisy(np.roll(u, 150), 0.1)}))
+    said = command("narx a.csv --max-size 0").err
+    assert "u seems to act after about 150 samples" in said
+    assert "explains only" in said
+    assert "input lags 149-151" in said
+    assert "explains only" not in command("narx a.csv --max-size 0 --input-lags 149-151").err
+
+
 @pytest.mark.parametrize("gap", ["cell", "row", "time"])
 def test_no_lag_crosses_a_gap(command, gap):
     frame = recording(3)
@@ -61,7 +88,7 @@ def test_text_shows_the_front_and_the_lags(command):
     write("a.csv", recording(4))
     out = command("narx a.csv --input-lags 0,2-3 --output-lags 2 --size 0 --max-size 0").out
     assert "free-run RMSE" in out
-    assert "  T      1, 2\n  valve  0, 2, 3\n\n" in out
+    assert "  T      1, 2\n  valve  0, 2, 3\n" in out
 
 
 def test_predict_runs_freely_or_some_steps_ahead(command):
@@ -88,7 +115,7 @@ def test_predict_runs_freely_or_some_steps_ahead(command):
 @pytest.mark.parametrize(
     ("line", "change", "message"),
     [
-        ("narx a.csv", lambda f: f.assign(other=f.valve**2), "with --u and one output with --y"),
+        ("narx a.csv", lambda f: f.assign(other=f.valve**2), "with --u and the outputs with --y"),
         ("narx a.csv --u T --y T", lambda f: f, "used twice"),
         ("narx a.csv", lambda f: f.assign(valve=1), "valve is constant"),
         ("narx a.csv", lambda f: f[::-1], "runs backwards"),

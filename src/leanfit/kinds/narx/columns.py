@@ -11,8 +11,11 @@ import pandas as pd
 from leanfit.cli.columns import check_distinct, find, locate
 from leanfit.cli.console import notice
 from leanfit.cli.data import tally
-from leanfit.core.arrays import Bools, Floats, Ints
+from leanfit.core.arrays import Bools, Ints
 from leanfit.io.readers import Column, DataTable
+from leanfit.narx.models.recordings import Recording
+
+Frames = list[pd.DataFrame]
 
 _JUMP = 1.75  # a step in time this many times the usual one has skipped a sample
 _CLOCK = re.compile(r"(?i)(?:t|time|timestamp|date|datetime)(?:[\W_].*)?")
@@ -20,46 +23,51 @@ _CLOCK = re.compile(r"(?i)(?:t|time|timestamp|date|datetime)(?:[\W_].*)?")
 
 @dataclass(frozen=True)
 class SignalColumns:
-    """A table's inputs and output. Rows are samples, in the file's order."""
+    """A table's inputs and outputs. Rows are samples, in the file's order."""
 
     table: DataTable
     inputs: list[Column]
-    output: Column
+    outputs: list[Column]
 
     @classmethod
-    def named(cls, table: DataTable, u: Sequence[str], y: str | None) -> "SignalColumns":
+    def named(cls, table: DataTable, u: Sequence[str], y: Sequence[str]) -> "SignalColumns":
         """Find the columns that the flags name, or that their names or number leave no doubt of."""
         inputs = find(table, u, table.numbers)
-        outputs = find(table, [y] if y else [], table.numbers)
+        outputs = find(table, y, table.numbers)
         free = list(map(table.numbers, table.value_keys(besides=inputs + outputs + _clocks(table))))
         inputs = inputs or [column for column in free if re.fullmatch(r"(?i)u\d*", column.name)]
-        outputs = outputs or [column for column in free if column.name.lower() == "y"]
+        outputs = outputs or [column for column in free if re.fullmatch(r"(?i)y\d*", column.name)]
         rest = [column for column in free if not any(column is c for c in inputs + outputs)]
         if len(rest) == (not inputs) + (not outputs):
             inputs, outputs = inputs or rest[:1], outputs or rest[-1:]
-        if not inputs or len(outputs) != 1:
+        if not inputs or not outputs:
             raise ValueError(
-                f"Name the inputs of {table.source} with --u and one output with --y. "
+                f"Name the inputs of {table.source} with --u and the outputs with --y. "
                 f"{table.listing()}"
             )
         check_distinct(inputs + outputs, "--u and --y")
-        return cls(table, inputs, outputs[0])
+        return cls(table, inputs, outputs)
 
     def like(self, table: DataTable) -> "SignalColumns":
         """Return the columns of the same names in another table."""
-        names = [column.name for column in (*self.inputs, self.output)]
-        *inputs, output = (column.numeric() for column in locate(table, names))
-        return SignalColumns(table, inputs, output)
+        names = [column.name for column in (*self.inputs, *self.outputs)]
+        return self.of(table, locate(table, names), len(self.inputs))
 
-    @cached_property
-    def signals(self) -> Floats:
-        """The output and the inputs, as (1 + inputs, rows)."""
-        return np.array([column.values for column in (self.output, *self.inputs)], dtype=float)
+    @classmethod
+    def of(cls, table: DataTable, columns: Sequence[Column], inputs: int) -> "SignalColumns":
+        """Take this many of the columns for inputs, and the rest for outputs."""
+        numeric = [column.numeric() for column in columns]
+        return cls(table, numeric[:inputs], numeric[inputs:])
 
     @cached_property
     def complete(self) -> Bools:
         """Which rows have every value."""
-        return np.all([column.known for column in (self.output, *self.inputs)], axis=0)
+        return all_known([*self.inputs, *self.outputs])
+
+    def recording(self, rows: Ints) -> Recording:
+        """Return the values in these rows."""
+        sides = (self.inputs, self.outputs)
+        return Recording(*(np.array([c.values[rows] for c in side], float).T for side in sides))
 
     def stretches(self, usable: Bools) -> list[Ints]:
         """Return the runs of usable rows that follow each other with no sample missing."""
@@ -78,22 +86,29 @@ class SignalColumns:
         gaps = np.diff(self.table.lines)
         return gaps > gaps.min(initial=2**62)
 
-    def recordings(self) -> list[Floats]:
+    def recordings(self) -> list[Recording]:
         """Return the unbroken recordings, and say what was read."""
-        line = tally(self.table, {"u": self.inputs, "y": [self.output]}, self.complete)
+        line = tally(self.table, {"u": self.inputs, "y": self.outputs}, self.complete)
         stretches = self.stretches(self.complete)
         if len(stretches) > 1:
             line += f"; gaps part them into {len(stretches):,} recordings"
         notice(f"{self.table.source}: {line}")
-        return [self.signals[:, rows] for rows in stretches]
+        return list(map(self.recording, stretches))
 
-    def frames(self, recordings: Sequence[Floats]) -> tuple[list[pd.DataFrame], list[pd.Series]]:
+    def frames(self, recordings: Sequence[Recording]) -> tuple[Frames, Frames]:
         """Return recordings as u and y for the library, under these columns' names."""
-        names = [column.name for column in self.inputs]
-        return (
-            [pd.DataFrame(each[1:].T, columns=names) for each in recordings],
-            [pd.Series(each[0], name=self.output.name) for each in recordings],
+        u_names, y_names = (
+            [column.name for column in side] for side in (self.inputs, self.outputs)
         )
+        return (
+            [pd.DataFrame(each.u, columns=u_names) for each in recordings],
+            [pd.DataFrame(each.y, columns=y_names) for each in recordings],
+        )
+
+
+def all_known(columns: Sequence[Column]) -> Bools:
+    """Return which rows have a value in each of the columns."""
+    return np.all([column.known for column in columns], axis=0)
 
 
 def _clocks(table: DataTable) -> list[Column]:

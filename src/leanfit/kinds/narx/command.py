@@ -15,8 +15,8 @@ from leanfit.cli.wording import naming_flags
 
 if TYPE_CHECKING:
     from leanfit import NARX
-    from leanfit.core.arrays import Floats
     from leanfit.kinds.narx.columns import SignalColumns
+    from leanfit.narx.models.recordings import Recording
 
 
 def command(
@@ -24,7 +24,7 @@ def command(
     /,
     *more: Path,
     u: tuple[str, ...] | None = None,
-    y: str | None = None,
+    y: tuple[str, ...] | None = None,
     input_lags: tuple[str, ...] | None = None,
     output_lags: str | None = None,
     test: Path | None = None,
@@ -43,12 +43,12 @@ def command(
     u
         The input columns, by name or by number from 1, with commas between.
     y
-        The output column.
+        The output columns, likewise.
     input_lags
         A count (3 means lags 1, 2, 3), a list (0,1,5) or a range (4-6; 4-4 for one lag).
         Repeat the flag to give each input its own. By default they are chosen.
     output_lags
-        The same for the output.
+        The same for a single output. Giving them rules out hidden states.
     test
         A separate recording to judge and draw the model on. It takes no part in any choice.
     size
@@ -61,7 +61,7 @@ def command(
     by_input = [_lags("--input-lags", text) for text in input_lags or ()]
     own_lags = None if output_lags is None else _lags("--output-lags", output_lags)
     check_outputs("narx", [output], [file, *more, *filter(None, [test])])
-    first = SignalColumns.named(reading.read(file), u or (), y)
+    first = SignalColumns.named(reading.read(file), u or (), y or ())
     every = [first, *(first.like(reading.read(path)) for path in more)]
     training = [recording for signals in every for recording in signals.recordings()]
     tested = first.like(reading.read(test)).recordings() if test else []
@@ -101,40 +101,50 @@ def _lags(flag: str, text: str) -> list[int]:
 
 
 def _rows(every: list[SignalColumns]) -> dict[str, Any]:
+    outputs = [column.name for column in every[0].outputs]
     used = sum(int(signals.complete.sum()) for signals in every)
     return {
         "x": [column.name for column in every[0].inputs],
-        "y": every[0].output.name,
+        "y": outputs[0] if len(outputs) == 1 else outputs,
         "rows_used": used,
         "rows_skipped": sum(len(signals.table) for signals in every) - used,
     }
 
 
-def _trial(fit: NARX, recordings: list[Floats]) -> dict[str, float]:
-    from leanfit.narx.diagnostics import errors, rms
+def _trial(fit: NARX, recordings: list[Recording]) -> dict[str, Any]:
+    from leanfit.narx.selection.diagnostics import errors, rms
 
     free, ahead = errors(fit.model_, recordings)
-    return {"rows": len(free), "rmse": rms(free), "one_step_rmse": rms(ahead)}
+    trial: dict[str, Any] = {"rows": len(free), "rmse": rms(free), "one_step_rmse": rms(ahead)}
+    if fit.model_.outputs > 1:
+        trial["rmse_by_output"] = dict(zip(fit.model_.output_names, map(rms, free.T), strict=True))
+    return trial
 
 
-def _describe(fit: NARX, title: str, trial: dict[str, float]) -> str:
-    model = fit.model_
-    units = f" and {model.size} unit{'' if model.size == 1 else 's'}" if model.size else " alone"
-    names = [model.y_name or "y", *model.input_names]
-    lines = [f"A linear part{units}, on these lags:"]
-    for name, lags in zip(names, model.lags.by_signal, strict=True):
-        lines.append(f"  {name:{max(map(len, names))}}  {', '.join(map(str, lags)) or 'none'}")
-    for word, limit in (("below", model.floor), ("above", model.ceiling)):
-        if limit is not None:
-            lines.append(f"The output saturates: it never goes {word} {limit:.6g}.")
+def _describe(fit: NARX, title: str, trial: dict[str, Any]) -> str:
+    from leanfit.kinds.narx.description import summary
+
+    lines = summary(fit.model_)
+    if fit.feedback_:
+        lines.append("An input answers the output, as under a controller. The fit allows for that.")
+    elif fit.disturbance_:
+        lines.append("The output has a disturbance. The fit allows for it with a noise model.")
+    if fit.disturbance_:
+        lines.append("The score is the error that is left once the disturbance is predicted.")
     if trial:
         lines.append(
             f"\nOn {title}: free-run RMSE {trial['rmse']:.6g}, "
             f"one-step RMSE {trial['one_step_rmse']:.6g}."
         )
+        by_output = trial.get("rmse_by_output", {}).items()
+        lines += [f"  {name}: free-run RMSE {rmse:.6g}" for name, rmse in by_output]
     return "\n".join(lines)
 
 
 def _details(fit: NARX) -> dict[str, Any]:
-    kept = ("output_lags", "input_lags", "memory", "terms", "linear", "floor", "ceiling")
-    return {"n_samples": fit.n_samples_} | {name: getattr(fit.model_, name) for name in kept}
+    model, findings = fit.model_, {"feedback": fit.feedback_, "disturbance": fit.disturbance_}
+    kept = ("states", "output_lags", "input_lags", "memory", "terms", "linear")
+    fields = (name for name in (*kept, "floor", "ceiling", "limits") if hasattr(model, name))
+    return (
+        {"n_samples": fit.n_samples_} | findings | {name: getattr(model, name) for name in fields}
+    )

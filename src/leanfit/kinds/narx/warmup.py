@@ -18,3 +18,4 @@ def _system() -> None:
     fit = NARX(max_size=2, n_jobs=1).fit(u, y)
     fit.simulate(u, y[: fit.model_.memory])
     fit.predict(u, y, steps=3)
+    NARX(max_size=0, n_jobs=1).fit(u, np.column_stack([y, np.roll(y, 1) + 0.05 * noise[::-1]]))

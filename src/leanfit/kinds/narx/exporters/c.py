@@ -1,19 +1,25 @@
 """A dynamic model in C99, as a step function with its state."""
 
 from leanfit.io.exporters import c, text
-from leanfit.kinds.narx import description
+from leanfit.kinds.narx import description, statespace_c
 from leanfit.kinds.network.exporters.c import function
-from leanfit.narx.model import DynamicModel
+from leanfit.narx.models import DynamicModel, Model
 
 
-def export(model: DynamicModel, *, name: str = "narx", precision: str) -> str:
+def export(model: Model, *, name: str = "narx", precision: str) -> str:
     """Return a file that defines `name`_start, `name`_record and `name`_step."""
     text.check_name(name, (), "C")
+    if isinstance(model, DynamicModel):
+        return _lagged(model, name, precision)
+    return statespace_c.source(model, name, precision)
+
+
+def _lagged(model: DynamicModel, name: str, precision: str) -> str:
     units = function(description.named_network(model), c.FloatType(precision))
     real = c.FloatType(units.argument)
     kind, depth, signals = real.name, max(model.memory, 1), 1 + model.inputs
     parameter = f"{kind} u" if model.inputs == 1 else f"const {kind} u[{model.inputs}]"
-    values = ", ".join(["y", *description.input_variables(model)])
+    values = ", ".join(["y", *description.variables("u", model.inputs)])
     now = f"const {kind} now[{signals}] = {{{values}}};"
     limits = "".join(
         f"    if (y {sign} {real.literal(limit)}) y = {real.literal(limit)};\n"

@@ -2,9 +2,9 @@
 
 from leanfit.io.exporters.delimited import rows_to_csv
 from leanfit.kinds.narx import description
-from leanfit.narx.model import DynamicModel
+from leanfit.narx.models import Model
 
 
-def export(model: DynamicModel) -> str:
-    """Return the table of terms."""
+def export(model: Model) -> str:
+    """Return the table of numbers."""
     return rows_to_csv(description.table(model))

@@ -1,15 +1,21 @@
 """A dynamic model in Python, as a step function with its state."""
 
 from leanfit.io.exporters import text
-from leanfit.kinds.narx import description
+from leanfit.kinds.narx import description, statespace_python
 from leanfit.kinds.network.exporters.python import export as export_network
-from leanfit.narx.model import DynamicModel
+from leanfit.narx.models import DynamicModel, Model
 
 
-def export(model: DynamicModel, *, name: str = "narx") -> str:
+def export(model: Model, *, name: str = "narx") -> str:
     """Return a file that defines `name`_start, `name`_record and `name`_step."""
     text.check_name(name, (), "Python")
-    now = f"({', '.join(['y', *description.input_variables(model)])})"
+    if isinstance(model, DynamicModel):
+        return _lagged(model, name)
+    return statespace_python.source(model, name)
+
+
+def _lagged(model: DynamicModel, name: str) -> str:
+    now = f"({', '.join(['y', *description.variables('u', model.inputs)])})"
     limits = "".join(
         f"    y = {function}(y, {limit!r})\n"
         for function, limit in zip(("max", "min"), model.limits, strict=True)

@@ -1,0 +1,1 @@
+"""The training data, and what is read from them before any search."""

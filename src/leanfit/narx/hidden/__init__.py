@@ -1,0 +1,1 @@
+"""The search among models with hidden states."""

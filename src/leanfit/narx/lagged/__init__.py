@@ -1,0 +1,1 @@
+"""The search among models on lagged outputs and inputs."""

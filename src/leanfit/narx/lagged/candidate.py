@@ -1,0 +1,97 @@
+"""A lagged model as the solver sees it."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from leanfit.core.arrays import Floats
+from leanfit.narx.data.record import Record
+from leanfit.narx.lagged import kernels
+from leanfit.narx.models.lagged_kernels import Layout, simulate
+from leanfit.narx.models.lags import Lags
+from leanfit.narx.solver.candidate import Candidate, Evidence, Run
+from leanfit.rbf.units import StandardNetwork, reestimate
+
+_LINEAR_VARIANCE = 1e6
+
+
+@dataclass(frozen=True)
+class LaggedCandidate(Candidate):
+    """A network on lagged values, with the bias and all of them as its linear part.
+
+    Its parameters and its prior are those of the network's active part.
+    """
+
+    lags: Lags
+    network: StandardNetwork
+
+    @property
+    def size(self) -> int:
+        return self.network.size
+
+    @cached_property
+    def parameters(self) -> Floats:
+        return self.network.active_part.parameters
+
+    @property
+    def precisions(self) -> Floats:
+        part = self.network.active_part
+        linear = np.full(len(part.linear), 1 / _LINEAR_VARIANCE)
+        return np.concatenate([linear, *[1 / part.variances()] * part.size])
+
+    @property
+    def variance(self) -> float:
+        return self.network.noise
+
+    @property
+    def parts(self) -> int:
+        return self.size + len(self.lags.terms)
+
+    def simulator(self, record: Record) -> "LaggedSimulator":
+        seen, order = self.network.active.nonzero()[0], len(self.lags.by_signal[0])
+        return LaggedSimulator(record, Layout(self.lags.array, seen, order, *record.limits[0]))
+
+    def with_parameters(self, parameters: Floats) -> Self:
+        part = self.network.active_part.stepped(parameters, np.inf, self.damping)
+        return replace(self, network=self.network.with_active_part(part))
+
+    def with_evidence(self, record: Record, evidence: Evidence) -> Self:
+        gram, rss, redundancy = evidence
+        part = replace(self.network.active_part, rss=rss, noise=redundancy * rss / record.rows)
+        part = reestimate(part, gram, record.rows, record.typical_step, redundancy)
+        return replace(self, network=self.network.with_active_part(part))
+
+
+class LaggedSimulator:
+    """A `Simulator` whose trajectory is the record's signals, with the output simulated."""
+
+    def __init__(self, record: Record, layout: Layout) -> None:
+        self.record, self.layout, self.clock = record, layout, record.ages - record.reach
+        self.depth = int(layout.terms[layout.order - 1, 1]) if layout.order else 0
+        self._poles = slice(1, 1 + layout.order)
+        self._measured = np.where(record.scored, record.signals[0], record.smooth[0])
+
+    def run(self, parameters: Floats) -> Run:
+        signals = self.record.signals.copy()
+        signals[0] = self._measured
+        simulate(self.layout, parameters, signals, self.record.scored)
+        return Run(parameters, signals, (self._measured - signals[0]).reshape(-1, 1))
+
+    def differentiate(self, run: Run, start: int, rows: Floats, first: int) -> None:
+        scored = self.record.scored
+        kernels.differentiate(
+            self.layout, run.parameters, run.trajectory, scored, start, rows, first
+        )
+
+    def stabilised(self, parameters: Floats) -> Floats:
+        shrink = 1e-6
+        while not kernels.is_stable(self.layout, parameters):
+            parameters = np.nan_to_num(parameters)
+            parameters[self._poles] *= np.exp(-shrink * self.layout.terms[: self.layout.order, 1])
+            shrink *= 8
+        return parameters
+
+    def pole_directions(self, parameters: Floats) -> Floats:
+        return np.eye(self.layout.order, len(parameters), 1)

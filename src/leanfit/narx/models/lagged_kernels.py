@@ -1,0 +1,60 @@
+"""A lagged model's free run, compiled. Parameters are as in `leanfit.rbf.units`."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from leanfit.compiled.jit import kernel, reduction
+from leanfit.core.arrays import Bools, Floats, Ints
+from leanfit.rbf.units import gaussian
+
+
+class Layout(NamedTuple):
+    """All of a model but its parameters: the bias, a coefficient per term, and the units."""
+
+    terms: Ints
+    """A row (signal, lag) per lagged value, those of the output first."""
+    seen: Ints
+    """The terms that the units see."""
+    order: int
+    """How many terms are the output's."""
+    floor: float
+    ceiling: float
+
+
+@kernel
+def simulate(layout: Layout, parameters: Floats, signals: Floats, free: Bools) -> None:
+    """Replace the output, `signals[0]`, by the model's own at each sample that is `free`."""
+    terms, seen, _, floor, ceiling = layout
+    first, stride = 1 + len(terms), 1 + 2 * len(seen)
+    size = (len(parameters) - first) // stride
+    # Each sample waits for the one before, so it is the loops over units that must vectorise.
+    units, squares, x = np.empty((stride, size)), np.empty(size), np.empty(len(terms))
+    for j in range(size):
+        squares[j] = 0.0
+        for k in range(stride):
+            units[k, j] = parameters[first + j * stride + k]
+    for t in range(len(free)):
+        if not free[t]:
+            continue
+        value = parameters[0]
+        # Backwards, so that only the last operations wait for the output just computed.
+        for k in range(len(terms) - 1, -1, -1):
+            x[k] = signals[terms[k, 0], t - terms[k, 1]]
+            value += parameters[1 + k] * x[k]
+        for k in range(len(seen) - 1, -1, -1):
+            along = x[seen[k]]
+            for j in range(size):
+                offset = units[1 + k, j] * along - units[1 + len(seen) + k, j]
+                squares[j] += offset * offset
+        signals[0, t] = min(max(value + _sum_units(units, squares), floor), ceiling)
+
+
+@reduction
+def _sum_units(units: Floats, squares: Floats) -> float:
+    """Return the units' weighted activations at these squared distances, and zero the latter."""
+    total = 0.0
+    for j in range(len(squares)):
+        total += units[0, j] * gaussian(squares[j])
+        squares[j] = 0.0
+    return total

@@ -1,0 +1,31 @@
+"""What the populations of both forms share."""
+
+from abc import ABC, abstractmethod
+from typing import Generic
+
+import numpy as np
+
+from leanfit.core.arrays import Floats, Ints
+from leanfit.narx.solver.refine import Form
+
+
+class Elites(ABC, Generic[Form]):
+    """The best model of one form at each size, by score."""
+
+    elites: list[Form]
+
+    @property
+    def losses(self) -> Floats:
+        return np.array([elite.score for elite in self.elites])
+
+    def breed(self, sizes: Ints, rng: np.random.Generator) -> list[Form]:
+        return [self._child(int(size), rng) for size in sizes]
+
+    def absorb(self, brood: list[Form]) -> None:
+        for child in brood:
+            if child.score < self.elites[child.size].score:
+                self.elites[child.size] = child
+
+    @abstractmethod
+    def _child(self, size: int, rng: np.random.Generator) -> Form:
+        """Return a refined rival for the elite of this size."""
