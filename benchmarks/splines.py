@@ -13,7 +13,6 @@ from benchmarks.signals import EXAMPLES, SIGNALS
 from leanfit import GAS, Memetic, SplineRegressor
 from leanfit.core.arrays import Floats, Ints
 
-
 least_squares = partial(SplineRegressor, noise="independent")
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from scipy.signal import lfilter
+from scipy.signal import butter, lfilter
 
 from leanfit import SplineRegressor
 from tests.spline.curves import bent, noise
@@ -109,3 +109,14 @@ def test_intervals_follow_the_error_bars(weights):
         widths.append(np.ptp(fit.predict_interval([2, 1000], kind="observation"), axis=0) / 2)
     assert np.mean(covered, axis=0).min() > 0.8
     assert np.median(widths, axis=0) / [2, 1000] == pytest.approx(2.2 * 0.03, rel=0.3)
+
+
+def test_a_long_record_of_drift_has_no_breaks():
+    fit = SplineRegressor(degree=1).fit(np.arange(200_000), drifting(0, 200_000, 0.9))
+    assert fit.model_.size == 0
+    assert fit.noise_.correlation == pytest.approx(0.9, abs=0.03)
+
+
+def test_smoothly_filtered_noise_is_noise():
+    y = X + lfilter(*butter(2, 0.2), noise(0, 1, 400))
+    assert SplineRegressor(degree=1).fit(X, y).model_.size == 0

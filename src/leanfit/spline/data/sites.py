@@ -78,9 +78,11 @@ def _describe_bins(x: Floats, y: Floats, w: Floats, holes: Ints) -> Floats:
     for left in range(_ROUNDS, -1, -1):
         scatter, bend, step = described[:, bins.SCATTER : bins.STEP_SITE].T
         rest, full = (scatter - bend) / np.maximum(np.diff(edges) - 3, 1), np.diff(edges) > 3
-        nearby = median_filter(rest[full], 17).clip(np.median(rest[full]))
-        noise = np.interp(edges[:-1], edges[:-1][full], nearby)
-        gain, plain = np.maximum(step - bend, rest), np.maximum(25 * noise, least)
+        gain = np.maximum(step - bend, rest)
+        # In independent noise the best step's gain is typically a fifth of this; in drift, more.
+        noise = np.maximum(25 * rest, 5 * gain)[full]
+        nearby = median_filter(noise, 17).clip(max(np.median(noise), least))
+        plain = np.interp(edges[:-1], edges[:-1][full], nearby)
         hiding = np.flatnonzero(gain > plain)
         if not len(hiding) or not left:
             break
