@@ -17,7 +17,7 @@ y = np.tanh(8 * x - 4) + np.random.default_rng(0).normal(0, 0.05, 300)
 for settings in ({}, {"degree": 1}, {"shape": "increasing"}):
     SplineRegressor(**settings).fit(x, y)
 """
-COMMANDS = ["spline examples/cooling.csv", "rbf examples/pump.csv", "narx examples/heater.csv"]
+COMMANDS = ["spline examples/cooling.csv", "rbf examples/pump.csv"]
 
 
 def seconds(checkout, cache, arguments):
