@@ -120,3 +120,8 @@ def test_a_long_record_of_drift_has_no_breaks():
 def test_smoothly_filtered_noise_is_noise():
     y = X + lfilter(*butter(2, 0.2), noise(0, 1, 400))
     assert SplineRegressor(degree=1).fit(X, y).model_.size == 0
+
+
+def test_long_tails_make_no_brief_steps():
+    draws = (np.random.default_rng(seed).standard_t(3, 1500) for seed in range(20))
+    assert not any(SplineRegressor(degree=0).fit(np.arange(1500), y).model_.size for y in draws)

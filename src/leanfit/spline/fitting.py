@@ -64,7 +64,7 @@ def reweighted(
         before, weighting = weighting, weighting.refitted(*leader) if leader else weighting
         tried.append(before)
         if any(map(weighting.near, tried)):
-            return (weighting, None) if problem.loss.robust else (before, search)
+            return (before, search) if weighting.damping is None else (weighting, None)
     return weighting, None
 
 

@@ -148,6 +148,9 @@ class Weighting:
     def _not_chasing(self, knots: Floats, correlated: bool) -> Floats:
         """Return the knots less those of each B-spline that covers nothing but a few outliers."""
         width = self.problem.relaxed.degree + 2
+        if width == 2 and self.damping is not None:  # under long tails, a few rows are no level
+            counts = np.diff(np.searchsorted(self.problem.rows.x, [-np.inf, *knots, np.inf]))
+            return knots[np.flatnonzero(counts > outliers.longest_run(True))[1:] - 1]
         own = np.arange(len(knots) - width + 1)[:, None] + np.arange(width)
         first, stop = np.searchsorted(self.problem.rows.x, knots)[own[:, [0, -1]]].T
         own = own[stop - first <= outliers.longest_run(self.original.loss.robust)]

@@ -188,6 +188,8 @@ class Inference:
         weight = float(weighting.original.rows.w.mean())
         noise = np.sqrt(variance * variances / weight)
         freedom = max(len(rows) / inflation - 2 * self._start.size - self.problem.degree - 1, 2)
+        if weighting.varies_with:  # at its ends, a fitted line has four times a mean's variance
+            freedom = max(freedom / 4, 2)
         error = np.hypot(curves.error, self._smoothing_bias(places))
         tables, wrong = np.stack([error, bias, noise, sigmas]), np.hypot(error, bias)
         kept = _thinned(places, tables, 0.05 * np.stack([wrong, wrong, noise, sigmas]))
