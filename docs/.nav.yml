@@ -6,6 +6,8 @@ nav:
       - curves.md
       - intervals.md
       - breakpoints.md
+      - trends.md
+      - centiles.md
       - calibration.md
       - "*.md"
   - In and out:

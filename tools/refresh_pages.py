@@ -15,7 +15,7 @@ from pathlib import Path
 from leanfit.cli import main
 
 ROOT = Path(__file__).parents[1]
-PAGES = ("curves", "breakpoints", "intervals", "calibration", "additive")
+PAGES = ("curves", "breakpoints", "intervals", "calibration", "trends", "centiles", "additive")
 EXAMPLE = re.compile(r"(```console\n([^`]*)```\n)(\n```text\n[^`]*```\n)?")
 FRONT = "\nThe best model of each size"
 

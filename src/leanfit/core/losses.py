@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-from scipy.special import expit, logit, xlogy
+from scipy.special import logit, xlogy
 
 from leanfit.core import validation
 from leanfit.core.arrays import Floats
@@ -144,8 +144,9 @@ class Binomial(Loss):
         return logit((y + 0.5) / (exposure + 1))
 
     def working(self, y: Floats, exposure: Floats, predictor: Floats) -> tuple[Floats, Floats]:
-        expected = exposure * expit(predictor)
-        variance = np.maximum(expected * expit(-predictor), _LEAST_VARIANCE)
+        odds = np.exp(np.clip(predictor, -300, 300))
+        expected = exposure * odds / (1 + odds)
+        variance = np.maximum(expected / (1 + odds), _LEAST_VARIANCE)
         return predictor + (y - expected) / variance, variance
 
     def misfits(self, y: Floats, exposure: Floats, predictor: Floats) -> Floats:

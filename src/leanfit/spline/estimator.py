@@ -16,7 +16,6 @@ from leanfit.core.noise.model import Noise
 from leanfit.search.gas import GAS
 from leanfit.search.memetic import Memetic
 from leanfit.search.runner import Runner
-from leanfit.spline import terms
 from leanfit.spline.centiles import Centiles, checked_quantiles
 from leanfit.spline.data.constraints import Constraints, length_of
 from leanfit.spline.data.problem import Problem
@@ -193,7 +192,7 @@ class SplineRegressor(SegmentsMixin, RegressorMixin, FrontEstimator[Spline]):
             scikit-learn's name for `x`.
         """
         request, rng = self._checked_request(), generator(self.random_state)
-        loss, general = losses.named(self.loss), settings.additions(self.get_params(), covariates)
+        loss, general = losses.named(self.loss), settings.additions(vars(self), covariates)
         with Runner(self.n_jobs, self.progress) as runner:
             rows = Rows.of(x if X is None else X, y, sample_weight, self.log_x, self.log_y)
             rows, exposure = settings.with_exposure(rows, loss, y, exposure, sample_weight)
@@ -240,21 +239,6 @@ class SplineRegressor(SegmentsMixin, RegressorMixin, FrontEstimator[Spline]):
         offsets = self._problem.rows.axis.offsets(x)
         validation.finite_column("x", np.atleast_1d(offsets))
         return self.model_(x, covariates=covariates)
-
-    def adjusted(self, x: Any, y: Any, exposure: Any = None, covariates: Any = None) -> Floats:
-        """Return rows as the curve shows them: per unit of exposure, at the covariates' means."""
-        check_is_fitted(self, "model_")
-        model: Any = self.model_
-        if isinstance(model, Centiles):
-            model = model.curves[np.abs(model.quantiles - 0.5).argmin()]
-        values = validation.finite_column("y", y, len(x))
-        if exposure is not None:
-            values = values / settings.checked_exposure(losses.named(self.loss), y, exposure, None)
-        if covariates is None:
-            return values
-        offsets = model.axis.offsets(validation.column("x", x))
-        predictor = model.at(model.folded(offsets).clip(*model.breaks[[0, -1]]))
-        return terms.adjusted(values, model.link, predictor, model.shift(offsets, covariates))
 
     def plot(
         self,

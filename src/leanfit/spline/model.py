@@ -10,10 +10,11 @@ from numpy.typing import NDArray
 from scipy.interpolate import BSpline
 
 from leanfit.core import validation
-from leanfit.core.arrays import Bools, Floats, keep
+from leanfit.core.arrays import Floats, keep
 from leanfit.core.axis import MOST_SECONDS, Axis
 from leanfit.core.scales import LINKS, LinkName, composed, log_series
 from leanfit.spline.bands import Bands
+from leanfit.spline.extension import Extension
 from leanfit.spline.integration import quadrature
 from leanfit.spline.inverse import Rising
 from leanfit.spline.terms import Covariates, Season, columns_at
@@ -164,33 +165,19 @@ class Spline:
 
     def at(self, offsets: Floats, derivative: int = 0) -> Floats:
         """Evaluate the curve at offsets on `axis`, and leave the result on the link's scale."""
-        values = self._trend_at(offsets, derivative)
+        values = self._extension.at(offsets, derivative)
         return values + self.season(offsets, derivative) if self.season else values
-
-    def _trend_at(self, offsets: Floats, derivative: int) -> Floats:
-        derivative = min(derivative, self.degree + 1)  # SciPy before 1.17 crashes past that
-        offsets = self.folded(offsets)
-        ends = self._clip(offsets)
-        values = self._bspline(ends, nu=derivative)
-        outside = (offsets < ends) | (offsets > ends)
-        if outside.any():
-            values[outside] = self._beyond(ends[outside], offsets[outside], derivative)
-        if self.nonnegative and derivative:
-            values[self._outside(offsets) & (self.at(offsets) == 0)] = 0.0
-        elif self.nonnegative:
-            values[values < 0] = 0.0
-        return values
 
     def folded(self, offsets: Floats) -> Floats:
         """Return offsets moved by whole periods into the range, if the curve repeats."""
-        return self._fold(offsets)[1] if self.period else offsets
+        return self._extension.fold(offsets)[1]
 
     def integral(self, a: Any, b: Any) -> Floats:
         """Return the integral from `a` to `b`, following `extrapolate` outside the range."""
         starts, ends = self.axis.offsets(a, "a"), self.axis.offsets(b, "b")
-        outside = self._outside(np.append(starts, ends)).any()
+        outside = self._extension.outside(np.append(starts, ends)).any()
         closed = not (self.transformed or self.season or (self.nonnegative and outside))
-        area = self._area if closed else self._quadrature
+        area = self._extension.area if closed else self._quadrature
         return (area(ends) - area(starts))[()]
 
     def inverse(self, y: Any) -> NDArray[Any]:
@@ -324,6 +311,10 @@ class Spline:
         return BSpline.construct_fast(knots, self.coefficients.copy(), self.degree)
 
     @cached_property
+    def _extension(self) -> Extension:
+        return Extension(self._bspline, self.axis, self.extrapolate, self.period, self.nonnegative)
+
+    @cached_property
     def _rising(self) -> Rising:
         if self.period:
             raise ValueError("A periodic curve takes each value again, so it has no inverse.")
@@ -348,47 +339,6 @@ class Spline:
         values = validation.numbers("y", y)
         return values[:, 0] if values.ndim == 2 and values.shape[1] == 1 else values
 
-    def _fold(self, offsets: Floats) -> tuple[Floats, Floats]:
-        """Return the whole periods from the range to each offset, and its place in the range."""
-        assert self.period
-        with np.errstate(invalid="ignore"):  # infinity has no place
-            turns = np.floor((offsets - self.breaks[0]) / self.period)
-            return turns, np.clip(offsets - turns * self.period, self.breaks[0], self.breaks[-1])
-
-    def _outside(self, offsets: Floats) -> Bools:
-        return (offsets < self.breaks[0]) | (offsets > self.breaks[-1])
-
-    def _clip(self, offsets: Floats) -> Floats:
-        """Return the nearest points at which the pieces themselves apply."""
-        if self.extrapolate == "polynomial":
-            return offsets
-        return np.asarray(np.clip(offsets, self.breaks[0], self.breaks[-1]))
-
-    def _beyond(self, ends: Floats, offsets: Floats, derivative: int) -> Floats:
-        """Evaluate the extrapolation from `ends` out to `offsets`."""
-        if self.extrapolate == "error":
-            start, end = self.domain
-            raise ValueError(
-                f"{len(offsets)} of the x values lie outside the fitted range, {start} to {end}. "
-                "Leave them out, or fit with another setting of extrapolate."
-            )
-        if self.extrapolate == "nan":
-            return np.full(len(offsets), np.nan)
-        slope = self._bspline(ends, nu=1) * (self.extrapolate == "linear")
-        if derivative == 0:
-            rise = np.multiply(slope, offsets - ends, out=np.zeros(len(ends)), where=slope != 0)
-            return self._bspline(ends) + rise
-        return slope * (derivative == 1)
-
-    def _area(self, offsets: Floats) -> Floats:
-        """Return the integral from the start of the range."""
-        if self.period:
-            (turns, places), area = self._fold(offsets), self._bspline.antiderivative()
-            return np.asarray(turns * area(self.breaks[-1]) + area(places))
-        ends = self._clip(offsets)
-        trapezoid = (offsets - ends) * (self.at(offsets) + self.at(ends)) / 2
-        return np.asarray(self._bspline.antiderivative()(ends) + trapezoid)
-
     def _quadrature(self, offsets: Floats) -> Floats:
         """Return the integral from the start of the range, where it has no closed form."""
 
@@ -396,7 +346,7 @@ class Spline:
             values = LINKS[self.link].inverse(self.at(u))
             return values * np.exp(u) if self.axis.kind == "log" else values
 
-        turns, places = self._fold(offsets) if self.period else (0, offsets)
+        turns, places = self._extension.fold(offsets)
         self.at(places)  # refuses what extrapolate refuses
         wavelength = self.season.period / self.season.harmonics if self.season else None
         areas, whole = quadrature(integrand, self.breaks, places, wavelength)

@@ -5,10 +5,14 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from sklearn.utils.validation import check_is_fitted
 
 from leanfit.core import losses, validation
 from leanfit.core.arrays import Floats
 from leanfit.core.scales import LINKS
+from leanfit.spline import terms
+from leanfit.spline.centiles import Centiles
+from leanfit.spline.generalized import settings
 from leanfit.spline.generalized.inference import FamilyPosterior
 from leanfit.spline.generalized.posterior import Draws
 from leanfit.spline.model import Spline
@@ -100,6 +104,21 @@ class SegmentsMixin(IntervalsMixin):
         low, high = central(self._posterior.effects(model.size), estimates, level).T
         names = pd.Index(model.covariates.names, name="covariate")
         return pd.DataFrame({"estimate": estimates, "low": low, "high": high}, index=names)
+
+    def adjusted(self, x: Any, y: Any, exposure: Any = None, covariates: Any = None) -> Floats:
+        """Return rows as the curve shows them: per unit of exposure, at the covariates' means."""
+        check_is_fitted(self, "model_")
+        model: Any = self.model_
+        if isinstance(model, Centiles):
+            model = model.curves[np.abs(model.quantiles - 0.5).argmin()]
+        values = validation.finite_column("y", y, len(x))
+        if exposure is not None:
+            values = values / settings.checked_exposure(losses.named(self.loss), y, exposure, None)
+        if covariates is None:
+            return values
+        offsets = model.axis.offsets(validation.column("x", x))
+        predictor = model.at(model.folded(offsets).clip(*model.breaks[[0, -1]]))
+        return terms.adjusted(values, model.link, predictor, model.shift(offsets, covariates))
 
     def _slopes(self, model: Spline, slopes: Floats, level: float) -> dict[str, Floats]:
         found = {"slope": np.vstack([slopes, self.slope_intervals(level).T])}

@@ -75,6 +75,13 @@ def test_a_saved_model_keeps_every_term_and_its_intervals(fit, tmp_path):
     np.testing.assert_array_equal(loaded.interval(X, covariates=TABLE), expected)
 
 
+def test_many_covariates_do_not_make_a_smooth_curve_look_lacking():
+    rng, x = np.random.default_rng(1), np.linspace(0, 1, 100)
+    for _ in range(5):
+        y, idle = np.sin(5 * x) + rng.normal(0, 0.1, 100), rng.normal(size=(100, 12))
+        assert SplineRegressor().fit(x, y, covariates=idle).model_.size <= 3
+
+
 def test_spikes_are_set_aside_beside_covariates():
     y = (X + SHIFTS + NOISE).to_numpy() + 30 * np.isin(np.arange(120), [7, 50])
     fit = SplineRegressor(degree=1).fit(X, y, covariates=TABLE)

@@ -83,7 +83,7 @@ class Noise:
         return f"The noise, typically {scale}, {listed}{aside}."
 
     def _of_counts(self) -> str:
-        text = "The counts vary no more than chance makes them"
+        text = "The counts do not plainly vary more than chance makes them"
         if self.dispersion != 1:
             text = f"The counts' variance is {self.dispersion:.3g} times what chance would give"
         if self.varies_with:

@@ -26,7 +26,7 @@ def x_label(spline: Spline) -> str:
 
 def y_label(spline: Spline) -> str:
     """Return the label of a picture's vertical axis."""
-    return (spline.y_name or "y") + (", at the covariates' means" if spline.covariates else "")
+    return (spline.y_name or "y") + (", adjusted" if spline.covariates else "")
 
 
 def points(spline: Spline, usual: int) -> int:

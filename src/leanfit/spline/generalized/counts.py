@@ -18,7 +18,7 @@ from leanfit.spline.generalized.family import Family, Fit
 from leanfit.spline.model import Spline
 
 _ITERATIONS, _HALVINGS = 50, 30
-_CONVERGED = 1e-5  # a step that gains this much deviance leaves about its square to gain
+_CONVERGED = 1e-6  # a step that gains this much deviance a row leaves about its square to gain
 _STALLED, _DRIFT = 1e-2, 0.5  # on separated rows, steps gain ever less and stay about 1 long
 
 
@@ -107,9 +107,10 @@ class Counts(Family):
     def dispersion(self) -> float:
         return 1.0
 
-    @property
-    def distorts(self) -> bool:
-        return True
+    def distorts(self, before: Fit, after: Fit) -> bool:
+        """Rows whose rate has fallen far lose their weight, and with it their say in the knots."""
+        apart = np.abs(self.predictor(after) - self.predictor(before)).max()
+        return super().distorts(before, after) or bool(apart > 1)
 
     @property
     def curve_only(self) -> str:
@@ -158,18 +159,20 @@ class Counts(Family):
         responses, weights = loss.working(y, exposure, near)
         found = design.least_squares(responses, w * weights)
         predictor = design.times(found)
-        least, flat = misfit(predictor), np.full(len(y), self._level)
-        if not (least <= misfit(flat) or len(self.problem.constraints.pins)):
+        least, totals = misfit(predictor), (np.array([w @ y]), np.array([w @ exposure]))
+        flat = float(loss.misfits(*totals, np.array([self._level]))[0])
+        if not (least <= flat or len(self.problem.constraints.pins)):
             found = np.where(np.arange(design.width) < design.splines, self._level, 0.0)
-            predictor, least = flat, misfit(flat)
+            predictor, least = np.full(len(y), self._level), flat
         for _ in range(_ITERATIONS):
             responses, weights = loss.working(y, exposure, predictor)
             gradient = design.transposed_times(w * weights * (responses - predictor))
             step = design.step(design.gram(w * weights), gradient, found)
             change, gain = design.times(step), gradient @ step
-            if strict and gain < _STALLED and np.abs(change).max() > _DRIFT:
+            drifting = np.abs(change).max() > _DRIFT
+            if strict and drifting and gain < _STALLED:
                 return None
-            if gain < _CONVERGED:
+            if gain < _CONVERGED * (1 if drifting else len(y)):
                 return found + step
             for _ in range(_HALVINGS):
                 if (trial := misfit(predictor + change)) <= least + 1e-13 * abs(least):

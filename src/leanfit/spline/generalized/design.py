@@ -16,6 +16,9 @@ from leanfit.spline.data.problem import Problem
 from leanfit.spline.solvers.constrained.rules import rules
 from leanfit.spline.solvers.constrained.solver import Solver, UnmetError, linear_conditions
 
+# A ridge and a tolerance. A B-spline with no rows, or conditions that nearly repeat each other,
+# can defeat the first.
+_ATTEMPTS = (0.0, 1e-12), (1e-10, 1e-10), (1e-6, 1e-9)
 _DAMPING = 1e-13  # just above round-off; it shortens a step, and so does not move the optimum
 
 
@@ -101,25 +104,18 @@ class Design:
 
     def step(self, gram: Floats, gradient: Floats, start: Floats) -> Floats:
         """Return the d that minimises dᵀ·gram·d / 2 − gradientᵀd, where start + d is allowed."""
-        free = lapack.dposv(gram, gradient)[1]
         if self.conditions is None:
-            return free
-        import daqp
-
+            return lapack.dposv(gram, gradient)[1]
         matrix, lower, upper = self.conditions
-        scales = gram.diagonal() ** -0.5
         matrix = np.pad(matrix, [(0, 0), (0, self.columns.shape[1])])
-        reach = float(np.abs(start).max() + np.abs(gradient * scales**2).max()) or 1.0
-        scales, now = scales / scales.max(), matrix @ start
-        hessian = gram * np.outer(scales, scales)
-        bounds = (((side - now) / reach).clip(-1e30, 1e30) for side in (upper, lower))
-        linear = -gradient * scales / (reach * hessian[0, 0])
-        scaled, _, status, _ = daqp.solve(
-            hessian / hessian[0, 0], linear, matrix * scales, *bounds, primal_tol=1e-12
-        )
-        if status <= 0:
-            raise UnmetError("No spline with these knots meets the constraints.")
-        return np.asarray(scaled) * scales * reach
+        bounds, largest = np.array([upper, lower]) - matrix @ start, gram.diagonal().max()
+        for ridge, slack in _ATTEMPTS:
+            damped = gram + ridge * largest * np.eye(len(gram))
+            reach = np.abs(start).max() + np.abs(gradient / damped.diagonal()).max() or 1.0
+            found = _programme(damped, gradient / reach, matrix, bounds / reach, slack)
+            if found is not None:
+                return found * reach
+        raise UnmetError("No spline with these knots meets the constraints.")
 
     def least_squares(self, responses: Floats, weights: Floats) -> Floats:
         """Return the allowed coefficients of least weighted squares."""
@@ -133,6 +129,22 @@ def design_of(problem: Problem, knots: Floats, columns: Floats, degree: int) -> 
     """Return the unconstrained design for these interior knots, on a problem's rows."""
     padded = bsplines.clamped(knots, problem.sites.x, degree)
     return Design.of(problem.rows.x, padded, degree, columns)
+
+
+def _programme(
+    gram: Floats, gradient: Floats, matrix: Floats, bounds: Floats, slack: float
+) -> Floats | None:
+    """Solve `Design.step`'s quadratic programme, scaled to a unit diagonal, if DAQP can."""
+    import daqp
+
+    least = gram.diagonal().min()
+    scales = np.sqrt(least / gram.diagonal())
+    hessian, linear = gram * np.outer(scales, scales) / least, -gradient * scales / least
+    upper, lower = bounds.clip(-1e30, 1e30)
+    found, _, status, _ = daqp.solve(
+        hessian, linear, matrix * scales, upper, lower, primal_tol=slack
+    )
+    return np.asarray(found) * scales if status > 0 else None
 
 
 @kernel

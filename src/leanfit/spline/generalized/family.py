@@ -15,6 +15,7 @@ from leanfit.core.noise.model import Noise
 from leanfit.core.scales import LINKS
 from leanfit.search.runner import Runner
 from leanfit.spline.data.problem import Problem
+from leanfit.spline.data.sites import MOST_SITES
 from leanfit.spline.fitting import reweighted
 from leanfit.spline.generalized.columns import Columns
 from leanfit.spline.generalized.design import Design, design_of
@@ -80,7 +81,8 @@ class Family:
 
     def worth_polishing(self, chosen: int, asked: int) -> Iterable[int]:
         """Return the sizes whose knots should be moved to the least true deviance."""
-        return {*range(min(max(chosen + 2, asked + 1), _MOST_POLISHED)), chosen, asked}
+        others = min(max(chosen + 2, asked + 1), _MOST_POLISHED) if self.cheap else 0
+        return {*range(others), chosen, asked}
 
     def working(self, predictor: Floats) -> tuple[Floats, Floats]:
         """Return responses and weights whose RSS changes near `predictor` as the deviance does."""
@@ -129,10 +131,14 @@ class Family:
         """The least variance that working responses of weight 1 can have."""
         return 0.0
 
-    @property
-    def distorts(self) -> bool:
-        """Whether a working problem can hide good knots, so that earlier ones are worth keeping."""
+    def distorts(self, before: Fit, after: Fit) -> bool:
+        """Return whether the problem posed `after` may hide knots that showed `before`."""
         return self.columns.covariates is not None
+
+    @property
+    def cheap(self) -> bool:
+        """Whether an exact fit costs little beside a search, which works on bins of many rows."""
+        return len(self.problem.rows) <= MOST_SITES
 
     @property
     def curve_only(self) -> str | None:

@@ -149,8 +149,9 @@ def _first_ladder(
     if not (found := _knots(search)):
         return ladder, pilot
     leader = min([(search.leader() or found[-1:])[0].copy(), found[-1]], key=len)
-    ladder.offered(found if family.distorts else [leader])
-    return ladder, ladder.fits.get(len(leader), pilot)
+    guide = ladder.offered([leader]).fits.get(len(leader), pilot)
+    worthwhile = family.distorts(pilot, guide) or family.cheap
+    return ladder.offered(found if worthwhile else []), guide
 
 
 def _knots(search: Search) -> list[Floats]:

@@ -1,6 +1,5 @@
 """A quantile of the response, by the least pinball loss."""
 
-import contextlib
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -113,6 +112,10 @@ class Quantile(Family):
         return float(self.density is not None)
 
     @property
+    def cheap(self) -> bool:
+        return False
+
+    @property
     def curve_only(self) -> str:
         return "quantile"
 
@@ -141,13 +144,18 @@ def least_pinball(design: Design, y: Floats, w: Floats, level: float, start: Flo
     parts = np.maximum([errors, -errors], 0) + unit
     slacks = np.outer([level, 1 - level], w)
     floor = 1e-7 * unit * w.sum()
-    with contextlib.suppress(UnmetError):  # round-off ends the path, at a point that is allowed
-        for _ in range(_ITERATIONS):
-            gap = float(np.vdot(parts, slacks))
-            if not gap > _GAP * max(w @ (level * parts[0] + (1 - level) * parts[1]), floor):
-                break
+    for _ in range(_ITERATIONS):
+        gap = float(np.vdot(parts, slacks))
+        share = gap / max(w @ (level * parts[0] + (1 - level) * parts[1]), floor)
+        if not share > _GAP:
+            break
+        try:
             step, parts, slacks = _newton(design, found, parts, slacks, level * w - slacks[0], gap)
-            found = found + step
+        except UnmetError:
+            if share > _GAP**0.5:
+                raise
+            break  # round-off has ended the path close to its goal, at a point that is allowed
+        found = found + step
     return found
 
 

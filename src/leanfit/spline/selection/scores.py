@@ -95,6 +95,8 @@ def _lack_of_fit(problem: Problem, summary: Summary, deviance: Floats) -> Floats
     variance = np.maximum(rss / (rows - problem.least_parameters - counts), least)
     occam = np.log(np.maximum((base - rss) / counts / variance, 1.0))
     even = rows * np.log(variance) + counts * occam.clip(PLAINLY * (problem.degree < 2))
+    # Rows that are spent on covariates bear no witness to a gain, here as in `deviance`.
+    even += problem.nuisance * np.log(max(summary.rss[0] / rows, least) / variance)
     best = even.argmin()
     return np.where(summary.rss > rss[best], deviance - even[best] - PLAINLY, -np.inf)
 
