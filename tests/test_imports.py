@@ -76,7 +76,7 @@ def test_narx_takes_only_the_units_and_the_model_from_networks():
         for other in imported(ast.walk(ast.parse(path.read_text("utf-8"))))
         if other.startswith("rbf")
     }
-    assert taken <= {"rbf.units", "rbf.units.algebra", "rbf.model"}
+    assert taken <= {"rbf.units", "rbf.model"}
 
 
 @pytest.mark.parametrize(

@@ -88,9 +88,13 @@ class Final:
         """Add each start's error, and charge for freedom on the errors that are independent."""
         count = self.record.rows * self.record.outputs
         best = min(found, key=lambda finalist: finalist.score**2 + finalist.start_error)
+        linear = min(each.held_out.error for each in found if not each.member.model.size)
         independent = count / best.held_out.correlation_time
         for finalist in found:
             rise = charge(finalist.freedom, independent) / charge(finalist.freedom, count)
+            # A unit that helps the predictions but harms the free run stands in for a disturbance.
+            if self.record.noise_order and finalist.member.model.size:
+                rise *= max(finalist.held_out.error / linear, 1.0)
             yield finalist._replace(score=(finalist.score**2 * rise + finalist.start_error) ** 0.5)
 
     def _finish(self, elite: Candidate, bar: float) -> Finalist:

@@ -8,7 +8,7 @@ import numpy as np
 from leanfit.core.arrays import Floats
 from leanfit.narx.data.record import FOLDS, Record
 from leanfit.narx.solver.candidate import Candidate
-from leanfit.narx.solver.noise import correlation_time
+from leanfit.narx.solver.noise import EXACT, correlation_time
 from leanfit.narx.solver.problem import Problem
 from leanfit.narx.solver.refine import is_idle
 
@@ -20,6 +20,11 @@ class HeldOut(NamedTuple):
     """Of each output's free run."""
     correlation_time: float
     """Of the prediction errors."""
+
+    @property
+    def error(self) -> float:
+        """The outputs' mean squared error."""
+        return float(self.mean_squares.mean()) + EXACT
 
 
 def held_out(record: Record, candidate: Candidate, steps: int) -> HeldOut:

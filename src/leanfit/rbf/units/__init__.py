@@ -3,7 +3,6 @@
 This package knows nothing of tables or fronts. The names below are all that NARX may use.
 """
 
-from leanfit.rbf.units import algebra
 from leanfit.rbf.units.algebra import partial_out, solve
 from leanfit.rbf.units.evidence import reestimate
 from leanfit.rbf.units.growth import candidates, refined_child
@@ -20,7 +19,6 @@ __all__ = [
     "StandardNetwork",
     "StandardRows",
     "activations",
-    "algebra",
     "as_tasks",
     "candidates",
     "centers_and_widths",

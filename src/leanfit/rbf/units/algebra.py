@@ -5,7 +5,7 @@ from scipy.linalg.lapack import dposv
 
 from leanfit.compiled import lapack
 from leanfit.compiled.jit import helper, kernel
-from leanfit.compiled.lapack import LEFT, PLAIN, TRANSPOSED, UPPER
+from leanfit.compiled.lapack import PLAIN, TRANSPOSED, UPPER
 from leanfit.core.arrays import Floats
 
 ROUND_OFF = 1e-13
@@ -48,13 +48,6 @@ def add_ridge(matrix: Floats, ridge: Floats, slack: float, out: Floats) -> None:
 
 
 @helper
-def downdate(matrix: Floats, rows: Floats) -> None:
-    """Take rowsᵀ·rows from `matrix`."""
-    count = len(matrix)
-    lapack.dsyrk((UPPER, PLAIN, count, len(rows), -1.0, rows, count, 1.0, matrix, count))
-
-
-@helper
 def factorise(matrix: Floats) -> bool:
     """Replace `matrix` by its factor. Return whether it has one."""
     return lapack.dpotrf((UPPER, len(matrix), matrix, len(matrix))) == 0
@@ -70,15 +63,6 @@ def invert(factor: Floats) -> None:
 def forward_solve(factor: Floats, vector: Floats) -> None:
     """Replace `vector` by L⁻¹·vector."""
     lapack.dtrsv((UPPER, TRANSPOSED, PLAIN, len(factor), factor, len(factor), vector, 1))
-
-
-@helper
-def forward_solve_rows(factor: Floats, rows: Floats) -> None:
-    """Solve likewise for each of `rows`."""
-    count = len(factor)
-    lapack.dtrsm(
-        (LEFT, UPPER, TRANSPOSED, PLAIN, count, len(rows), 1.0, factor, count, rows, count)
-    )
 
 
 @helper
