@@ -2,6 +2,8 @@
 
 import ast
 import graphlib
+import re
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -93,3 +95,9 @@ def test_the_stages_of_a_family_import_one_way(family, stages):
             if name.startswith(f"{family}.") and other.startswith(f"{family}."):
                 high, low = (rank[".".join(each.split(".")[:2])] for each in (name, other))
                 assert low <= high, f"{name} imports {other}"
+
+
+def test_one_class_name_means_one_thing():
+    sources = (path.read_text() for path in Path(leanfit.__file__).parent.rglob("*.py"))
+    names = Counter(name for text in sources for name in re.findall(r"^class (\w+)", text, re.M))
+    assert [name for name, count in names.items() if count > 1] == []

@@ -15,7 +15,7 @@ from leanfit.additive.data.rows import RawRows
 from leanfit.additive.data.wild import tame_range
 from leanfit.additive.search import stepwise
 from leanfit.additive.search.screening import Screen
-from leanfit.additive.search.variation import Variation
+from leanfit.additive.search.variation import TermVariation
 from leanfit.core.losses import LOSSES
 from tests.additive.tables import probes
 
@@ -27,7 +27,9 @@ def prepared(loss="squared", shapes=None, count=60):
     axes = InputAxes.of(rows.variables, rows.X, shapes or {})
     problem = rows.problem(axes, rows.used)
     genes = [gene for each in Screen.of(problem).dictionaries for gene in each.genes[::-7]]
-    mutants = Variation(axes, [INTERCEPT, *((ONE, gene) for gene in genes)], 0, True).mutants(count)
+    mutants = TermVariation(axes, [INTERCEPT, *((ONE, gene) for gene in genes)], 0, True).mutants(
+        count
+    )
     products = dict.fromkeys([INTERCEPT, *mutants, *((ONE, gene) for gene in genes[-9:])])
     return rows, problem, Basis.of(list(products), axes)
 
@@ -64,7 +66,7 @@ def test_a_sign_is_allowed_exactly_if_it_keeps_the_shape(word, order, sign):
 @pytest.mark.parametrize("loss", ["squared", "huber", "poisson", "binomial"])
 def test_the_coefficients_minimise_the_penalised_loss(loss):
     _, problem, basis = prepared(loss, {0: ("increasing",)}, count=12)
-    basis, prior = basis.take(basis.signs.any(axis=1)), solution.Prior(scale=0.6)
+    basis, prior = basis.take(basis.signs.any(axis=1)), solution.TermPrior(scale=0.6)
     found = solution.refit(problem, basis, prior, np.zeros(len(problem)))
     values, penalties = design(basis, problem.table), prior.penalties(problem, basis)
     best = minimize(

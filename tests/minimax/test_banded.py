@@ -14,7 +14,7 @@ def problem(degree, pieces, curve):
     design = BSpline.design_matrix(x, np.arange(-degree, pieces + degree + 1.0), degree).toarray()
     first = x.astype(np.int64)
     basis = np.take_along_axis(design, first[:, None] + np.arange(degree + 1), axis=1)
-    return banded.Band(first, basis, curve(x)), design
+    return banded.BandedRows(first, basis, curve(x)), design
 
 
 @pytest.mark.parametrize("degree", [1, 2, 3])

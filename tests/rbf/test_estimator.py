@@ -60,7 +60,7 @@ def test_every_criterion_chooses_a_network_near_the_noise(table, criterion):
 
 def test_a_cap_that_stops_the_search_is_reported(table, monkeypatch):
     monkeypatch.setattr("leanfit.rbf.data.limits.DEFAULT_CAP", 2)
-    with pytest.warns(SearchWarning, match="stopped at 2 units"):
+    with pytest.warns(SearchWarning, match="cap of 2 units"):
         RBFRegressor().fit(*table)
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from leanfit import Memetic
-from leanfit.search.memetic import Horizon
+from leanfit.search.memetic import StoppingRule
 from leanfit.search.runner import Runner
 
 
@@ -24,19 +24,22 @@ class Halving:
     def breed(self, sizes, rng):
         return sizes[0], max(self.losses[sizes[0]] / 2, 1 / (sizes[0] + 1))
 
-    def absorb(self, brood):
-        self.turns[brood[0]] += 1
-        self.losses[brood[0]] = brood[1]
+    def absorb(self, offspring):
+        self.turns[offspring[0]] += 1
+        self.losses[offspring[0]] = offspring[1]
 
 
-def evolve(effort=1, **horizon):
+def evolve(effort=1, **stopping):
     def wanted(losses):
         return int(np.argmin(losses + 0.01 * np.arange(len(losses))))
 
-    population, horizon = Halving(), Horizon(**{"least": 0, "most": 90, "wanted": wanted} | horizon)
+    population, stopping = (
+        Halving(),
+        StoppingRule(**{"least": 0, "most": 90, "wanted": wanted} | stopping),
+    )
     with Runner(2) as runner:
         return population, Memetic(effort).run(
-            population, horizon, np.random.default_rng(0), runner
+            population, stopping, np.random.default_rng(0), runner
         )
 
 

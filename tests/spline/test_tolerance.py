@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from leanfit import SplineRegressor
-from leanfit.spline.data.envelope import Envelope
+from leanfit.spline.data.ranges import Ranges
 from leanfit.spline.selection.tolerance import noise_bound
 from tests.spline.curves import noise
 
@@ -31,7 +31,7 @@ def test_noise_is_refused_without_searching_to_the_cap():
 def test_the_noise_bound_is_a_bound(degree):
     y = noise(degree, 1, 40)
     front = SplineRegressor(degree=degree, loss="max", size=12).fit(X, y).front_
-    bounds = np.array([noise_bound(Envelope(X, y, y), degree, size) for size in front.sizes])
+    bounds = np.array([noise_bound(Ranges(X, y, y), degree, size) for size in front.sizes])
     assert (bounds > 0).all()
     assert (bounds <= front.max_error).all()
 

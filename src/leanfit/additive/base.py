@@ -14,10 +14,11 @@ from leanfit.additive.data.rows import RawRows
 from leanfit.additive.model import AdditiveModel, Key
 from leanfit.additive.outliers import search_without_outliers
 from leanfit.additive.ranking import Rank, ranked
-from leanfit.additive.results import Band, Findings
+from leanfit.additive.results import Band, SearchOutcome
 from leanfit.core import validation
 from leanfit.core.arrays import Floats
-from leanfit.core.estimator import FrontEstimator, check_choice, generator
+from leanfit.core.estimator import FrontEstimator, generator
+from leanfit.core.settings import Settings
 from leanfit.core.variables import encode
 from leanfit.search.memetic import Memetic
 from leanfit.search.runner import Runner
@@ -109,7 +110,7 @@ class AdditiveEstimator(FrontEstimator[AdditiveModel]):
         settings, seed = self._settings(rows), generator(self.random_state).integers(2**63)
         with Runner(self.n_jobs, self.progress) as runner:
 
-            def search(some: RawRows) -> Findings:
+            def search(some: RawRows) -> SearchOutcome:
                 return fitting.search(some, settings, np.random.default_rng(seed), runner)
 
             found = (
@@ -120,7 +121,12 @@ class AdditiveEstimator(FrontEstimator[AdditiveModel]):
         return self._adopt(self._findings.front, self.criterion, self.size, self.tolerance)
 
     def _settings(self, rows: RawRows) -> fitting.AdditiveSettings:
-        check_choice(self.size, self.criterion, self.tolerance, self.max_size)
+        Settings(
+            size=self.size,
+            criterion=self.criterion,
+            tolerance=self.tolerance,
+            max_size=self.max_size,
+        ).check()
         for name, size in (("size", self.size), ("max_size", self.max_size)):
             if size is not None:
                 validation.whole_number(name, size, 1, fitting.MOST_SIZE)

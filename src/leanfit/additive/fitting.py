@@ -6,20 +6,21 @@ import numpy as np
 
 from leanfit.additive.assembly import Assembler
 from leanfit.additive.data.axes import InputAxes
-from leanfit.additive.data.problem import Problem
+from leanfit.additive.data.problem import TableProblem
 from leanfit.additive.data.rows import RawRows
 from leanfit.additive.model import AdditiveModel
-from leanfit.additive.results import Findings, Summary
+from leanfit.additive.results import FitSummary, SearchOutcome
 from leanfit.additive.search.breeding import Breeder
 from leanfit.additive.search.charges import Charges
 from leanfit.additive.search.pilot import with_fitting_charges
 from leanfit.additive.search.population import AdditivePopulation, budgets
 from leanfit.additive.search.pricing import cross_validate
 from leanfit.additive.search.screening import Screen
-from leanfit.additive.solution import Solution, refit, settle
+from leanfit.additive.solution import TermFit, refit, settle
 from leanfit.core.arrays import Floats
 from leanfit.core.front import Front, Member
-from leanfit.search.memetic import Horizon, Memetic
+from leanfit.core.settings import cap_notice
+from leanfit.search.memetic import Memetic, StoppingRule
 from leanfit.search.runner import Runner
 
 SEARCHED = 40_000
@@ -55,7 +56,7 @@ class AdditiveSettings:
 
 def search(
     rows: RawRows, settings: AdditiveSettings, rng: np.random.Generator, runner: Runner
-) -> Findings:
+) -> SearchOutcome:
     """Return the best model at each size, with what is needed to choose among them."""
     searched = rows.sample(SEARCHED)
     axes = InputAxes.of(rows.variables, rows.X[searched], settings.shapes)
@@ -80,10 +81,10 @@ def search(
     )
     reach = population.budgets[len(population.elites) - 1]
     capped = not (settings.size or settings.max_size) and 1.1 * pricing.size > USUAL_SIZE
-    notice = f"The error was still falling at size {reach}. Raise max_size to search further."
+    notice = cap_notice(reach, "numbers")
     front = Front.of((member for member, _ in finished), reach, notice=notice if capped else None)
     summaries = {member.model: summary for member, summary in finished}
-    return Findings(
+    return SearchOutcome(
         front,
         {model.size: summaries[model] for model in front},
         len(problem),
@@ -116,13 +117,15 @@ def _evolve(
 
     least = ladder.index(reach)
     most = len(ladder) - 1 if settings.tolerance else least
-    horizon = Horizon(least, most, wanted, thorough=sum(b <= _EVERY for b in ladder) - 1, cheap=0)
-    settings.search.run(population, horizon, rng, runner)
+    stopping = StoppingRule(
+        least, most, wanted, thorough=sum(b <= _EVERY for b in ladder) - 1, cheap=0
+    )
+    settings.search.run(population, stopping, rng, runner)
 
 
 def _finish(
-    elite: Solution, problem: Problem, whole: Problem, rows: RawRows, assembler: Assembler
-) -> tuple[Member[AdditiveModel], Summary]:
+    elite: TermFit, problem: TableProblem, whole: TableProblem, rows: RawRows, assembler: Assembler
+) -> tuple[Member[AdditiveModel], FitSummary]:
     """Return an elite as a model of all the rows, with its true errors."""
     elite = settle(problem, elite)
     misfit = problem.misfit(problem.error(elite.predictor))
@@ -144,10 +147,10 @@ def _finish(
         member = replace(member, extras={"log_loss": loss / (2 * len(whole))})
     elif rows.loss.link == "log":
         member = replace(member, extras={"deviance": loss * weights.mean()})
-    return member, Summary(misfit, elite.covariance(whole)[1:, 1:] * assembler.scale**2)
+    return member, FitSummary(misfit, elite.covariance(whole)[1:, 1:] * assembler.scale**2)
 
 
-def _residuals(problem: Problem, solution: Solution, rows: RawRows) -> Floats:
+def _residuals(problem: TableProblem, solution: TermFit, rows: RawRows) -> Floats:
     """Return the residuals in the user's units."""
     fitted = problem.exposure * problem.loss.mean(solution.predictor)
     return (problem.y - fitted) * rows.y_scaling[1]

@@ -7,7 +7,7 @@ import numpy as np
 
 from leanfit.additive.data.rows import RawRows
 from leanfit.additive.model import AdditiveModel
-from leanfit.additive.results import Findings
+from leanfit.additive.results import SearchOutcome
 from leanfit.core.arrays import Ints
 from leanfit.core.front import Member
 
@@ -15,8 +15,8 @@ _EXPLAINED = 3  # fewer wild rows than this are never a pattern, since a bump ca
 
 
 def search_without_outliers(
-    rows: RawRows, search: Callable[[RawRows], Findings]
-) -> tuple[Findings, Ints]:
+    rows: RawRows, search: Callable[[RawRows], SearchOutcome]
+) -> tuple[SearchOutcome, Ints]:
     """Return the findings, and the rows that were left out."""
     wild = rows.wild()
     if not len(wild):

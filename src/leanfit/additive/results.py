@@ -17,7 +17,7 @@ from leanfit.core.front import Front
 Band = Callable[[Term, Sequence[Floats], float], tuple[Floats, Floats]]
 
 
-class Summary(NamedTuple):
+class FitSummary(NamedTuple):
     """A model's misfit on the searched rows, and its products' posterior covariance."""
 
     misfit: float
@@ -25,7 +25,7 @@ class Summary(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Findings:
+class SearchOutcome:
     """The outcome of a search.
 
     Attributes
@@ -41,7 +41,7 @@ class Findings:
     """
 
     front: Front[AdditiveModel]
-    summaries: dict[int, Summary]
+    summaries: dict[int, FitSummary]
     rows: int
     prices: dict[str, float]
     assembler: Assembler

@@ -11,7 +11,7 @@ import numpy as np
 from scipy import linalg, optimize
 
 from leanfit.additive.data.basis import INTERCEPT, Basis
-from leanfit.additive.data.problem import Problem
+from leanfit.additive.data.problem import TableProblem
 from leanfit.core.arrays import Floats
 
 STIFFNESS = 3.0
@@ -27,13 +27,13 @@ _MOST_STEPS, _HALVINGS = 30, 8
 
 
 @dataclass(frozen=True)
-class Prior:
+class TermPrior:
     """What is held fixed while coefficients are fitted and sets of products compared.
 
     Attributes
     ----------
     dispersion, scale : float
-        The noise; see `Problem.dispersion` and `Problem.scale`.
+        The noise; see `TableProblem.dispersion` and `TableProblem.scale`.
     stiffness : mapping
         For each term that has been fitted, its stiffness over that of a new term.
     """
@@ -42,12 +42,12 @@ class Prior:
     scale: float = 1.0
     stiffness: Mapping[tuple[int, int], float] = field(default_factory=dict)
 
-    def usual(self, problem: Problem) -> float:
+    def usual(self, problem: TableProblem) -> float:
         """Return the penalty on a new term's product of roughness 1."""
         stiffness = min(STIFFNESS, _PRIOR_SHARE * len(problem))
         return stiffness * self.dispersion / (1 if problem.loss.link == "identity" else 2)
 
-    def penalties(self, problem: Problem, basis: Basis) -> Floats:
+    def penalties(self, problem: TableProblem, basis: Basis) -> Floats:
         """Return the multiple of each squared coefficient that is added to the deviance."""
         stiffness = [self.stiffness.get(term, 1.0) for term in basis.terms]
         penalties = self.usual(problem) * basis.roughness * stiffness
@@ -56,7 +56,7 @@ class Prior:
 
 
 @dataclass(frozen=True, eq=False)
-class Solution:
+class TermFit:
     """A fitted set of products, of which the first is the intercept.
 
     Attributes
@@ -68,43 +68,43 @@ class Solution:
     """
 
     basis: Basis
-    prior: Prior
+    prior: TermPrior
     coefficients: Floats
     predictor: Floats
     gram: Floats
     deviance: float
     objective: float
 
-    def covariance(self, problem: Problem) -> Floats:
+    def covariance(self, problem: TableProblem) -> Floats:
         """Return the coefficients' posterior covariance."""
         factor = _factor(self.gram, self.prior.penalties(problem, self.basis))
         return self.prior.dispersion * linalg.cho_solve((factor, False), np.eye(len(factor)))
 
 
-def constant(problem: Problem) -> Solution:
+def constant(problem: TableProblem) -> TermFit:
     """Return the model with no inputs."""
     predictor = np.full(len(problem), problem.constant())
-    prior = Prior(scale=problem.scale(predictor))
+    prior = TermPrior(scale=problem.scale(predictor))
     return settle(problem, refit(problem, Basis.of([INTERCEPT], problem.axes), prior, predictor))
 
 
-def refit(problem: Problem, basis: Basis, prior: Prior, predictor: Floats) -> Solution:
+def refit(problem: TableProblem, basis: Basis, prior: TermPrior, predictor: Floats) -> TermFit:
     """Fit the products in double precision, starting from a linear predictor."""
     gram = basis.gram(problem.table, *problem.working(predictor, prior.scale))
     return solve(problem, basis, prior, gram, exact=True)
 
 
 def solve(
-    problem: Problem, basis: Basis, prior: Prior, gram: Floats, exact: bool = False
-) -> Solution:
+    problem: TableProblem, basis: Basis, prior: TermPrior, gram: Floats, exact: bool = False
+) -> TermFit:
     """Fit the products, starting from their Gram matrix at some nearby linear predictor."""
     penalties = prior.penalties(problem, basis)
 
-    def at(coefficients: Floats) -> Solution:
+    def at(coefficients: Floats) -> TermFit:
         predictor = basis.combine(problem.table, coefficients)
         deviance = problem.deviance(predictor, prior.scale)
         objective = deviance + float(penalties @ coefficients**2)
-        return Solution(basis, prior, coefficients, predictor, gram, deviance, objective)
+        return TermFit(basis, prior, coefficients, predictor, gram, deviance, objective)
 
     best = at(_least_squares(gram, penalties, basis))
     if problem.is_quadratic:
@@ -127,7 +127,7 @@ def solve(
     return best
 
 
-def settle(problem: Problem, solution: Solution) -> Solution:
+def settle(problem: TableProblem, solution: TermFit) -> TermFit:
     """Estimate the noise and the stiffnesses from a fit, and fit again until they agree with it."""
     for _ in range(_MOST_STEPS):
         before, prior = solution.prior, _updated(problem, solution)
@@ -137,7 +137,7 @@ def settle(problem: Problem, solution: Solution) -> Solution:
     return solution
 
 
-def _updated(problem: Problem, solution: Solution) -> Prior:
+def _updated(problem: TableProblem, solution: TermFit) -> TermPrior:
     basis, prior = solution.basis, solution.prior
     precisions = prior.penalties(problem, basis) / prior.dispersion
     freedom = 1 - precisions * np.diag(solution.covariance(problem))
@@ -150,7 +150,9 @@ def _updated(problem: Problem, solution: Solution) -> Prior:
     scale = problem.scale(solution.predictor)
     spare = problem.spare_rows(basis.size)
     dispersion = problem.dispersion(problem.deviance(solution.predictor, scale), spare)
-    return Prior(dispersion, scale, {term: top / bottom for term, (top, bottom) in totals.items()})
+    return TermPrior(
+        dispersion, scale, {term: top / bottom for term, (top, bottom) in totals.items()}
+    )
 
 
 def _factor(gram: Floats, penalties: Floats) -> Floats:

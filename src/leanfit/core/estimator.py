@@ -8,9 +8,10 @@ import numpy as np
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
-from leanfit.core import criteria, validation
+from leanfit.core import validation
 from leanfit.core.arrays import Floats
 from leanfit.core.front import Front, M
+from leanfit.core.settings import Settings
 
 
 class FrontEstimator(BaseEstimator, ABC, Generic[M]):
@@ -40,7 +41,7 @@ class FrontEstimator(BaseEstimator, ABC, Generic[M]):
         """
         check_is_fitted(self, "front_")
         criterion = self.front_.criterion if criterion is None else criterion
-        check_choice(size, criterion, tolerance)
+        Settings(size=size, criterion=criterion, tolerance=tolerance).check()
         self.front_ = self.front_.choose(criterion, self._scores(criterion), size, tolerance)
         self.model_ = self._chosen_model()
         return self
@@ -66,24 +67,6 @@ class FrontEstimator(BaseEstimator, ABC, Generic[M]):
 
 class SearchWarning(UserWarning):
     """The search ended for a reason that the user may want to act on."""
-
-
-def check_choice(
-    size: int | None, criterion: str, tolerance: float | None, max_size: int | None = None
-) -> None:
-    """Refuse settings that cannot choose a model. Call this before any search."""
-    validation.one_of("criterion", criterion, criteria.NAMES)
-    if max_size is not None:
-        validation.whole_number("max_size", max_size)
-    if tolerance is not None:
-        validation.positive("tolerance", tolerance)
-    if size is None:
-        return
-    validation.whole_number("size", size)
-    if tolerance is not None:
-        raise ValueError("size and tolerance each choose the model. Give only one of them.")
-    if max_size is not None and size > max_size:
-        raise ValueError(f"size={size} is above max_size={max_size}. Raise or drop max_size.")
 
 
 def generator(random_state: Any) -> np.random.Generator:

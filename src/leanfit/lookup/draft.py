@@ -24,7 +24,7 @@ class Draft(NamedTuple):
     table: Callable[[bool], IntegerTable]
 
 
-class Family(Protocol):
+class TableFamily(Protocol):
     """Tables of one degree and one kind of spacing."""
 
     def least_size(self, pieces: int) -> int:

@@ -11,8 +11,9 @@ from sklearn.utils.validation import check_is_fitted
 
 from leanfit.core import validation
 from leanfit.core.arrays import Floats
-from leanfit.core.estimator import FrontEstimator, check_choice
+from leanfit.core.estimator import FrontEstimator
 from leanfit.core.front import Front, Member
+from leanfit.core.settings import Settings
 from leanfit.lookup.layouts import INT32, MAX_DEGREE
 from leanfit.lookup.model import Domain, IntegerTable, Shape, whole_codes
 from leanfit.lookup.search import Search, families
@@ -146,7 +147,7 @@ class LookupTable(RegressorMixin, FrontEstimator[IntegerTable]):
         return self.front_.max_error / self.front_.members[0].model.y_step
 
     def _checked_degrees(self) -> list[int]:
-        check_choice(self.size, "auto", self.tolerance, self.max_size)
+        Settings(size=self.size, tolerance=self.tolerance, max_size=self.max_size).check()
         if self.spacing is not None:
             validation.one_of("spacing", self.spacing, ("even", "uneven"))
         if self.degree is not None:

@@ -63,7 +63,7 @@ class EvenFamily:
         samples = np.linspace(0, inputs - 1, count).round().astype(np.int64)
         piece, position = layout.locate(samples)
         basis = np.vander(position / 2**shift, degree + 1, increasing=True) @ _powers(degree)
-        band = banded.Band(piece, basis, self.aim[samples])
+        band = banded.BandedRows(piece, basis, self.aim[samples])
         peaks = (np.arange(pieces + degree) - (degree - 1) / 2) * 2**shift / rate
         return _Spline(
             self.domain, layout, band, *banded.lawson(band, np.interp(peaks, samples, band.y))
@@ -76,7 +76,7 @@ class _Spline:
 
     domain: Domain
     layout: Even
-    band: banded.Band | None
+    band: banded.BandedRows | None
     values: Floats
     error: float
 

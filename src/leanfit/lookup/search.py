@@ -14,7 +14,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from leanfit.lookup.draft import Draft, Family
+from leanfit.lookup.draft import Draft, TableFamily
 from leanfit.lookup.even import EvenFamily
 from leanfit.lookup.layouts import TooWideError
 from leanfit.lookup.model import IntegerTable
@@ -32,7 +32,7 @@ Rungs = dict[int, list[tuple[int, float]]]
 
 def families(
     wanted: Wanted, degrees: Sequence[int], spacing: str | None, tolerance: float
-) -> Iterator[Family]:
+) -> Iterator[TableFamily]:
     """Yield the families to search. Of two tables that tie, the earlier family's is faster."""
     domain, aims = wanted.domain, [wanted.aim]
     if tolerance < 0.75 * domain.y_step:  # most codes then have only one result that will do
@@ -63,7 +63,7 @@ class Search:
     max_size: int | None = None
     front: list[IntegerTable] = field(default_factory=list)
 
-    def run(self, candidates: Sequence[Family]) -> list[IntegerTable]:
+    def run(self, candidates: Sequence[TableFamily]) -> list[IntegerTable]:
         """Return the front."""
         tried: list[Rungs] = [{0: []} for _ in candidates]
         queue = sorted((family.least_size(1), rank, 1) for rank, family in enumerate(candidates))
@@ -98,7 +98,7 @@ class Search:
                     return below, above
         return None
 
-    def _try(self, family: Family, pieces: int, below: int) -> list[tuple[int, float]]:
+    def _try(self, family: TableFamily, pieces: int, below: int) -> list[tuple[int, float]]:
         """Offer a family's tables to the front, and return the good ones' sizes and errors.
 
         One that is too large is judged all the same, if it would not be with fewer pieces, down to

@@ -16,7 +16,7 @@ _RIDGE = 1e-13  # holds a coefficient that no row decides at its starting value
 _MOVES = (0, -1, 1)  # from the nearest whole number
 
 
-class Band(NamedTuple):
+class BandedRows(NamedTuple):
     """The rows of a banded design matrix, and the values that they should give."""
 
     first: Ints
@@ -24,14 +24,14 @@ class Band(NamedTuple):
     y: Floats
 
 
-def lawson(band: Band, start: Floats) -> tuple[Floats, float]:
+def lawson(band: BandedRows, start: Floats) -> tuple[Floats, float]:
     """Return nearly minimax coefficients and their worst error, by Lawson's reweighting."""
     best, step = start.copy(), np.empty(len(start))
     gram = np.empty((len(start), band.basis.shape[1]))
     return best, _lawson(band, best, start.copy(), np.ones(len(band.y)), gram, step)
 
 
-def whole_numbers(band: Band, coefficients: Floats, least: int, most: int) -> Ints:
+def whole_numbers(band: BandedRows, coefficients: Floats, least: int, most: int) -> Ints:
     """Round all coefficients together, by Viterbi's algorithm over three choices for each."""
     width = band.basis.shape[1]
     choices = (np.rint(coefficients)[:, None] + _MOVES).clip(least, most)
@@ -44,7 +44,7 @@ def whole_numbers(band: Band, coefficients: Floats, least: int, most: int) -> In
 
 @kernel
 def _lawson(
-    band: Band, best: Floats, current: Floats, weights: Floats, gram: Floats, step: Floats
+    band: BandedRows, best: Floats, current: Floats, weights: Floats, gram: Floats, step: Floats
 ) -> float:
     least = np.inf
     for _ in range(_SWEEPS):
@@ -63,7 +63,7 @@ def _lawson(
 
 
 @helper
-def _residual(band: Band, row: int, coefficients: Floats, first: int) -> float:
+def _residual(band: BandedRows, row: int, coefficients: Floats, first: int) -> float:
     residual = band.y[row]
     for k in range(band.basis.shape[1]):
         residual -= band.basis[row, k] * coefficients[first + k]
@@ -72,7 +72,7 @@ def _residual(band: Band, row: int, coefficients: Floats, first: int) -> float:
 
 @helper
 def _normal_equations(
-    band: Band, current: Floats, weights: Floats, gram: Floats, gradient: Floats
+    band: BandedRows, current: Floats, weights: Floats, gram: Floats, gradient: Floats
 ) -> None:
     """Fill in the weighted problem for a step. ``gram[j, k]`` is the entry at (j, j + k)."""
     width = gram.shape[1]
@@ -108,7 +108,7 @@ def _solve(gram: Floats, vector: Floats) -> None:
 
 
 @helper
-def _reweigh(band: Band, coefficients: Floats, weights: Floats) -> float:
+def _reweigh(band: BandedRows, coefficients: Floats, weights: Floats) -> float:
     """Multiply each weight by its row's error, and return the worst error."""
     worst, heaviest = 0.0, 1e-300
     for row in range(len(weights)):
@@ -122,7 +122,7 @@ def _reweigh(band: Band, coefficients: Floats, weights: Floats) -> float:
 
 @kernel
 def _viterbi(
-    band: Band,
+    band: BandedRows,
     edges: Ints,
     choices: Floats,
     costs: Floats,

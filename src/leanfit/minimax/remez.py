@@ -22,7 +22,7 @@ _EXTREMA = np.sin(np.pi / 2 * np.arange(5) / np.arange(-1, 5).clip(1)[:, None]) 
 """Row n begins with the n places in [0, 1] where a smooth curve's error is expected to peak."""
 
 
-class Workspace(NamedTuple):
+class RemezWorkspace(NamedTuple):
     """A polynomial, the samples at which its error alternates, and their divided differences."""
 
     polynomial: Floats
@@ -31,15 +31,17 @@ class Workspace(NamedTuple):
     of_signs: Floats
 
 
-def workspace() -> Workspace:
+def workspace() -> RemezWorkspace:
     """Return the scratch arrays of the kernels here."""
     size = MAX_DEGREE + 2
-    return Workspace(np.zeros(size - 1), np.zeros(size, np.int64), np.zeros(size), np.zeros(size))
+    return RemezWorkspace(
+        np.zeros(size - 1), np.zeros(size, np.int64), np.zeros(size), np.zeros(size)
+    )
 
 
 @kernel
 def partition(
-    y: Floats, degree: int, sign: int, bound: float, step: int, stops: Ints, work: Workspace
+    y: Floats, degree: int, sign: int, bound: float, step: int, stops: Ints, work: RemezWorkspace
 ) -> int:
     """Cut `y` at multiples of `step` into the longest pieces that are within about `bound`.
 
@@ -63,7 +65,9 @@ def partition(
 
 
 @kernel
-def fit_pieces(y: Floats, sign: int, stops: Ints, coefficients: Floats, work: Workspace) -> float:
+def fit_pieces(
+    y: Floats, sign: int, stops: Ints, coefficients: Floats, work: RemezWorkspace
+) -> float:
     """Write each piece's best polynomial into its row, and return the worst error of all."""
     degree, start, worst = coefficients.shape[1] - 1, 0, 0.0
     for piece in range(len(stops)):
@@ -83,7 +87,7 @@ def _longest(
     step: int,
     guess: int,
     probes: int,
-    work: Workspace,
+    work: RemezWorkspace,
 ) -> int:
     """Return how many steps one piece can cover, by doubling from `guess` and then bisecting."""
     good, bad = 0, (len(y) + step - 1) // step + 1
@@ -98,7 +102,9 @@ def _longest(
 
 
 @helper
-def _shaped(y: Floats, degree: int, sign: int, bound: float, probes: int, work: Workspace) -> float:
+def _shaped(
+    y: Floats, degree: int, sign: int, bound: float, probes: int, work: RemezWorkspace
+) -> float:
     """Fit at the highest degree whose best polynomial keeps to `sign`, and return its error."""
     degree, stride = min(degree, len(y) - 1), max(len(y) // probes, 1)
     while True:
@@ -118,7 +124,7 @@ def _least_slope(polynomial: Floats, sign: int, end: float) -> float:
 
 
 @helper
-def _remez(y: Floats, degree: int, bound: float, stride: int, work: Workspace) -> float:
+def _remez(y: Floats, degree: int, bound: float, stride: int, work: RemezWorkspace) -> float:
     """Return the least worst error, or stop once it is plain on which side of `bound` that is."""
     points, last, reference = min(degree + 2, len(y)), len(y) - 1, work.reference
     reference[0] = 0
@@ -137,7 +143,7 @@ def _remez(y: Floats, degree: int, bound: float, stride: int, work: Workspace) -
 
 
 @helper
-def _level(y: Floats, degree: int, points: int, work: Workspace) -> float:
+def _level(y: Floats, degree: int, points: int, work: RemezWorkspace) -> float:
     """Find the polynomial whose error is h, -h, h, ... on the reference, and return h."""
     polynomial, reference, values, signs = work
     for k in range(points):

@@ -34,7 +34,7 @@ class Samples(NamedTuple):
     high: Floats
 
 
-class Workspace(NamedTuple):
+class HullWorkspace(NamedTuple):
     """For each side, the lower convex hull of the gates' tops, and the steepest line so far.
 
     A hull is ``hulls[side, fronts[side] : backs[side]]``. A line touches the top of gate
@@ -48,15 +48,15 @@ class Workspace(NamedTuple):
     slopes: Floats
 
 
-def workspace(gates: int) -> Workspace:
+def workspace(gates: int) -> HullWorkspace:
     """Return the scratch arrays for up to so many gates."""
     fronts, backs, touches = np.zeros((3, 2), np.int64)
-    return Workspace(np.empty((2, gates), np.int64), fronts, backs, touches, np.zeros(2))
+    return HullWorkspace(np.empty((2, gates), np.int64), fronts, backs, touches, np.zeros(2))
 
 
 @kernel
 def thread(
-    samples: Samples, gates: Ints, tolerance: float, corners: Floats, work: Workspace
+    samples: Samples, gates: Ints, tolerance: float, corners: Floats, work: HullWorkspace
 ) -> int:
     """Write the path's corners, with both ends, as the columns of `corners`.
 
@@ -86,7 +86,7 @@ def thread(
 
 @helper
 def _extend(
-    samples: Samples, gates: Ints, tolerance: float, start: int, place: int, work: Workspace
+    samples: Samples, gates: Ints, tolerance: float, start: int, place: int, work: HullWorkspace
 ) -> tuple[int, int]:
     """Take in the sample `start`, and then the gates from `place` on, while any line passes.
 
@@ -112,12 +112,12 @@ def _extend(
 
 
 @helper
-def _forget(side: int, work: Workspace) -> None:
+def _forget(side: int, work: HullWorkspace) -> None:
     work.fronts[side], work.backs[side], work.touches[side] = 0, 0, -1
 
 
 @helper
-def _inherit(side: int, work: Workspace) -> None:
+def _inherit(side: int, work: HullWorkspace) -> None:
     """Begin a link that must stay under this side's tops, from the one that was touched."""
     while work.fronts[side] and work.hulls[side, work.fronts[side]] > work.touches[side]:
         work.fronts[side] -= 1
@@ -127,7 +127,7 @@ def _inherit(side: int, work: Workspace) -> None:
 
 @helper
 def _exit(
-    samples: Samples, tolerance: float, side: int, passed: int, missed: int, work: Workspace
+    samples: Samples, tolerance: float, side: int, passed: int, missed: int, work: HullWorkspace
 ) -> int:
     """Return a sample between two gates that is the first of a run beyond the steepest line."""
     while missed - passed > 1:
@@ -146,7 +146,7 @@ def _top(samples: Samples, tolerance: float, side: int, gate: int) -> float:
 
 
 @inlined
-def _reach(samples: Samples, tolerance: float, side: int, gate: int, work: Workspace) -> float:
+def _reach(samples: Samples, tolerance: float, side: int, gate: int, work: HullWorkspace) -> float:
     """Return the highest that any line through the earlier gates can be at this one."""
     touch = work.touches[side]
     if touch < 0:
@@ -156,7 +156,7 @@ def _reach(samples: Samples, tolerance: float, side: int, gate: int, work: Works
 
 
 @inlined
-def _lower(samples: Samples, tolerance: float, side: int, gate: int, work: Workspace) -> None:
+def _lower(samples: Samples, tolerance: float, side: int, gate: int, work: HullWorkspace) -> None:
     """Make the steepest line the tangent from this gate's top to the hull of the bottoms."""
     other, top, least = 1 - side, _top(samples, tolerance, side, gate), np.inf
     for place in range(work.fronts[other], work.backs[other]):
@@ -170,7 +170,7 @@ def _lower(samples: Samples, tolerance: float, side: int, gate: int, work: Works
 
 
 @inlined
-def _push(samples: Samples, tolerance: float, side: int, gate: int, work: Workspace) -> None:
+def _push(samples: Samples, tolerance: float, side: int, gate: int, work: HullWorkspace) -> None:
     """Add a gate's top to its hull, dropping the tops that it hides."""
     x, back, top = samples.x, work.backs[side], _top(samples, tolerance, side, gate)
     while back - work.fronts[side] >= 2:
@@ -184,14 +184,14 @@ def _push(samples: Samples, tolerance: float, side: int, gate: int, work: Worksp
 
 
 @helper
-def _line(samples: Samples, tolerance: float, side: int, work: Workspace) -> Line:
+def _line(samples: Samples, tolerance: float, side: int, work: HullWorkspace) -> Line:
     """Return a side's steepest line, the right way up."""
     sign, touch = 1 - 2 * side, work.touches[side]
     return samples.x[touch], sign * _top(samples, tolerance, side, touch), sign * work.slopes[side]
 
 
 @helper
-def _middle(samples: Samples, tolerance: float, work: Workspace) -> Line:
+def _middle(samples: Samples, tolerance: float, work: HullWorkspace) -> Line:
     """Return the line midway between the two sides' steepest, or the only one that there is."""
     up = _line(samples, tolerance, int(work.touches[0] < 0), work)
     down = _line(samples, tolerance, int(work.touches[1] >= 0), work)

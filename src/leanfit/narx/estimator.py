@@ -9,7 +9,8 @@ from sklearn.utils.validation import check_is_fitted
 
 from leanfit.core import validation
 from leanfit.core.arrays import Floats
-from leanfit.core.estimator import FrontEstimator, check_choice, generator
+from leanfit.core.estimator import FrontEstimator, generator
+from leanfit.core.settings import Settings
 from leanfit.narx.data.scaling import SignalScaling
 from leanfit.narx.fitting import identify
 from leanfit.narx.models import Model, lags, recordings
@@ -149,7 +150,7 @@ class NARX(FrontEstimator[Model]):
         return np.array([self._automatic[size] for size in self.front_.sizes])
 
     def _check_settings(self) -> None:
-        check_choice(self.size, "auto", None, self.max_size)
+        Settings(size=self.size, max_size=self.max_size).check()
         for name in ("size", "max_size"):
             validation.whole_number(name, getattr(self, name) or 0, 0, MAX_SIZE)
         if not isinstance(self.search, Memetic | None):

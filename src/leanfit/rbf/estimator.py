@@ -11,13 +11,14 @@ from sklearn.utils.validation import check_is_fitted
 
 from leanfit.core import inputs, validation
 from leanfit.core.arrays import Bools, Floats
-from leanfit.core.estimator import FrontEstimator, check_choice, generator
+from leanfit.core.estimator import FrontEstimator, generator
 from leanfit.core.front import Front
+from leanfit.core.settings import cap_notice
 from leanfit.rbf.data import limits
 from leanfit.rbf.data.table import TrainingTable
 from leanfit.rbf.free.search import FreeSearch
 from leanfit.rbf.model import Network
-from leanfit.rbf.notices import cap_notice, outlier_notice
+from leanfit.rbf.notices import outlier_notice
 from leanfit.rbf.results import FoundNetworks, NetworkSearch
 from leanfit.rbf.scores import scores
 from leanfit.rbf.selection.average import averaged
@@ -128,8 +129,13 @@ class RBFRegressor(RegressorMixin, FrontEstimator[Network]):
         sample_weight : array of shape (rows,), optional
             Multiplies the squared residuals. Only ratios matter; 0 leaves a row out.
         """
-        check_choice(self.size, self.criterion, self.tolerance, self.max_size)
-        settings = NetworkSettings(self.criterion, self.size, self.max_size, self.tolerance)
+        settings = NetworkSettings(
+            criterion=self.criterion,
+            size=self.size,
+            max_size=self.max_size,
+            tolerance=self.tolerance,
+        )
+        settings.check()
         limits.check_units(settings.least)
         validation.one_of("noise", self.noise, ("auto", "independent"))
         data, places = TrainingTable.checked(X, y, sample_weight)
@@ -138,7 +144,7 @@ class RBFRegressor(RegressorMixin, FrontEstimator[Network]):
         self.outliers_ = np.flatnonzero((places >= 0) & ~kept[places])
         members, notices = found.members, [found.notice]
         if found.capped and self.size is None and self.max_size is None:
-            notices.append(cap_notice(found.reach))
+            notices.append(cap_notice(found.reach, "units"))
         if len(self.outliers_):
             members = [with_outliers_errors(member, data, kept) for member in members]
             notices.append(outlier_notice(data, kept, places, self.outliers_))

@@ -1,4 +1,4 @@
-"""What a fit tells the user when it has set rows aside or stopped early."""
+"""What a fit tells the user when it has set rows aside."""
 
 import numpy as np
 
@@ -22,12 +22,4 @@ def outlier_notice(data: TrainingTable, kept: Bools, places: Ints, outliers: Int
         f"{count} far from what the others show, and left out of the fit: {', '.join(listed)}"
         f"{', ...' * (len(outliers) > 5)} (counted from 0). To fit every row, set noise to "
         "independent."
-    )
-
-
-def cap_notice(reach: int) -> str:
-    """Say that the default cap ended the front."""
-    return (
-        f"The search stopped at {reach} units, before larger networks had clearly ceased to help. "
-        "Set max_size to search further."
     )

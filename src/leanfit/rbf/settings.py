@@ -6,21 +6,18 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from leanfit.core.arrays import Floats
+from leanfit.core.settings import Settings
 from leanfit.rbf.scores import NetworkSummary, scores
-from leanfit.search.memetic import Horizon
+from leanfit.search.memetic import StoppingRule
 
 EXACT = 1e-10
 """A mean squared error this small, as a share of y's variance, matches the data."""
 
 
-@dataclass(frozen=True)
-class NetworkSettings:
-    """The user's settings for how a model is chosen."""
+@dataclass(frozen=True, kw_only=True)
+class NetworkSettings(Settings):
+    """The user's settings for how a network is chosen."""
 
-    criterion: str = "auto"
-    size: int | None = None
-    max_size: int | None = None
-    tolerance: float | None = None
     min_size: int = 0
     """Smaller networks are of no interest, except as steps on the way."""
 
@@ -34,13 +31,13 @@ class NetworkSettings:
         """The relative mean squared error at which no larger network is needed."""
         return EXACT if self.tolerance is None else 1e-28
 
-    def horizons(
+    def stopping_rules(
         self,
         rows: int,
         cap: int,
         summaries: Callable[[], list[NetworkSummary]],
         max_error: Callable[[int], float],
-    ) -> list[Horizon]:
+    ) -> list[StoppingRule]:
         """Return how far to grow a population, which the two functions describe by size.
 
         The first takes no notice of `size`, so that it gives the network that the front shows
@@ -58,7 +55,7 @@ class NetworkSettings:
         margin = int(np.clip(rows // 60, 5, 15))
         least = self.max_size or 0
         most = cap if self.max_size is None else least
-        first = Horizon(least, most, wanted, self.floor, margin, thorough=least)
+        first = StoppingRule(least, most, wanted, self.floor, margin, thorough=least)
         if self.least == least:
             return [first]
         most = max(most, self.least)

@@ -10,10 +10,10 @@ from leanfit.core import validation
 from leanfit.core.arrays import Bools, Floats, Ints
 from leanfit.search.runner import Runner
 
-Brood = TypeVar("Brood")
+Offspring = TypeVar("Offspring")
 
 
-class Ladder(Protocol):
+class EliteArchive(Protocol):
     """A family's elites, one per size."""
 
     @property
@@ -24,7 +24,7 @@ class Ladder(Protocol):
         """Seed the sizes up to `reach`, so that `losses` has ``reach + 1`` entries."""
 
 
-class Population(Ladder, Protocol[Brood]):
+class Population(EliteArchive, Protocol[Offspring]):
     """Elites, with the moves that improve them."""
 
     @property
@@ -34,15 +34,15 @@ class Population(Ladder, Protocol[Brood]):
     def tasks(self, sizes: Ints, rng: np.random.Generator) -> list[Ints]:
         """Split a generation's work on these sizes into short tasks, whatever the threads."""
 
-    def breed(self, sizes: Ints, rng: np.random.Generator) -> Brood:
+    def breed(self, sizes: Ints, rng: np.random.Generator) -> Offspring:
         """Make and improve children of these sizes. Runs on threads, so it changes nothing."""
 
-    def absorb(self, brood: Brood) -> None:
+    def absorb(self, offspring: Offspring) -> None:
         """Let the children replace the elites that they beat."""
 
 
 @dataclass(frozen=True)
-class Horizon:
+class StoppingRule:
     """How far a front should grow.
 
     Attributes
@@ -77,17 +77,17 @@ class Horizon:
         wanted = self.wanted(losses)
         return max(self.least, wanted + max(self.margin, wanted // 5))
 
-    def grow(self, ladder: Ladder, rng: np.random.Generator, runner: Runner) -> None:
+    def grow(self, archive: EliteArchive, rng: np.random.Generator, runner: Runner) -> None:
         """Extend the front, a few sizes at a time, until it is as long as its losses call for."""
-        if not len(ladder.losses):
-            ladder.extend(self.first_reach, rng)
+        if not len(archive.losses):
+            archive.extend(self.first_reach, rng)
         while True:
-            reach = len(ladder.losses) - 1
-            needed = min(self.needed(ladder.losses), self.most)
+            reach = len(archive.losses) - 1
+            needed = min(self.needed(archive.losses), self.most)
             if needed <= reach:
                 return
             runner.report("growing the front", reach, needed)
-            ladder.extend(min(needed, reach + max(self.margin, reach // 5)), rng)
+            archive.extend(min(needed, reach + max(self.margin, reach // 5)), rng)
 
     @property
     def first_reach(self) -> int:
@@ -117,27 +117,27 @@ class Memetic:
 
     def run(
         self,
-        population: Population[Brood],
-        horizon: Horizon,
+        population: Population[Offspring],
+        stopping: StoppingRule,
         rng: np.random.Generator,
         runner: Runner,
     ) -> bool:
         """Evolve `population` in place. Return whether the cap stopped the front's growth."""
-        horizon = replace(horizon, wanted=_remembered(horizon.wanted))
+        stopping = replace(stopping, wanted=_remembered(stopping.wanted))
         idle = np.zeros(0)  # by size: generations since its last gain
         while True:
-            horizon.grow(population, rng, runner)
+            stopping.grow(population, rng, runner)
             before, patience = population.losses.copy(), population.patience * self.effort
             idle = np.concatenate([idle, np.zeros(len(before) - len(idle))])
-            allowance = _allowance(before, horizon, patience) * _in_focus(before, horizon)
-            restless = np.flatnonzero(idle < allowance)
-            if not len(restless):
-                return horizon.needed(before) > horizon.most
+            allowance = _allowance(before, stopping, patience) * _in_focus(before, stopping)
+            active = np.flatnonzero(idle < allowance)
+            if not len(active):
+                return stopping.needed(before) > stopping.most
             runner.report(f"searching sizes to {len(idle) - 1}", idle.mean(), patience)
-            tasks = population.tasks(restless, rng)
-            for brood in runner.map(population.breed, tasks, rng.spawn(len(tasks))):
-                population.absorb(brood)
-            gained = population.losses < before * (1 - _GAIN) - horizon.floor
+            tasks = population.tasks(active, rng)
+            for offspring in runner.map(population.breed, tasks, rng.spawn(len(tasks))):
+                population.absorb(offspring)
+            gained = population.losses < before * (1 - _GAIN) - stopping.floor
             idle = np.where(gained, 0, np.minimum(idle + (allowance > 0), patience))
 
 
@@ -156,17 +156,17 @@ def _remembered(wanted: Callable[[Floats], int]) -> Callable[[Floats], int]:
     return remembered
 
 
-def _in_focus(losses: Floats, horizon: Horizon) -> Bools:
+def _in_focus(losses: Floats, stopping: StoppingRule) -> Bools:
     """Mark the sizes that are cheap, asked for, or near the wanted one."""
     sizes = np.arange(len(losses))
-    always = sizes <= max(horizon.cheap, horizon.thorough)
-    return always if always.all() else always | (np.abs(sizes - horizon.wanted(losses)) <= 3)
+    always = sizes <= max(stopping.cheap, stopping.thorough)
+    return always if always.all() else always | (np.abs(sizes - stopping.wanted(losses)) <= 3)
 
 
-def _allowance(losses: Floats, horizon: Horizon, patience: float) -> Floats:
+def _allowance(losses: Floats, stopping: StoppingRule, patience: float) -> Floats:
     """Return the idle generations allowed to each size: few where it cannot be chosen."""
     sizes = np.arange(len(losses))
-    if losses.min() <= horizon.floor:
-        return np.where(sizes < np.argmax(losses <= horizon.floor), patience, 0.0)
-    contested = max(horizon.thorough, horizon.wanted(losses) + horizon.margin // 2)
+    if losses.min() <= stopping.floor:
+        return np.where(sizes < np.argmax(losses <= stopping.floor), patience, 0.0)
+    contested = max(stopping.thorough, stopping.wanted(losses) + stopping.margin // 2)
     return np.where(sizes <= contested, patience, patience / 4)

@@ -11,8 +11,9 @@ from sklearn.utils.validation import check_is_fitted
 
 from leanfit.core import losses, validation
 from leanfit.core.arrays import Floats
-from leanfit.core.estimator import FrontEstimator, SearchWarning, check_choice, generator
+from leanfit.core.estimator import FrontEstimator, SearchWarning, generator
 from leanfit.core.noise.model import Noise
+from leanfit.core.settings import Settings
 from leanfit.search.gas import GAS
 from leanfit.search.memetic import Memetic
 from leanfit.search.runner import Runner
@@ -44,7 +45,7 @@ class SplineRegressor(SegmentsMixin, RegressorMixin, FrontEstimator[Spline]):
     size : int, optional
         Choose this number of interior knots. A repeated knot counts each time.
     max_size : int, optional
-        Search every size up to this. By default the front grows until the criterion has
+        KnotSearch every size up to this. By default the front grows until the criterion has
         clearly turned or the data are matched.
     criterion : {"auto", "gcv", "aicc", "bic", "cv"}
         How the size is chosen.
@@ -197,7 +198,7 @@ class SplineRegressor(SegmentsMixin, RegressorMixin, FrontEstimator[Spline]):
             rows = Rows.of(x if X is None else X, y, sample_weight, self.log_x, self.log_y)
             rows, exposure = settings.with_exposure(rows, loss, y, exposure, sample_weight)
             problem = self._checked_problem(rows)
-            request.check(problem, self.size)
+            request.check_against(problem, self.size)
             if general:
                 period = length_of("season", self.season, rows) * rows.unit
                 columns = Columns.of(problem, len(y), covariates, period)
@@ -265,7 +266,12 @@ class SplineRegressor(SegmentsMixin, RegressorMixin, FrontEstimator[Spline]):
         validation.whole_number("degree", self.degree, 0, MAX_DEGREE)
         validation.one_of("extrapolate", self.extrapolate, EXTRAPOLATIONS)
         validation.one_of("noise", self.noise, ("auto", "independent"))
-        check_choice(self.size, self.criterion, self.tolerance, self.max_size)
+        Settings(
+            size=self.size,
+            criterion=self.criterion,
+            tolerance=self.tolerance,
+            max_size=self.max_size,
+        ).check()
         for name, size in (("size", self.size), ("max_size", self.max_size)):
             validation.whole_number(name, size or 0, 0, MAX_SIZE)
         if np.size(self.fixed_knots) > MAX_SIZE:
@@ -282,7 +288,9 @@ class SplineRegressor(SegmentsMixin, RegressorMixin, FrontEstimator[Spline]):
             raise ValueError(
                 f"search must be Memetic(...) or GAS(...) for splines, not {search!r}."
             )
-        return Request(search, self.criterion, self.max_size, self.tolerance)
+        return Request(
+            search, criterion=self.criterion, max_size=self.max_size, tolerance=self.tolerance
+        )
 
     def _check_average(self) -> None:
         promises = {name: getattr(self, name) for name in ("tolerance", "knot_step", "min_spacing")}

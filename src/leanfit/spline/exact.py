@@ -19,7 +19,7 @@ def exact_front(problem: Problem, request: Request) -> Front[Spline] | None:
     suits = problem.degree == 1 and problem.loss.minimax and problem.rows.link == "identity"
     if not (free and suits and tolerance and isinstance(request.search, Memetic)):
         return None
-    samples = tube.Samples(*problem.held_down(problem.envelope))
+    samples = tube.Samples(*problem.held_down(problem.ranges))
     cap = DEFAULT_CAP if request.max_size is None else request.max_size
     if not (fewest := lines.fewest_links(samples, tolerance, cap + 1)):
         return None

@@ -13,7 +13,7 @@ from leanfit.spline.exact import exact_front
 from leanfit.spline.model import Spline
 from leanfit.spline.request import DEFAULT_CAP, Request
 from leanfit.spline.reweighting import Weighting
-from leanfit.spline.searching import Search
+from leanfit.spline.searching import KnotSearch
 from leanfit.spline.selection.tolerance import least_error, noise_bound
 
 _ROUNDS = 6
@@ -39,18 +39,18 @@ def fit_front(
     if search and search.request != request:
         search = None
     if not (search and search.problem is problem):
-        search = Search(problem, request, rng, runner, seeds=search)
+        search = KnotSearch(problem, request, rng, runner, seeds=search)
     front = search.finish(size).front(size)
-    matched = search.elites.losses.min() <= search.horizon.floor
+    matched = search.elites.losses.min() <= search.stopping.floor
     if problem.plain and matched and front.max_error.min() > (request.tolerance or np.inf):
-        front = Search(replace(problem, fine=True), request, rng, runner).finish().front()
+        front = KnotSearch(replace(problem, fine=True), request, rng, runner).finish().front()
     return Fitted(weighting, front)
 
 
 def reweighted(
     problem: Problem, rng: np.random.Generator, runner: Runner
-) -> tuple[Weighting, Search | None]:
-    """Search and judge the rows by turns. Also return the last search, if it still applies.
+) -> tuple[Weighting, KnotSearch | None]:
+    """KnotSearch and judge the rows by turns. Also return the last search, if it still applies.
 
     These searches heed no constraint or cap, so that what those leave unfitted is not noise.
     """
@@ -59,7 +59,7 @@ def reweighted(
     weighting = Weighting.first(problem)
     tried = []
     for _ in range(_ROUNDS):
-        search = Search(weighting.problem.relaxed, Request(Memetic()), rng, runner)
+        search = KnotSearch(weighting.problem.relaxed, Request(Memetic()), rng, runner)
         leader = search.leader()
         before, weighting = weighting, weighting.refitted(*leader) if leader else weighting
         tried.append(before)
@@ -79,7 +79,7 @@ def _refuse_hopeless(
             f"because {cause}. Raise the tolerance."
         )
     cap = DEFAULT_CAP if request.max_size is None else request.max_size
-    if (least := noise_bound(problem.envelope, problem.degree, cap)) > tolerance:
+    if (least := noise_bound(problem.ranges, problem.degree, cap)) > tolerance:
         usual = replace(request, tolerance=None, criterion="auto")
         front = fit_front(problem, usual, None, rng, runner).front
         raise ValueError(

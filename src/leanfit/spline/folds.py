@@ -6,7 +6,7 @@ from leanfit.core.arrays import Floats, Ints
 from leanfit.search.runner import Runner
 from leanfit.spline.data.problem import Problem
 from leanfit.spline.request import Request
-from leanfit.spline.searching import Search
+from leanfit.spline.searching import KnotSearch
 
 _FOLDS = 5
 
@@ -35,7 +35,7 @@ def cross_validate(
         except ValueError as error:
             raise ValueError(f'criterion="cv" leaves too few rows in a fold: {error}') from None
         front, test = (
-            Search(part, request, rng, runner).finish().front(largest),
+            KnotSearch(part, request, rng, runner).finish().front(largest),
             rows.where(fold == held),
         )
         models = [front[max(size, front.sizes[0])] for size in sizes]

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from leanfit.core.arrays import Floats
+from leanfit.core.settings import Settings
 from leanfit.search.gas import GAS
 from leanfit.search.memetic import Memetic
 from leanfit.spline.data.problem import Problem
@@ -16,20 +17,17 @@ DEFAULT_CAP = 500
 
 
 @dataclass(frozen=True)
-class Request:
-    """How to search, and what the front will be asked for."""
+class Request(Settings):
+    """How to search, and what the front will be asked for. `size` plays no part in that."""
 
     search: Memetic | GAS
-    criterion: str = "auto"
-    max_size: int | None = None
-    tolerance: float | None = None
 
     @property
     def thorough(self) -> float:
         """The largest size that may be asked for exactly."""
         return np.inf if self.tolerance is not None else self.max_size or 0
 
-    def check(self, problem: Problem, size: int | None) -> None:
+    def check_against(self, problem: Problem, size: int | None) -> None:
         """Refuse sizes that this problem cannot have."""
         for name, given in (("size", size), ("max_size", self.max_size)):
             if given is not None and given < len(problem.fixed):

@@ -20,7 +20,13 @@ from leanfit.spline.search.steps import StepPopulation
 from leanfit.spline.search.tuned.population import KnotPopulation
 from leanfit.spline.selection import scores
 from leanfit.spline.selection.likelihood import likelihood
-from leanfit.spline.selection.stopping import Judge, contenders, horizon_of, notice, search_floor
+from leanfit.spline.selection.stopping import (
+    SizeChooser,
+    contenders,
+    notice,
+    search_floor,
+    stopping_rule,
+)
 from leanfit.spline.solvers.constrained.solver import UnmetError
 from leanfit.spline.solvers.refit import refit
 
@@ -30,7 +36,7 @@ _CHEAP = 64  # among more knots than this, one more or less changes little
 Elites = PublishedPopulation | StepPopulation | KnotPopulation | GeneralPopulation
 
 
-class Search:
+class KnotSearch:
     """The best knots of each size: rough at first, and the best known once finished.
 
     `seeds` is a search of the relaxed problem, if one has been begun.
@@ -42,23 +48,23 @@ class Search:
         request: Request,
         rng: np.random.Generator,
         runner: Runner,
-        seeds: "Search | None" = None,
+        seeds: "KnotSearch | None" = None,
     ) -> None:
         self.problem, self.request, self._rng, self._runner = problem, request, rng, runner
         self.elites = self._population(seeds)
-        self._judge = Judge(problem, request, self.elites)
-        self.horizon = horizon_of(problem, request, self._judge)
+        self._chooser = SizeChooser(problem, request, self.elites)
+        self.stopping = stopping_rule(problem, request, self._chooser)
         cheap = SMALL if isinstance(self.elites, GeneralPopulation) else _CHEAP
-        self.horizon = replace(self.horizon, cheap=cheap)
-        self.horizon.grow(self.elites, rng, runner)
+        self.stopping = replace(self.stopping, cheap=cheap)
+        self.stopping.grow(self.elites, rng, runner)
 
-    def finish(self, size: int | None = None) -> "Search":
+    def finish(self, size: int | None = None) -> "KnotSearch":
         """Breed until the front settles, then go on to `size` if the front ends before it."""
         self._breed()
         if size is not None and size >= len(self.elites.losses):
             most = min(size + 2, self.problem.most_knots)
-            self.horizon = replace(self.horizon, least=most, most=most, thorough=size)
-            self.horizon.grow(self.elites, self._rng, self._runner)
+            self.stopping = replace(self.stopping, least=most, most=most, thorough=size)
+            self.stopping.grow(self.elites, self._rng, self._runner)
             self._breed()
         return self
 
@@ -68,10 +74,10 @@ class Search:
         There is none where those are not noise: the fit is exact, or a cap stopped the front.
         """
         losses = self.elites.losses
-        summary = self._judge.summary(losses)
+        summary = self._chooser.summary(losses)
         best = scores.automatic(self.problem, summary).argmin()
         size = int(summary.sizes[best])
-        if self.horizon.needed(losses) > self.horizon.most < self.problem.most_knots:
+        if self.stopping.needed(losses) > self.stopping.most < self.problem.most_knots:
             return None
         return self.elites.knots(size), likelihood(self.problem, summary).correlation[best] > 0
 
@@ -84,7 +90,7 @@ class Search:
     @property
     def notice(self) -> str | None:
         """What to tell the user if a cap, not the data, ended the front."""
-        return notice(self.problem, self.request, self.horizon, self.elites.losses)
+        return notice(self.problem, self.request, self.stopping, self.elites.losses)
 
     def front(self, size: int | None = None) -> Front[Spline]:
         """Refit every size accurately, and return the front with no model chosen yet."""
@@ -94,13 +100,13 @@ class Search:
         members = list(filter(None, each(self._refit, contenders(losses[: reach + 1]))))
         if not members:
             raise unmet(problem, reach)
-        floor = problem.sites.scatter + self.horizon.floor
+        floor = problem.sites.scatter + self.stopping.floor
         if problem.loss.minimax:
-            floor = (self.horizon.floor / problem.weight) ** 0.5
+            floor = (self.stopping.floor / problem.weight) ** 0.5
         warning = self.notice if size is None else None
         return Front.of(members, max(reach, size or 0), floor, warning)
 
-    def _population(self, seeds: "Search | None") -> Elites:
+    def _population(self, seeds: "KnotSearch | None") -> Elites:
         problem, request = self.problem, self.request
         floor = search_floor(problem, request)
         if isinstance(request.search, GAS):
@@ -109,7 +115,7 @@ class Search:
             return GeneralPopulation(problem, self._seeds(seeds), floor, request.thorough)
         return KnotPopulation(problem) if problem.degree else StepPopulation(problem)
 
-    def _seeds(self, begun: "Search | None") -> KnotPopulation | StepPopulation | None:
+    def _seeds(self, begun: "KnotSearch | None") -> KnotPopulation | StepPopulation | None:
         """Return least-squares elites that ignore the constraints, if there is a tuned search."""
         problem = self.problem
         if problem.degree > MAX_TUNED_DEGREE:
@@ -120,7 +126,7 @@ class Search:
             return KnotPopulation(problem.relaxed)
         request = replace(self.request, tolerance=None)
         elites = (
-            (begun or Search(problem.relaxed, request, self._rng, self._runner)).finish().elites
+            (begun or KnotSearch(problem.relaxed, request, self._rng, self._runner)).finish().elites
         )
         assert isinstance(elites, KnotPopulation)
         return elites
@@ -128,7 +134,7 @@ class Search:
     def _breed(self) -> None:
         elites, search = self.elites, self.request.search
         if not isinstance(search, GAS) and isinstance(elites, KnotPopulation | GeneralPopulation):
-            search.run(cast(Population[Any], elites), self.horizon, self._rng, self._runner)
+            search.run(cast(Population[Any], elites), self.stopping, self._rng, self._runner)
         if isinstance(elites, KnotPopulation):
             elites.finish(self._rng, self._runner)
 

@@ -12,7 +12,7 @@ from leanfit.narx.lagged.candidate import LaggedCandidate
 from leanfit.narx.models.lags import Lags
 from leanfit.narx.selection.validation import held_out
 from leanfit.narx.solver import noise
-from leanfit.narx.solver.problem import Problem
+from leanfit.narx.solver.problem import RunProblem
 from leanfit.narx.solver.refine import refine
 from leanfit.narx.solver.score import optimism
 from leanfit.rbf.units import StandardNetwork
@@ -41,7 +41,7 @@ def test_moments_equal_finite_differences(form, outputs, samples, recordings, or
     y = lfilter([1], [1, -0.9], rng.normal(size=(outputs, samples)))
     record = record_of(y, rng.normal(size=(2, samples)), 4, recordings)
     record = replace(record, noise_order=order, limits=np.tile([-limit, limit], (outputs, 1)))
-    problem = Problem(record, form(record, rng))
+    problem = RunProblem(record, form(record, rng))
     assert (len(problem.taps) > 1) == (order > 0)
 
     def residuals(parameters):
@@ -96,4 +96,4 @@ def test_refining_and_holding_out_agree_with_scipy():
         total += np.sum(errors(best)[held] ** 2)
     assert held_out(record, refined, 6).mean_squares == pytest.approx([total / 399], rel=3e-3)
     rise = total / 399 / refined.loss - 1
-    assert optimism(Problem(record, refined)) - 1 == pytest.approx(rise, rel=0.15)
+    assert optimism(RunProblem(record, refined)) - 1 == pytest.approx(rise, rel=0.15)

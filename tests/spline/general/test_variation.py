@@ -7,8 +7,8 @@ import pytest
 
 from leanfit.core.losses import named
 from leanfit.spline.data.constraints import Constraints
-from leanfit.spline.data.envelope import Envelope
 from leanfit.spline.data.problem import Problem
+from leanfit.spline.data.ranges import Ranges
 from leanfit.spline.data.rows import Rows
 from leanfit.spline.search.general.lattice import arrange, longest_spans
 from leanfit.spline.search.general.polish import Polisher
@@ -69,6 +69,6 @@ def test_longest_spans_give_the_best_minimax_steps(seed):
         return max(map(np.ptp, np.split(y, np.add(lasts, 1))))
 
     ends = np.empty(3, dtype=np.int64)
-    count = longest_spans(Envelope(np.arange(14.0), y, y), np.arange(14), False, ends)
+    count = longest_spans(Ranges(np.arange(14.0), y, y), np.arange(14), False, ends)
     best = min(map(worst, itertools.combinations(range(13), 3)))
     assert worst(ends[:count]) == pytest.approx(best, rel=1e-3)

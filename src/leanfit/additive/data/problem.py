@@ -17,7 +17,7 @@ _FARTHEST = 50.0  # a log rate or log odds; beyond it a trial step would overflo
 
 
 @dataclass(frozen=True, eq=False)
-class Problem:
+class TableProblem:
     """Rows on their axes.
 
     Attributes

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from leanfit.additive.data.axes import InputAxes
-from leanfit.additive.data.problem import Problem
+from leanfit.additive.data.problem import TableProblem
 from leanfit.additive.data.wild import tame_range
 from leanfit.core import validation
 from leanfit.core.arrays import Bools, Floats, Ints
@@ -94,12 +94,14 @@ class RawRows:
         centre = np.average(y, weights=weights)
         return centre, spread * np.sqrt(np.average(((y - centre) / spread) ** 2, weights=weights))
 
-    def problem(self, axes: InputAxes, rows: Ints) -> Problem:
+    def problem(self, axes: InputAxes, rows: Ints) -> TableProblem:
         """Return these rows as the search takes them."""
         centre, scale = self.y_scaling
         y, weights = (self.y[rows] - centre) / scale, self.weights[rows] / self.weights.max()
         table = axes.table(self.X, rows)
-        return Problem(axes, table, y, weights / weights.mean(), self.exposure[rows], self.loss)
+        return TableProblem(
+            axes, table, y, weights / weights.mean(), self.exposure[rows], self.loss
+        )
 
     def shapes(self, shape: Any) -> dict[int, tuple[str, ...]]:
         """Return the user's `shape` by the places of its columns."""

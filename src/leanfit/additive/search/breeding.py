@@ -7,12 +7,12 @@ from typing import Self
 import numpy as np
 
 from leanfit.additive.data.basis import Basis, Genes
-from leanfit.additive.data.problem import Problem
+from leanfit.additive.data.problem import TableProblem
 from leanfit.additive.search import stepwise
 from leanfit.additive.search.charges import Charges, renumbered
 from leanfit.additive.search.screening import Screen
-from leanfit.additive.search.variation import Variation
-from leanfit.additive.solution import Prior, Solution, solve
+from leanfit.additive.search.variation import TermVariation
+from leanfit.additive.solution import TermFit, TermPrior, solve
 from leanfit.core.arrays import Bools, Floats
 
 MUTANTS = 96
@@ -31,7 +31,7 @@ class Breeder:
         The most pairs of inputs that a model may have.
     """
 
-    problem: Problem
+    problem: TableProblem
     screen: Screen
     charges: Charges
     most_pairs: float
@@ -39,19 +39,19 @@ class Breeder:
     def take(self, rows: Bools) -> Self:
         return replace(self, problem=self.problem.take(rows), screen=self.screen.take(rows))
 
-    def merit(self, solution: Solution) -> float:
+    def merit(self, solution: TermFit) -> float:
         """Return what the search minimises among solutions that have the same prior."""
         _, charges = self.charges.incurred(solution.basis)
         return self.problem.misfit(solution.objective) + charges.sum()
 
     def child(
         self,
-        parent: Solution,
-        prior: Prior,
+        parent: TermFit,
+        prior: TermPrior,
         budget: int,
         rng: np.random.Generator,
-        mates: Sequence[Solution] = (),
-    ) -> Solution:
+        mates: Sequence[TermFit] = (),
+    ) -> TermFit:
         """Return the best solution found within the budget, starting from `parent`."""
         problem, start = self.problem, len(parent.basis)
         responses, weights = problem.working(parent.predictor, prior.scale)
@@ -76,8 +76,8 @@ class Breeder:
 
     def _pool(
         self,
-        parent: Solution,
-        mates: Sequence[Solution],
+        parent: TermFit,
+        mates: Sequence[TermFit],
         residuals: Floats,
         weights: Floats,
         rng: np.random.Generator,
@@ -88,7 +88,7 @@ class Breeder:
         pairs = self.screen.pairs(residuals * weights, parent.basis, room, rng)
         penalty = parent.prior.usual(self.problem)
         others = self.screen.candidates(residuals, weights, penalty, pairs, rng)
-        variation = Variation(self.problem.axes, products, int(rng.integers(2**63)), room)
+        variation = TermVariation(self.problem.axes, products, int(rng.integers(2**63)), room)
         others += variation.mutants(min(MUTANTS, 12 * len(products)) + len(products) // 2)
         kicks = []
         for _ in range(min(_KICKS, len(products) - 1)):

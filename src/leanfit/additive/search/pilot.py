@@ -11,11 +11,11 @@ import pandas as pd
 from scipy import linalg
 from scipy.special import chdtrc
 
-from leanfit.additive.data.problem import Problem
+from leanfit.additive.data.problem import TableProblem
 from leanfit.additive.search.breeding import Breeder
 from leanfit.additive.search.charges import Charges
 from leanfit.additive.search.population import AdditivePopulation, budgets
-from leanfit.additive.solution import Solution
+from leanfit.additive.solution import TermFit
 from leanfit.core.arrays import Floats
 
 SIGNIFICANCE = 0.02
@@ -44,7 +44,9 @@ def with_fitting_charges(breeder: Breeder, most: int, rng: np.random.Generator) 
     return replace(breeder, charges=charges.waived(problem.axes.columns[:-1][skewed]))
 
 
-def _weak_inputs_matter(problem: Problem, fit: Solution, ranks: Floats, charges: Charges) -> bool:
+def _weak_inputs_matter(
+    problem: TableProblem, fit: TermFit, ranks: Floats, charges: Charges
+) -> bool:
     """Test the unused inputs' ranks at once (Goeman, van de Geer and van Houwelingen, 2006)."""
     columns = problem.axes.columns[:-1]
     ordered = [axis.kind != "level" or len(axis.sites) == 2 for axis in problem.axes.axes]
@@ -68,7 +70,7 @@ def _weak_inputs_matter(problem: Problem, fit: Solution, ranks: Floats, charges:
 
 
 def _scores(
-    problem: Problem, design: Floats, probes: Floats, responses: Floats
+    problem: TableProblem, design: Floats, probes: Floats, responses: Floats
 ) -> tuple[Floats, Floats]:
     """Return the probes' inner products with the standardised residuals, and their covariance."""
     span = linalg.orth(design.T)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from leanfit.additive.search.breeding import Breeder
-from leanfit.additive.solution import Solution, constant, settle
+from leanfit.additive.solution import TermFit, constant, settle
 from leanfit.core.arrays import Floats, Ints
 
 GENERATIONS = 5
@@ -60,7 +60,7 @@ class AdditivePopulation:
         due = (place for place in sizes if place and self._generations[place] < self._most)
         return [np.array([place]) for place in due]
 
-    def breed(self, sizes: Ints, rng: np.random.Generator) -> tuple[int, Solution]:
+    def breed(self, sizes: Ints, rng: np.random.Generator) -> tuple[int, TermFit]:
         (place,) = sizes
         family = self.elites[place - 1 : place + 2]
         parent = family[rng.integers(len(family))]
@@ -68,8 +68,8 @@ class AdditivePopulation:
         prior = self.elites[place].prior
         return place, self.breeder.child(parent, prior, self.budgets[place], rng, mates)
 
-    def absorb(self, brood: tuple[int, Solution]) -> None:
-        place, child = brood
+    def absorb(self, offspring: tuple[int, TermFit]) -> None:
+        place, child = offspring
         self._generations[place] += 1
         if (merit := self.breeder.merit(child)) < self._merits[place]:
             self.elites[place], self._merits[place] = child, merit

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
-from leanfit.additive.data.problem import Problem
+from leanfit.additive.data.problem import TableProblem
 from leanfit.additive.search.breeding import Breeder
 from leanfit.additive.search.population import AdditivePopulation, budgets
 from leanfit.core.arrays import Floats, Ints
@@ -31,7 +31,7 @@ class Fold:
     """A search on most of the rows, and each of its elites' loss on the others."""
 
     population: AdditivePopulation
-    held_out: Problem
+    held_out: TableProblem
     rng: np.random.Generator
     errors: list[float] = field(default_factory=list)
     misfits: list[float] = field(default_factory=list)

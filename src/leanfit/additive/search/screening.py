@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 
 from leanfit.additive.data.axes import InputAxes
 from leanfit.additive.data.basis import LEVEL, ONE, Basis, Gene, Genes
-from leanfit.additive.data.problem import Problem
+from leanfit.additive.data.problem import TableProblem
 from leanfit.additive.forms import BEND, BUMP, RAMP
 from leanfit.additive.search.variation import curve
 from leanfit.core.arrays import Bools, Floats, Ints
@@ -58,7 +58,7 @@ class Screen:
     bins: Ints
 
     @classmethod
-    def of(cls, problem: Problem) -> Self:
+    def of(cls, problem: TableProblem) -> Self:
         dictionaries = [_dictionary(problem.axes, axis) for axis in range(len(problem.axes))]
         bins = np.empty(problem.table.shape, int)
         for axis, each in enumerate(dictionaries):

@@ -29,7 +29,7 @@ def product(axes: InputAxes, first: Gene | None, second: Gene | None) -> Genes |
     return (first, second) if first < second else (second, first)
 
 
-class Variation:
+class TermVariation:
     """The operators, for one parent."""
 
     def __init__(self, axes: InputAxes, parent: Sequence[Genes], seed: int, pairs: bool) -> None:

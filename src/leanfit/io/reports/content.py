@@ -13,7 +13,7 @@ from leanfit.core.arrays import Ints
 from leanfit.io import storage
 from leanfit.io.exporters import export
 from leanfit.io.reports.chart import Chart, Listing, Panel
-from leanfit.io.reports.packing import Archive
+from leanfit.io.reports.packing import Bundle
 from leanfit.io.reports.panels import pack_panel
 from leanfit.io.reports.thinning import shown_rows, with_rows
 
@@ -37,7 +37,7 @@ _FILES = {
 def streams(fit: Any, x: Any, y: Any, intervals: bool, facts: Mapping[str, str]) -> dict[str, str]:
     """Return the page's streams. Their records are a view of each size, then the whole fit's."""
     own, kind = registry.resolve(fit)
-    front, chart, archive = fit.front_, kind.reporter()(fit, x, y), Archive()
+    front, chart, archive = fit.front_, kind.reporter()(fit, x, y), Bundle()
     banded = fit.with_intervals() if intervals and hasattr(fit, "with_intervals") else own
     whole = chart.panels(banded, slice(None))
     rows = shown_rows(whole)
@@ -64,7 +64,7 @@ def _by_interest(sizes: Ints, chosen: int) -> list[int]:
 
 
 def _view(
-    size: int | str, model: Any, panels: Sequence[Panel], chart: Chart, archive: Archive
+    size: int | str, model: Any, panels: Sequence[Panel], chart: Chart, archive: Bundle
 ) -> dict[str, Any]:
     first = not archive.weight
     return {

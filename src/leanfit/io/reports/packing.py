@@ -14,7 +14,7 @@ import numpy as np
 from leanfit.core.arrays import Floats
 
 
-class Archive:
+class Bundle:
     """Records and arrays, compressed as they come so that the page's weight is always known."""
 
     def __init__(self) -> None:

@@ -8,14 +8,14 @@ import numpy as np
 
 from leanfit.core.arrays import Floats
 from leanfit.io.reports.chart import Band, Panel, Points, Scale
-from leanfit.io.reports.packing import Archive
+from leanfit.io.reports.packing import Bundle
 from leanfit.io.reports.thinning import outline
 
 # Significant bits: a double's own, and enough to read about eight, six and three digits.
 _EXACT, _PLACE_BITS, _CURVE_BITS, _RESIDUAL_BITS = 53, 28, 21, 11
 
 
-def pack_panel(panel: Panel, archive: Archive, exact: bool) -> dict[str, Any]:
+def pack_panel(panel: Panel, archive: Bundle, exact: bool) -> dict[str, Any]:
     """Put a panel's arrays in the archive, and return its record.
 
     Rows that are once stored `exact` stay so in every later panel that has the same rows.
@@ -47,7 +47,7 @@ def _residuals(panel: Panel, points: Points) -> Panel:
     )
 
 
-def _plot(panel: Panel, archive: Archive, row_bits: tuple[int, int]) -> dict[str, Any]:
+def _plot(panel: Panel, archive: Bundle, row_bits: tuple[int, int]) -> dict[str, Any]:
     def pack(values: Floats, scale: Scale, bits: int) -> dict[str, Any]:
         return archive.array(
             _drawable(values, scale),

@@ -9,7 +9,7 @@ from leanfit.core.arrays import Floats
 from leanfit.narx.data.record import Record
 from leanfit.narx.hidden.candidate import StateSpaceCandidate, start_features
 from leanfit.narx.models.lags import Lags
-from leanfit.narx.solver.problem import Problem
+from leanfit.narx.solver.problem import RunProblem
 from leanfit.narx.solver.refine import Form
 from leanfit.rbf.units import solve
 
@@ -25,7 +25,7 @@ def started(record: Record, model: Form) -> Form:
 def _started(record: Record, candidate: Any) -> Any:
     features = start_features(record, candidate.lags).shape[1]
     candidate = replace(candidate, starts=np.zeros((candidate.states, features)))
-    problem = Problem(replace(record, noise_order=0), replace(candidate, damping=1e-9))
+    problem = RunProblem(replace(record, noise_order=0), replace(candidate, damping=1e-9))
     for _ in range(_START_STEPS if candidate.size else 1):
         problem.step(problem.moments(), slice(-candidate.starts.size, None))
     return candidate.with_parameters(problem.run.parameters)
@@ -153,7 +153,7 @@ def _with_unit(
 
 def _with_effects(record: Record, child: StateSpaceCandidate) -> StateSpaceCandidate:
     """Take one step in the matrix alone. A channel with no effect would fall to its prior, zero."""
-    problem = Problem(record, child)
+    problem = RunProblem(record, child)
     problem.step(problem.moments(), slice(child.matrix.size))
     return child.with_parameters(problem.run.parameters)
 

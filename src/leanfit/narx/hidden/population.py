@@ -11,7 +11,7 @@ from leanfit.narx.hidden import moves
 from leanfit.narx.hidden.candidate import StateSpaceCandidate
 from leanfit.narx.hidden.subspace import MAX_STATES, linear_models
 from leanfit.narx.models.lags import Lags
-from leanfit.narx.solver.elites import Elites
+from leanfit.narx.solver.elites import FormElites
 from leanfit.narx.solver.refine import by_score, race, refine, screen
 from leanfit.rbf.units import THREADED, Map, as_tasks
 from leanfit.search.runner import Runner
@@ -26,7 +26,7 @@ _AMPLE = 1e8  # in a step, past which a model gets fewer steps
 _BUDGET = 5e8  # for breeding at effort 1 with a thousand samples, counting one step a child
 
 
-class StateSpacePopulation(Elites[StateSpaceCandidate]):
+class StateSpacePopulation(FormElites[StateSpaceCandidate]):
     """The best state-space model at each size, for `Memetic`. Each has states of its own."""
 
     patience = 6

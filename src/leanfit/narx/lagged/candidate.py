@@ -9,7 +9,7 @@ import numpy as np
 from leanfit.core.arrays import Floats
 from leanfit.narx.data.record import Record
 from leanfit.narx.lagged import kernels
-from leanfit.narx.models.lagged_kernels import Layout, simulate
+from leanfit.narx.models.lagged_kernels import LagLayout, simulate
 from leanfit.narx.models.lags import Lags
 from leanfit.narx.solver.candidate import Candidate, Evidence, Run
 from leanfit.rbf.units import StandardNetwork, reestimate
@@ -51,7 +51,7 @@ class LaggedCandidate(Candidate):
 
     def simulator(self, record: Record) -> "LaggedSimulator":
         seen, order = self.network.active.nonzero()[0], len(self.lags.by_signal[0])
-        return LaggedSimulator(record, Layout(self.lags.array, seen, order, *record.limits[0]))
+        return LaggedSimulator(record, LagLayout(self.lags.array, seen, order, *record.limits[0]))
 
     def with_parameters(self, parameters: Floats) -> Self:
         part = self.network.active_part.stepped(parameters, np.inf, self.damping)
@@ -67,7 +67,7 @@ class LaggedCandidate(Candidate):
 class LaggedSimulator:
     """A `Simulator` whose trajectory is the record's signals, with the output simulated."""
 
-    def __init__(self, record: Record, layout: Layout) -> None:
+    def __init__(self, record: Record, layout: LagLayout) -> None:
         self.record, self.layout, self.clock = record, layout, record.ages - record.reach
         self.depth = int(layout.terms[layout.order - 1, 1]) if layout.order else 0
         self._poles = slice(1, 1 + layout.order)

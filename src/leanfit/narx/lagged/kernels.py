@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from leanfit.compiled.jit import helper, kernel
 from leanfit.compiled.vectors import add, copy
 from leanfit.core.arrays import Bools, Floats
-from leanfit.narx.models.lagged_kernels import Layout
+from leanfit.narx.models.lagged_kernels import LagLayout
 from leanfit.narx.solver.candidate import STEEPEST
 from leanfit.rbf.units import StandardRows, jacobian
 
@@ -17,7 +17,7 @@ _BLOCK = 112  # samples held at once; at a power of two their columns would coll
 
 @kernel
 def differentiate(
-    layout: Layout,
+    layout: LagLayout,
     parameters: Floats,
     signals: Floats,
     free: Bools,
@@ -59,7 +59,7 @@ def differentiate(
 
 
 @helper
-def _gather(layout: Layout, free: Bools, signals: Floats, start: int, out: StandardRows) -> None:
+def _gather(layout: LagLayout, free: Bools, signals: Floats, start: int, out: StandardRows) -> None:
     """Fill `out` with the steps from `start` on, weighing 0 those that no parameter moves."""
     count, output = min(_BLOCK, len(free) - start), signals[0, start:]
     for i in range(count):
@@ -72,7 +72,9 @@ def _gather(layout: Layout, free: Bools, signals: Floats, start: int, out: Stand
 
 
 @helper
-def _feedback(layout: Layout, parameters: Floats, direct: NDArray[np.float32], out: Floats) -> None:
+def _feedback(
+    layout: LagLayout, parameters: Floats, direct: NDArray[np.float32], out: Floats
+) -> None:
     """Fill `out` with each step's slope along each lagged output."""
     seen = layout.seen
     for k in range(layout.order):
@@ -86,7 +88,7 @@ def _feedback(layout: Layout, parameters: Floats, direct: NDArray[np.float32], o
 
 
 @kernel
-def is_stable(layout: Layout, parameters: Floats) -> bool:
+def is_stable(layout: LagLayout, parameters: Floats) -> bool:
     """Say whether the linear part decays, by the Schur–Cohn test. Then no run can diverge."""
     longest = layout.terms[layout.order - 1, 1] if layout.order else 0
     a = np.zeros(longest + 1)

@@ -9,7 +9,7 @@ from leanfit.narx.data.record import Record
 from leanfit.narx.lagged.candidate import LaggedCandidate
 from leanfit.narx.models.lags import Lags
 from leanfit.narx.solver.candidate import Run
-from leanfit.narx.solver.problem import Problem
+from leanfit.narx.solver.problem import RunProblem
 from leanfit.rbf.units import (
     SURE_INPUTS,
     StandardNetwork,
@@ -70,7 +70,7 @@ def grown(
     ]
 
 
-def _with_series(record: Record, parent: LaggedCandidate, series: Floats) -> Problem:
+def _with_series(record: Record, parent: LaggedCandidate, series: Floats) -> RunProblem:
     """Return the parent's problem with further inputs, whose coefficients are zero."""
     inputs, zeros = np.zeros((len(series), len(record.ages))), np.zeros(len(series))
     inputs[:, record.scored], part = series, parent.network
@@ -81,7 +81,7 @@ def _with_series(record: Record, parent: LaggedCandidate, series: Floats) -> Pro
         scale_variances=np.concatenate([part.scale_variances, zeros]),
     ).with_active_part(part.active_part)
     lags = Lags((*parent.lags.by_signal, *[(0,)] * len(series)))
-    return Problem(
+    return RunProblem(
         replace(record, signals=np.vstack([record.signals, inputs])),
         LaggedCandidate(lags, replace(wider, linear=np.concatenate([part.linear, zeros]))),
     )

@@ -11,7 +11,7 @@ from leanfit.narx.lagged import moves
 from leanfit.narx.lagged.candidate import LaggedCandidate
 from leanfit.narx.lagged.hints import additions, removals
 from leanfit.narx.models.lags import Lags
-from leanfit.narx.solver.elites import Elites
+from leanfit.narx.solver.elites import FormElites
 from leanfit.narx.solver.refine import race, refine, screen
 from leanfit.rbf.units import THREADED, Map, as_tasks
 from leanfit.search.runner import Runner
@@ -30,7 +30,7 @@ _BUDGET = 2.5e9  # for breeding at effort 1, with a thousand samples
 _CLIMB_WORK = 5e8  # for the changes of lags that one child tries
 
 
-class LaggedPopulation(Elites[LaggedCandidate]):
+class LaggedPopulation(FormElites[LaggedCandidate]):
     """The best lagged model at each size, for `Memetic`. Each has lags of its own."""
 
     patience = 10

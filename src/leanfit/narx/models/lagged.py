@@ -127,7 +127,7 @@ class DynamicModel(Dynamic):
         signals[0, : len(start)], signals[1:] = start[:, 0], table.T
         free = np.arange(len(table)) >= len(start)
         seen, parameters = self._parameters()
-        plant = kernels.Layout(self.lags.array, seen, len(self.output_lags), *self.limits)
+        plant = kernels.LagLayout(self.lags.array, seen, len(self.output_lags), *self.limits)
         kernels.simulate(plant, parameters, signals, free)
         return signals[0].copy()
 

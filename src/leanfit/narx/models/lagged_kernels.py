@@ -9,7 +9,7 @@ from leanfit.core.arrays import Bools, Floats, Ints
 from leanfit.rbf.units import gaussian
 
 
-class Layout(NamedTuple):
+class LagLayout(NamedTuple):
     """All of a model but its parameters: the bias, a coefficient per term, and the units."""
 
     terms: Ints
@@ -23,7 +23,7 @@ class Layout(NamedTuple):
 
 
 @kernel
-def simulate(layout: Layout, parameters: Floats, signals: Floats, free: Bools) -> None:
+def simulate(layout: LagLayout, parameters: Floats, signals: Floats, free: Bools) -> None:
     """Replace the output, `signals[0]`, by the model's own at each sample that is `free`."""
     terms, seen, _, floor, ceiling = layout
     first, stride = 1 + len(terms), 1 + 2 * len(seen)

@@ -14,9 +14,9 @@ from leanfit.narx.lagged.population import LaggedPopulation
 from leanfit.narx.models.statespace import START_VALUES
 from leanfit.narx.settings import SystemSettings
 from leanfit.narx.solver.candidate import Candidate
-from leanfit.narx.solver.problem import Problem
+from leanfit.narx.solver.problem import RunProblem
 from leanfit.narx.solver.refine import by_score, screen
-from leanfit.search.memetic import Horizon
+from leanfit.search.memetic import StoppingRule
 from leanfit.search.runner import Runner
 
 Population = LaggedPopulation | StateSpacePopulation
@@ -84,7 +84,7 @@ class Contest:
                 )
         return [elite for population in populations for elite in population.elites]
 
-    def _horizon(self, population: Population) -> Horizon:
+    def _horizon(self, population: Population) -> StoppingRule:
         return self.settings.horizon(
             population.record, isinstance(population, StateSpacePopulation)
         )
@@ -111,7 +111,7 @@ class Contest:
 
 
 def _is_coloured(record: Record, candidate: Candidate) -> bool:
-    return Problem(record, candidate).correlation_time > _COLOURED
+    return RunProblem(record, candidate).correlation_time > _COLOURED
 
 
 def _is_inadequate(disturbed: Record, best: Candidate, rival: Candidate) -> bool:
@@ -122,7 +122,7 @@ def _is_inadequate(disturbed: Record, best: Candidate, rival: Candidate) -> bool
     and does so again on a second pass: a model that had merely learnt a drift by heart would not.
     """
     plain = replace(disturbed, noise_order=0)
-    error = Problem(plain, best).loss
+    error = RunProblem(plain, best).loss
     if screen(plain, best, _STEPS).loss < _DISAGREEMENT * error:
         return True
     return max(rival.score, _second_pass_error(plain, rival)) < _FAR_BETTER * error

@@ -7,6 +7,7 @@ from scipy.signal import correlate
 from scipy.special import ndtri
 
 from leanfit.core.arrays import Floats
+from leanfit.core.settings import cap_notice
 from leanfit.narx.data.record import Record
 from leanfit.narx.models import Model, StateSpaceModel
 from leanfit.narx.models.lags import MAX_LAG, Lags
@@ -29,9 +30,7 @@ def notices(
     model, found = best.member.model, []
     cap = settings.horizon(record.sample(), isinstance(model, StateSpaceModel)).most
     if settings.max_size is None and settings.size is None and 0 < cap == model.size:
-        found.append(
-            f"The error was still falling at size {cap}. Raise max_size to search further."
-        )
+        found.append(cap_notice(cap, "units"))
     found += _missed_delays(model, record.reach, recordings)
     shares = zip(model.output_names, 1 - best.held_out.mean_squares, strict=True)
     if poor := [f"{max(share, 0):.0%} of {name}" for name, share in shares if share < _LITTLE]:

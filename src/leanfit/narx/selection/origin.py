@@ -12,7 +12,7 @@ import numpy as np
 from leanfit.core.arrays import Floats
 from leanfit.narx.data.record import Record
 from leanfit.narx.solver.candidate import Candidate
-from leanfit.narx.solver.problem import Problem
+from leanfit.narx.solver.problem import RunProblem
 from leanfit.rbf.units import solve
 
 _STIFFNESS = 1e4  # the weight of resting at the origin, against all the data
@@ -26,12 +26,15 @@ def through_origin(record: Record, candidate: Candidate, origin: Floats) -> Cand
     signals = np.repeat(origin[:, None], len(record.ages), axis=1)
     rest = replace(record, signals=signals, smooth=signals[: record.outputs], noise_order=0)
     unsettled = np.arange(len(record.ages)) != record.ages.argmax()
-    problem, at_rest = Problem(record, candidate), Problem(rest, candidate, unsettled).moments()
+    problem, at_rest = (
+        RunProblem(record, candidate),
+        RunProblem(rest, candidate, unsettled).moments(),
+    )
     gram = problem.moments()[:-1, :-1]
     at_rest *= _STIFFNESS * gram.trace() / (at_rest[:-1, :-1].trace() or 1.0)
     move = solve(
         gram + at_rest[:-1, :-1], problem.penalties + 1e-11 * gram.diagonal(), at_rest[-1, :-1]
     )
     moved = candidate.with_parameters(problem.simulator.stabilised(candidate.parameters + move))
-    rise = record.rows * np.log(Problem(record, moved).loss / problem.loss)
+    rise = record.rows * np.log(RunProblem(record, moved).loss / problem.loss)
     return moved if rise < np.log(record.rows * record.outputs) else candidate

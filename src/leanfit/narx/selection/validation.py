@@ -9,7 +9,7 @@ from leanfit.core.arrays import Floats
 from leanfit.narx.data.record import FOLDS, Record
 from leanfit.narx.solver.candidate import Candidate
 from leanfit.narx.solver.noise import EXACT, correlation_time
-from leanfit.narx.solver.problem import Problem
+from leanfit.narx.solver.problem import RunProblem
 from leanfit.narx.solver.refine import is_idle
 
 
@@ -31,9 +31,9 @@ def held_out(record: Record, candidate: Candidate, steps: int) -> HeldOut:
     """Return the errors on each fold after this many steps without it."""
     candidate = replace(candidate, damping=1e-5)
     errors, residuals = np.zeros((2, len(record.ages), record.outputs))
-    by_fold = Problem(record, candidate).moments_by_fold()
+    by_fold = RunProblem(record, candidate).moments_by_fold()
     for fold in range(FOLDS):
-        problem = Problem(record, candidate, held := record.folds == fold)
+        problem = RunProblem(record, candidate, held := record.folds == fold)
         for step in range(steps):
             moments = problem.moments() if step else np.delete(by_fold, fold, axis=0).sum(axis=0)
             if is_idle(problem, problem.step(moments)):

@@ -9,7 +9,7 @@ from leanfit.core.arrays import Floats, Ints
 from leanfit.narx.solver.refine import Form
 
 
-class Elites(ABC, Generic[Form]):
+class FormElites(ABC, Generic[Form]):
     """The best model of one form at each size, by score."""
 
     elites: list[Form]
@@ -21,8 +21,8 @@ class Elites(ABC, Generic[Form]):
     def breed(self, sizes: Ints, rng: np.random.Generator) -> list[Form]:
         return [self._child(int(size), rng) for size in sizes]
 
-    def absorb(self, brood: list[Form]) -> None:
-        for child in brood:
+    def absorb(self, offspring: list[Form]) -> None:
+        for child in offspring:
             if child.score < self.elites[child.size].score:
                 self.elites[child.size] = child
 

@@ -16,7 +16,7 @@ _TRIES = 8
 _LEAST_LOSS = noise.EXACT / 1e4
 
 
-class Problem:
+class RunProblem:
     """A candidate's run on a record, which `step` improves in place.
 
     A run reads no measured output but its start values, so the samples `held` are held out simply

@@ -12,7 +12,7 @@ from leanfit.core.arrays import Floats
 from leanfit.narx.data.record import Record
 from leanfit.narx.solver.candidate import Candidate, Evidence
 from leanfit.narx.solver.noise import EXACT
-from leanfit.narx.solver.problem import Problem
+from leanfit.narx.solver.problem import RunProblem
 from leanfit.narx.solver.score import freedom, optimism, price
 from leanfit.rbf.units import Map
 
@@ -40,8 +40,8 @@ def screen(record: Record, candidate: Form, steps: int) -> Form:
     return _descend(record, candidate, steps, np.inf)[0]
 
 
-def _descend(record: Record, candidate: Form, steps: int, bar: float) -> tuple[Form, Problem]:
-    problem, gains = Problem(record, candidate), []
+def _descend(record: Record, candidate: Form, steps: int, bar: float) -> tuple[Form, RunProblem]:
+    problem, gains = RunProblem(record, candidate), []
     for step in range(1, steps + 1):
         gains.append(problem.step(moments := problem.moments()))
         if step == steps or (step > 1 and is_idle(problem, max(gains[-2:]))):
@@ -55,13 +55,13 @@ def _descend(record: Record, candidate: Form, steps: int, bar: float) -> tuple[F
     return _updated(candidate, problem, moments), problem
 
 
-def is_idle(problem: Problem, gain: float) -> bool:
+def is_idle(problem: RunProblem, gain: float) -> bool:
     """Say whether a step that gained this much was not worth taking."""
     rss = float(np.vdot(problem.residuals, problem.residuals))
     return gain < _SETTLED * problem.variance + _NEGLIGIBLE * rss
 
 
-def _updated(candidate: Form, problem: Problem, moments: Floats) -> Form:
+def _updated(candidate: Form, problem: RunProblem, moments: Floats) -> Form:
     """Estimate the noise model and the prior again, and return the problem's candidate."""
     problem.reweigh()
     record, gram, loss = problem.record, np.ascontiguousarray(moments[:-1, :-1]), problem.loss

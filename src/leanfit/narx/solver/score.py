@@ -9,14 +9,14 @@ import numpy as np
 from leanfit.core.arrays import Floats
 from leanfit.narx.data.record import FOLDS
 from leanfit.narx.solver.candidate import Candidate
-from leanfit.narx.solver.problem import Problem
+from leanfit.narx.solver.problem import RunProblem
 from leanfit.rbf.units import solve
 
 _LEAST_GAIN = 1.01  # however long the record, the factor that a unit, a lag or a state must earn
 _SLACK = 1e-11  # of a Gauss–Newton matrix's diagonal: it settles directions that have no effect
 
 
-def freedom(problem: Problem, gram: Floats) -> float:
+def freedom(problem: RunProblem, gram: Floats) -> float:
     """Return the effective number of parameters, with those of the noise model."""
     determined = np.trace(solve(gram, problem.penalties + _SLACK * gram.diagonal(), gram))
     return float(determined + (len(problem.taps) - 1) * problem.record.outputs**2)
@@ -32,7 +32,7 @@ def price(candidate: Candidate, errors: int) -> float:
     return charge(candidate.freedom, errors) * _LEAST_GAIN**candidate.parts
 
 
-def optimism(problem: Problem) -> float:
+def optimism(problem: RunProblem) -> float:
     """Return the factor by which the loss grows on a fold that the linearised fit has not seen.
 
     It is a geometric mean over the folds. One of them may hold the only visit to some region, which

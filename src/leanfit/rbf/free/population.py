@@ -73,8 +73,8 @@ class FreePopulation:
     def breed(self, sizes: Ints, rng: np.random.Generator) -> list[StandardNetwork]:
         return [self._child(self._parent(size, rng), size, rng, map) for size in sizes]
 
-    def absorb(self, brood: list[StandardNetwork]) -> None:
-        for child in brood:
+    def absorb(self, offspring: list[StandardNetwork]) -> None:
+        for child in offspring:
             self._children[child.size] += 1
             self.elites[child.size] = better(self.rows, self.elites[child.size], child)
 

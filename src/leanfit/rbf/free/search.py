@@ -107,9 +107,11 @@ class FreeSearch:
         parameters = np.clip(0.6 * len(rows.y), *_PARAMETERS)
         cap = min(limits.DEFAULT_CAP, _units(parameters, len(rows.x)))
         searched = len(population.rows.y)
-        for horizon in settings.horizons(searched, cap, lambda: population.summaries, max_error):
-            capped = self.search.run(population, horizon, rng, population.runner)
-            population.fill_gaps(rng, max(horizon.least, _GAPLESS))
+        for stopping in settings.stopping_rules(
+            searched, cap, lambda: population.summaries, max_error
+        ):
+            capped = self.search.run(population, stopping, rng, population.runner)
+            population.fill_gaps(rng, max(stopping.least, _GAPLESS))
             if len(population.elites) > settings.least:
                 break
         return capped

@@ -8,7 +8,7 @@ import numpy as np
 from leanfit.core.arrays import Bools, Floats, Ints
 from leanfit.rbf.subset.sweep import CandidatePool, improve
 
-Brood = tuple[Bools, Ints, Floats]
+Offspring = tuple[Bools, Ints, Floats]
 
 _ENUMERATION = 1.2e6  # subsets times their size, up to which a size is solved exactly
 _SIZE_WORK = 4e5  # per generation, in size² × candidates
@@ -48,9 +48,9 @@ class SubsetPopulation:
         count = -(-len(sizes) // _TASK)
         return [sizes[first::count] for first in range(count)]
 
-    def breed(self, sizes: Ints, rng: np.random.Generator) -> Brood:
-        broods = np.clip(_SIZE_WORK // (sizes**2 * len(self.places)), *_CHILDREN)
-        sizes = np.repeat(sizes, broods.astype(int))
+    def breed(self, sizes: Ints, rng: np.random.Generator) -> Offspring:
+        offspring = np.clip(_SIZE_WORK // (sizes**2 * len(self.places)), *_CHILDREN)
+        sizes = np.repeat(sizes, offspring.astype(int))
         count, candidates = len(sizes), len(self.places)
         fathers = np.clip(sizes + rng.integers(-4, 5, count), 0, len(self.masks) - 1)
         # A region of the mother is replaced by the father's, or by units drawn at random.
@@ -59,16 +59,16 @@ class SubsetPopulation:
         masks = np.where(self._regions(count, rng), grafts, self.masks[sizes])
         return self._improve(masks, sizes, _SWAPS)
 
-    def absorb(self, brood: Brood) -> None:
+    def absorb(self, offspring: Offspring) -> None:
         """Keep the better children, and offer each to the sizes beside it until none gains."""
-        while gained := self._keep(brood):
+        while gained := self._keep(offspring):
             sizes = np.concatenate([np.array(gained) + 1, np.array(gained) - 1])
             inside = (sizes > 0) & (sizes < len(self.losses))
-            brood = self._improve(self.masks[gained * 2][inside], sizes[inside], _SWAPS)
+            offspring = self._improve(self.masks[gained * 2][inside], sizes[inside], _SWAPS)
 
-    def _keep(self, brood: Brood) -> list[int]:
+    def _keep(self, offspring: Offspring) -> list[int]:
         gained = set()
-        for mask, size, loss in zip(*brood, strict=True):
+        for mask, size, loss in zip(*offspring, strict=True):
             if loss < self.losses[size]:
                 self.masks[size], self.losses[size] = mask, loss
                 gained.add(int(size))
@@ -83,7 +83,7 @@ class SubsetPopulation:
         distances = (self.places**2).sum(axis=1) - 2 * self.places[middles] @ self.places.T
         return distances <= distances[np.arange(count), edges, None]
 
-    def _improve(self, masks: Bools, sizes: Ints, swaps: int) -> Brood:
+    def _improve(self, masks: Bools, sizes: Ints, swaps: int) -> Offspring:
         losses = np.empty(len(masks))
         improve(self.pool, masks, sizes, swaps, self.losses * (1 - 1e-10), losses)
         better = np.isfinite(losses)

@@ -103,16 +103,16 @@ class SubsetSearch:
             masks = {size: mask for size, mask in masks.items() if size <= reach}
             return masks or {0: np.zeros(count, dtype=bool)}, reach, False
         subsets = SubsetPopulation(pool, (self.centers - self.centers.mean(axis=0)) / self.width)
-        horizons = settings.horizons(
+        stopping_rules = settings.stopping_rules(
             len(sample),
             DEFAULT_CAP,
             lambda: [_summary(size, len(sample), loss) for size, loss in enumerate(subsets.losses)],
             lambda size: np.abs(self._solve(data, subsets.masks[size])[1]).max(),
         )
-        for horizon in horizons:
-            most = min(horizon.most, count, len(sample) - 1)
-            horizon = replace(horizon, least=min(horizon.least, most), most=most)
-            capped = self.search.run(subsets, horizon, rng, runner) and most >= DEFAULT_CAP
+        for stopping in stopping_rules:
+            most = min(stopping.most, count, len(sample) - 1)
+            stopping = replace(stopping, least=min(stopping.least, most), most=most)
+            capped = self.search.run(subsets, stopping, rng, runner) and most >= DEFAULT_CAP
             if len(subsets.losses) > settings.least:
                 break
         sizes = np.flatnonzero(np.isfinite(subsets.losses))

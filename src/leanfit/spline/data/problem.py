@@ -14,10 +14,10 @@ from leanfit.core.losses import SQUARED, Loss
 from leanfit.core.noise.rounding import UNROUNDED, Rounding, rounding
 from leanfit.core.noise.scale import local_variance, smooth_variance
 from leanfit.spline import bsplines
-from leanfit.spline.data import envelope, prior
+from leanfit.spline.data import prior, ranges
 from leanfit.spline.data.constraints import FREE, Constraints
-from leanfit.spline.data.envelope import Envelope
 from leanfit.spline.data.prior import Points
+from leanfit.spline.data.ranges import Ranges
 from leanfit.spline.data.rows import Rows
 from leanfit.spline.data.sites import Sites
 from leanfit.spline.model import Spline
@@ -150,18 +150,18 @@ class Problem:
         return float(self.fixed.min(initial=x[1])), float(self.fixed.max(initial=x[-2]))
 
     @cached_property
-    def envelope(self) -> Envelope:
+    def ranges(self) -> Ranges:
         """The range of y at each distinct x."""
-        return envelope.of(self.rows)
+        return ranges.of(self.rows)
 
-    def held_down(self, extremes: Envelope) -> Envelope:
-        """Add to an envelope the corridor across wide gaps, to hold a minimax curve within it."""
+    def held_down(self, extremes: Ranges) -> Ranges:
+        """Add to the ranges the corridor across wide gaps, to hold a minimax curve within it."""
         x = self.sites.x
         wide = prior.holes(x) | prior.wide(x, self.degree)
         places = np.setdiff1d(prior.across(x, wide & (self.degree > 0)), extremes.x)
         at = np.searchsorted(extremes.x, places)
         added = places, *prior.bounds_at(self.corridor, places)[::-1]  # no error between them
-        return Envelope(*map(np.insert, extremes, (at, at, at), added)) if len(at) else extremes
+        return Ranges(*map(np.insert, extremes, (at, at, at), added)) if len(at) else extremes
 
     @cached_property
     def corridor(self) -> prior.Corridor:

@@ -14,7 +14,7 @@ from leanfit.core.noise.model import Noise
 from leanfit.core.noise.scale import PLAINLY, SIGNIFICANCE, sample
 from leanfit.search.runner import Runner
 from leanfit.spline.generalized.design import Design
-from leanfit.spline.generalized.family import Family, Fit
+from leanfit.spline.generalized.family import JointFit, ResponseFamily
 from leanfit.spline.model import Spline
 
 _ITERATIONS, _HALVINGS = 50, 30
@@ -23,13 +23,13 @@ _STALLED, _DRIFT = 1e-2, 0.5  # on separated rows, steps gain ever less and stay
 
 
 @dataclass(frozen=True)
-class Counts(Family):
+class Counts(ResponseFamily):
     """The rows' y are counts, out of these exposures. No count is ever set aside."""
 
     loss: Loss
     exposure: Floats
 
-    def fit(self, design: Design, near: Floats) -> Fit:
+    def fit(self, design: Design, near: Floats) -> JointFit:
         """Maximise the likelihood. Where that has no finite answer, add half a case."""
         found = self._scoring(design, near, self.problem.rows.y, self.exposure, strict=True)
         if found is None:
@@ -37,7 +37,7 @@ class Counts(Family):
         assert found is not None
         return self.fitted(design, found)
 
-    def first_fit(self, design: Design) -> Fit:
+    def first_fit(self, design: Design) -> JointFit:
         """Give each coefficient half a case, so that a stretch of zeros keeps its weight."""
         y, exposure = self._with_cases(design.width / 2)
         found = self._scoring(design, np.full(len(y), self._level), y, exposure, strict=False)
@@ -61,7 +61,7 @@ class Counts(Family):
         excess = np.maximum(weights * errors**2 / np.maximum(2 * deviances, 1.0), 1.0)
         return predictor + errors / excess, self.problem.rows.w * weights * excess
 
-    def judged(self, fit: Fit, rng: np.random.Generator, runner: Runner) -> Self:
+    def judged(self, fit: JointFit, rng: np.random.Generator, runner: Runner) -> Self:
         """Let the excess variance grow with the count, where that is plainly likelier.
 
         The variance is then v + αv², as a negative binomial's is, in place of a multiple of v.
@@ -83,14 +83,14 @@ class Counts(Family):
             self, weighting=replace(self.weighting, variances=factor, varies_with="level")
         )
 
-    def noise(self, found: Noise, fit: Fit) -> Noise:
+    def noise(self, found: Noise, fit: JointFit) -> Noise:
         squares = self._pearson(fit)[0]
         spare = max(len(squares) - len(fit.curve.c) - len(fit.knots) - self.width, 1)
         plain = not self._binary and special.chdtrc(spare, squares.sum()) < 5 * SIGNIFICANCE
         dispersion = float(squares.sum() / spare) if plain else 1.0
         return replace(found, scale=self.member(fit).rmse, dispersion=dispersion)
 
-    def member(self, fit: Fit) -> Member[Spline]:
+    def member(self, fit: JointFit) -> Member[Spline]:
         deviance = fit.deviance
         if self.weighting.variances is not None:
             rows = self.problem.rows
@@ -107,7 +107,7 @@ class Counts(Family):
     def dispersion(self) -> float:
         return 1.0
 
-    def distorts(self, before: Fit, after: Fit) -> bool:
+    def distorts(self, before: JointFit, after: JointFit) -> bool:
         """Rows whose rate has fallen far lose their weight, and with it their say in the knots."""
         apart = np.abs(self.predictor(after) - self.predictor(before)).max()
         return super().distorts(before, after) or bool(apart > 1)
@@ -141,7 +141,7 @@ class Counts(Family):
             self.loss.link == "logit"
         )
 
-    def _pearson(self, fit: Fit) -> tuple[Floats, Floats]:
+    def _pearson(self, fit: JointFit) -> tuple[Floats, Floats]:
         """Return the squares of Pearson's residuals, and the variances that chance gives."""
         rows, predictor = self.problem.rows, self.predictor(fit)
         responses, variances = self.loss.working(rows.y, self.exposure, predictor)

@@ -11,7 +11,7 @@ from leanfit.compiled.jit import kernel
 from leanfit.core.arrays import Floats, Ints
 from leanfit.spline import bsplines
 from leanfit.spline.bsplines import basis
-from leanfit.spline.data import envelope
+from leanfit.spline.data import ranges
 from leanfit.spline.data.problem import Problem
 from leanfit.spline.solvers.constrained.rules import rules
 from leanfit.spline.solvers.constrained.solver import Solver, UnmetError, linear_conditions
@@ -68,7 +68,7 @@ class Design:
         """Return the design under the problem's constraints on the curve."""
         if not problem.constraints.on_curve:
             return self
-        task = Solver.of(problem, problem.points, envelope.NONE).task
+        task = Solver.of(problem, problem.points, ranges.NONE).task
         knots = self.padded[self.degree + 1 : self.splines]
         task = task._replace(rules=rules(problem, 0.0, 1.0))
         return replace(self, conditions=linear_conditions(task, knots, np.zeros(self.splines)))

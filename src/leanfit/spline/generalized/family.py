@@ -28,7 +28,7 @@ _SITES_PER_PILOT_KNOT = 8
 _MOST_POLISHED = 8
 
 
-class Fit(NamedTuple):
+class JointFit(NamedTuple):
     """A trend on the rows' scale, the coefficients of the leading columns, and their deviance."""
 
     curve: BSpline
@@ -42,7 +42,7 @@ class Fit(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Family:
+class ResponseFamily:
     """Measurements under least squares or Huber's loss, and the interface of other responses.
 
     Attributes
@@ -64,7 +64,7 @@ class Family:
         """Return the unconstrained design for these knots."""
         return design_of(self.problem, knots, self.table, self.problem.degree)
 
-    def fit(self, design: Design, near: Floats) -> Fit:
+    def fit(self, design: Design, near: Floats) -> JointFit:
         """Return the best fit, given a linear predictor that is `near` it."""
         y, w = self.problem.rows.y, self.weights
         found = design.least_squares(y, w)
@@ -88,11 +88,11 @@ class Family:
         """Return responses and weights whose RSS changes near `predictor` as the deviance does."""
         return self.problem.rows.y, self.problem.rows.w
 
-    def judged(self, fit: Fit, rng: np.random.Generator, runner: Runner) -> Self:
+    def judged(self, fit: JointFit, rng: np.random.Generator, runner: Runner) -> Self:
         """Return the family with the rows' noise judged around a fit."""
         return replace(self, weighting=reweighted(self.posed(fit).original, rng, runner)[0])
 
-    def noise(self, found: Noise, fit: Fit) -> Noise:
+    def noise(self, found: Noise, fit: JointFit) -> Noise:
         """Describe the noise, given what was `found` of the working responses."""
         rows, gross = self.problem.rows, self.weighting.gross
         count = len(self.columns.scales)
@@ -101,7 +101,7 @@ class Family:
         numbers = np.flatnonzero(gross) if rows.numbers is None else rows.numbers[gross]
         return replace(found, relative=rows.link == "log", set_aside_y=shown[np.argsort(numbers)])
 
-    def member(self, fit: Fit) -> Member[Spline]:
+    def member(self, fit: JointFit) -> Member[Spline]:
         """Return the user's model, with its errors."""
         rows = self.problem.rows
         y, w = self.observed
@@ -131,7 +131,7 @@ class Family:
         """The least variance that working responses of weight 1 can have."""
         return 0.0
 
-    def distorts(self, before: Fit, after: Fit) -> bool:
+    def distorts(self, before: JointFit, after: JointFit) -> bool:
         """Return whether the problem posed `after` may hide knots that showed `before`."""
         return self.columns.covariates is not None
 
@@ -150,16 +150,16 @@ class Family:
         """What a change in the deviance is multiplied by, to match one in the working RSS."""
         return 1.0
 
-    def fitted(self, design: Design, coefficients: Floats) -> Fit:
+    def fitted(self, design: Design, coefficients: Floats) -> JointFit:
         """Return the fit that has these coefficients."""
         deviance = self.deviance(design.times(coefficients))
-        return Fit(design.curve(coefficients), coefficients[design.splines :], deviance)
+        return JointFit(design.curve(coefficients), coefficients[design.splines :], deviance)
 
-    def refitted(self, knots: Floats, near: Floats) -> Fit:
+    def refitted(self, knots: Floats, near: Floats) -> JointFit:
         """Fit these knots under the problem's constraints."""
         return self.fit(self.design(knots).constrained(self.problem), near)
 
-    def pilot(self) -> Fit:
+    def pilot(self) -> JointFit:
         """Return a broken line on even knots, supple enough that covariates take no trend."""
         problem, period = self.problem, self.columns.period / self.problem.rows.unit
         count = min(len(problem.sites) // _SITES_PER_PILOT_KNOT, len(problem.sites) ** (1 / 3) + 1)
@@ -167,21 +167,21 @@ class Family:
         knots = np.quantile(problem.sites.x, np.linspace(0, 1, int(count) + 2)[1:-1])
         return self.first_fit(design_of(problem, knots, self.table, 1))
 
-    def first_fit(self, design: Design) -> Fit:
+    def first_fit(self, design: Design) -> JointFit:
         """Return a fit from which to start, with no earlier one to go by."""
         return self.fit(design, self.problem.rows.y)
 
-    def offset(self, fit: Fit) -> Floats:
+    def offset(self, fit: JointFit) -> Floats:
         """Return what the columns add to each row's linear predictor."""
         return self.columns.table[:, : len(fit.effects)] @ fit.effects
 
-    def predictor(self, fit: Fit) -> Floats:
+    def predictor(self, fit: JointFit) -> Floats:
         """Return each row's linear predictor."""
         rows = self.problem.rows
         trend = rows.fitted(fit.curve) if fit.curve.k <= 5 else fit.curve(rows.x)
         return trend + self.offset(fit)
 
-    def posed(self, fit: Fit) -> Weighting:
+    def posed(self, fit: JointFit) -> Weighting:
         """Return the least-squares problem for the trend alone, around a fit."""
         responses, weights = self.working(self.predictor(fit))
         rows = replace(
@@ -190,7 +190,7 @@ class Family:
         problem = replace(self.problem.on(rows), dispersion=self.dispersion, nuisance=self.width)
         return replace(self.weighting, original=problem)
 
-    def seasoned(self, fit: Fit) -> Self:
+    def seasoned(self, fit: JointFit) -> Self:
         """Return the family with the number of harmonics that has the least BIC at these knots."""
         widths = self.columns.widths
         if len(widths) == 1:
@@ -207,6 +207,6 @@ class Family:
         width = int(widths[np.argmin(rss + variance * np.log(len(w)) * widths)])
         return self if width == self.width else replace(self, width=width)
 
-    def model(self, fit: Fit) -> Spline:
+    def model(self, fit: JointFit) -> Spline:
         """Return a fit as the user's model."""
         return self.columns.added_to(refit.model_of(self.problem, fit.curve), fit.effects)

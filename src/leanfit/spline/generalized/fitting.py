@@ -11,12 +11,12 @@ import numpy as np
 from leanfit.core.arrays import Floats
 from leanfit.core.front import Front, M, Member
 from leanfit.search.runner import Runner
-from leanfit.spline.generalized.family import Family, Fit
+from leanfit.spline.generalized.family import JointFit, ResponseFamily
 from leanfit.spline.generalized.polish import calmed, polished
 from leanfit.spline.model import Spline
 from leanfit.spline.request import Request
 from leanfit.spline.reweighting import Weighting
-from leanfit.spline.searching import Search, unmet
+from leanfit.spline.searching import KnotSearch, unmet
 from leanfit.spline.selection import scores
 from leanfit.spline.selection.likelihood import Summary
 from leanfit.spline.selection.stopping import contenders
@@ -29,12 +29,12 @@ _ENOUGH = 0.02  # a polish that gains this many variances leaves about a hundred
 
 
 @dataclass(frozen=True)
-class Ladder:
+class EliteArchive:
     """The best fit of each size, measured against the working problem around one, the `guide`."""
 
-    family: Family
-    guide: Fit
-    fits: dict[int, Fit]
+    family: ResponseFamily
+    guide: JointFit
+    fits: dict[int, JointFit]
 
     @cached_property
     def weighting(self) -> Weighting:
@@ -55,7 +55,7 @@ class Ladder:
         """Return the working RSS that stands for a true deviance."""
         return max(self.rss + self.family.scale * (deviance - self.guide.deviance), 0.0)
 
-    def best(self) -> Fit:
+    def best(self) -> JointFit:
         """Return the fit that "auto" chooses."""
         summary = self.summary(sorted(self.fits))
         return self.fits[summary.sizes[scores.automatic(self.weighting.problem, summary).argmin()]]
@@ -72,7 +72,7 @@ class Ladder:
             row[:] = problem.statistics([fit.knots])[0]
         return summary
 
-    def near(self, fit: Fit) -> bool:
+    def near(self, fit: JointFit) -> bool:
         """Return whether a fit would pose much the same problem as the guide."""
         apart = self.family.predictor(fit) - self.family.predictor(self.guide)
         return bool(self.weighting.weights @ apart**2 <= _NEAR * self.variance)
@@ -87,7 +87,7 @@ class Ladder:
                     self.keep(self.family.refitted(knots, near))
         return self
 
-    def keep(self, fit: Fit) -> None:
+    def keep(self, fit: JointFit) -> None:
         """Keep a fit if it is the best of its size, once it has been held within the corridor."""
         known = self.fits.get(len(fit.knots))
         if known is None or fit.deviance < known.deviance:
@@ -106,7 +106,7 @@ class Ladder:
             if size in self.fits and size > len(family.problem.fixed):
                 self.keep(polished(family, self.fits[size], enough, rng))
 
-    def working_member(self, fit: Fit) -> Member[Spline]:
+    def working_member(self, fit: JointFit) -> Member[Spline]:
         """Return a fit's trend as a member of the working problem's front."""
         return Member(
             refit.model_of(self.weighting.problem, fit.curve), 0, 0, 0, self.loss(fit.deviance)
@@ -114,13 +114,17 @@ class Ladder:
 
 
 def climb(
-    family: Family, request: Request, size: int | None, rng: np.random.Generator, runner: Runner
-) -> tuple[Ladder, Search]:
+    family: ResponseFamily,
+    request: Request,
+    size: int | None,
+    rng: np.random.Generator,
+    runner: Runner,
+) -> tuple[EliteArchive, KnotSearch]:
     """Return exact fits of every size, around the one that "auto" chooses, and the last search."""
     ladder, guide = _first_ladder(family, request, rng, runner)
     for _ in range(_ROUNDS):
         ladder = _rejudged(ladder, guide, rng, runner)
-        search = Search(ladder.weighting.problem, request, rng, runner).finish(size)
+        search = KnotSearch(ladder.weighting.problem, request, rng, runner).finish(size)
         if not ladder.offered(_knots(search)).fits:
             raise unmet(search.problem, search.reach)
         ladder.polish(size or request.max_size or 0, rng)
@@ -130,7 +134,7 @@ def climb(
 
 
 def front_of(
-    members: Iterable[Member[M]], ladder: Ladder, search: Search, size: int | None
+    members: Iterable[Member[M]], ladder: EliteArchive, search: KnotSearch, size: int | None
 ) -> Front[M]:
     """Return the front of these members, as far as the search was asked to reach."""
     reach = max(search.reach, size or 0, *ladder.fits)
@@ -139,13 +143,13 @@ def front_of(
 
 
 def _first_ladder(
-    family: Family, request: Request, rng: np.random.Generator, runner: Runner
-) -> tuple[Ladder, Fit]:
-    """Search roughly around the pilot. Return the fits so far, and the likeliest."""
+    family: ResponseFamily, request: Request, rng: np.random.Generator, runner: Runner
+) -> tuple[EliteArchive, JointFit]:
+    """KnotSearch roughly around the pilot. Return the fits so far, and the likeliest."""
     pilot = family.pilot()
     family = family.seasoned(pilot).judged(pilot, rng, runner)
-    ladder = Ladder(family, pilot, {})
-    search = Search(ladder.weighting.problem, request, rng, runner)
+    ladder = EliteArchive(family, pilot, {})
+    search = KnotSearch(ladder.weighting.problem, request, rng, runner)
     if not (found := _knots(search)):
         return ladder, pilot
     leader = min([(search.leader() or found[-1:])[0].copy(), found[-1]], key=len)
@@ -154,17 +158,19 @@ def _first_ladder(
     return ladder.offered(found if worthwhile else []), guide
 
 
-def _knots(search: Search) -> list[Floats]:
+def _knots(search: KnotSearch) -> list[Floats]:
     sizes = contenders(search.elites.losses[: search.reach + 1])
     return [search.elites.knots(size).copy() for size in sizes]
 
 
-def _rejudged(ladder: Ladder, guide: Fit, rng: np.random.Generator, runner: Runner) -> Ladder:
-    """Judge the season and the noise around a new guide, and refit if that changes anything."""
+def _rejudged(
+    ladder: EliteArchive, guide: JointFit, rng: np.random.Generator, runner: Runner
+) -> EliteArchive:
+    """SizeChooser the season and the noise around a new guide, and refit if that changes anything."""
     before = ladder.family
     family = before.seasoned(guide).judged(guide, rng, runner)
     if family.width == before.width and np.array_equal(family.weights, before.weights):
-        return Ladder(family, guide, ladder.fits)
+        return EliteArchive(family, guide, ladder.fits)
     guide = guide._replace(deviance=family.deviance(family.predictor(guide)))
-    refitted = Ladder(family, guide, {}).offered(fit.knots for fit in ladder.fits.values())
+    refitted = EliteArchive(family, guide, {}).offered(fit.knots for fit in ladder.fits.values())
     return replace(refitted, guide=refitted.fits.get(len(guide.knots), guide))

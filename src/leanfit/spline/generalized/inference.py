@@ -12,7 +12,7 @@ from leanfit.core.arrays import Floats
 from leanfit.core.front import Front
 from leanfit.core.noise.model import Noise
 from leanfit.spline.bands import Adjustment, Bands
-from leanfit.spline.generalized.fitting import Ladder
+from leanfit.spline.generalized.fitting import EliteArchive
 from leanfit.spline.generalized.posterior import Draws, Regression, joint_draws
 from leanfit.spline.model import Spline
 from leanfit.spline.uncertainty.inference import Inference
@@ -87,11 +87,16 @@ class Posterior:
 class FamilyPosterior(Posterior):
     """`inference` is that of the ladder's working problem, which holds the columns' effects."""
 
-    ladder: Ladder
+    ladder: EliteArchive
 
     @classmethod
     def of(
-        cls, ladder: Ladder, front: Front[Any], seed: int, n_jobs: int | None, progress: bool | None
+        cls,
+        ladder: EliteArchive,
+        front: Front[Any],
+        seed: int,
+        n_jobs: int | None,
+        progress: bool | None,
     ) -> Self:
         """Prepare the working problem's front, which has the same sizes as the user's."""
         members = tuple(ladder.working_member(ladder.fits[size]) for size in front.sizes)

@@ -10,8 +10,8 @@ from leanfit.core.arrays import Floats
 from leanfit.core.front import Member
 from leanfit.spline import bsplines
 from leanfit.spline.centiles import Centiles
-from leanfit.spline.generalized.family import Fit
-from leanfit.spline.generalized.fitting import Ladder
+from leanfit.spline.generalized.family import JointFit
+from leanfit.spline.generalized.fitting import EliteArchive
 from leanfit.spline.generalized.quantiles import Quantile
 from leanfit.spline.solvers.constrained.solver import UnmetError
 
@@ -21,7 +21,9 @@ def leading(levels: Floats) -> list[float]:
     return list(dict.fromkeys(levels[[_centre(levels), 0, -1]].tolist()))
 
 
-def fit_levels(ladders: Sequence[Ladder], levels: Floats) -> tuple[list[Member[Centiles]], Ladder]:
+def fit_levels(
+    ladders: Sequence[EliteArchive], levels: Floats
+) -> tuple[list[Member[Centiles]], EliteArchive]:
     """Return a member for each size, and a ladder whose deviances stand for all the levels'.
 
     `ladders` are those of the `leading` levels. The first one's noise and season serve all.
@@ -29,7 +31,7 @@ def fit_levels(ladders: Sequence[Ladder], levels: Floats) -> tuple[list[Member[C
     middle = ladders[0]
     assert isinstance(middle.family, Quantile)
     families = [replace(middle.family, level=float(level)) for level in levels]
-    fitted: dict[int, list[Fit]] = {}
+    fitted: dict[int, list[JointFit]] = {}
     for knots in _shared_knots(ladders):
         with contextlib.suppress(UnmetError):
             fitted[len(knots)] = _in_order(families, knots, middle)
@@ -41,13 +43,13 @@ def fit_levels(ladders: Sequence[Ladder], levels: Floats) -> tuple[list[Member[C
     )
     count, centre = _independent_levels(levels), _centre(levels)
 
-    def pooled(fits: list[Fit]) -> Fit:
+    def pooled(fits: list[JointFit]) -> JointFit:
         """A knot costs more coefficients here than in one curve, and Akaike's price for each."""
         total = count * np.mean(scales * [fit.deviance for fit in fits])
         total += 2 * (count - 1) * len(fits[0].knots)
         return fits[centre]._replace(deviance=float(total / middle.family.scale))
 
-    ladder = Ladder(
+    ladder = EliteArchive(
         middle.family, pooled(reference), {size: pooled(fits) for size, fits in fitted.items()}
     )
     return [_member(families, fits) for fits in fitted.values()], ladder
@@ -64,7 +66,7 @@ def _independent_levels(levels: Floats) -> float:
     return float(len(levels) ** 2 / squared_correlations.sum())
 
 
-def _shared_knots(ladders: Sequence[Ladder]) -> list[Floats]:
+def _shared_knots(ladders: Sequence[EliteArchive]) -> list[Floats]:
     """Return for each size the knots that serve the ladders' working problems best.
 
     They are one ladder's own, or those of the size before with one more that a ladder chose.
@@ -83,7 +85,7 @@ def _shared_knots(ladders: Sequence[Ladder]) -> list[Floats]:
     return shared
 
 
-def _in_order(families: Sequence[Quantile], knots: Floats, middle: Ladder) -> list[Fit]:
+def _in_order(families: Sequence[Quantile], knots: Floats, middle: EliteArchive) -> list[JointFit]:
     """Bound each level's coefficients by its inner neighbour's. B-splines are never negative."""
     centre = _centre([family.level for family in families])
     design = families[centre].design(knots).constrained(middle.family.problem)
@@ -98,7 +100,7 @@ def _in_order(families: Sequence[Quantile], knots: Floats, middle: Ladder) -> li
     return [fits[level] for level in range(len(families))]
 
 
-def _member(families: Sequence[Quantile], fits: list[Fit]) -> Member[Centiles]:
+def _member(families: Sequence[Quantile], fits: list[JointFit]) -> Member[Centiles]:
     """Return the model, with the most central curve's errors and the mean pinball loss."""
     members = [family.member(fit) for family, fit in zip(families, fits, strict=True)]
     levels = np.array([family.level for family in families])

@@ -3,7 +3,7 @@
 import numpy as np
 
 from leanfit.core.arrays import Floats
-from leanfit.spline.generalized.family import Family, Fit
+from leanfit.spline.generalized.family import JointFit, ResponseFamily
 from leanfit.spline.search.general.polish import Polisher
 from leanfit.spline.search.tuned.population import KnotPopulation
 from leanfit.spline.solvers import refit
@@ -12,7 +12,9 @@ from leanfit.spline.solvers.constrained.solver import UnmetError
 _ROUNDS = 8
 
 
-def polished(family: Family, fit: Fit, enough: float, rng: np.random.Generator) -> Fit:
+def polished(
+    family: ResponseFamily, fit: JointFit, enough: float, rng: np.random.Generator
+) -> JointFit:
     """Move the knots and refit by turns, until that gains no more than `enough` deviance."""
     for _ in range(_ROUNDS):
         knots = _moved(family, fit, rng)
@@ -29,14 +31,14 @@ def polished(family: Family, fit: Fit, enough: float, rng: np.random.Generator) 
     return fit
 
 
-def calmed(family: Family, fit: Fit) -> Fit:
+def calmed(family: ResponseFamily, fit: JointFit) -> JointFit:
     """Return the fit held within the corridor between the rows."""
     curve = refit.best_curve(family.posed(fit).problem, fit.knots)
     fit = fit._replace(curve=curve)
     return fit._replace(deviance=family.deviance(family.predictor(fit)))
 
 
-def _moved(family: Family, fit: Fit, rng: np.random.Generator) -> Floats:
+def _moved(family: ResponseFamily, fit: JointFit, rng: np.random.Generator) -> Floats:
     if family.problem.plain and not family.problem.degree:
         return _moved_steps(family, fit)
     problem = family.posed(fit).problem
@@ -46,7 +48,7 @@ def _moved(family: Family, fit: Fit, rng: np.random.Generator) -> Floats:
     return polisher.polish(polisher.fit(fit.knots.copy()), np.inf, rng).knots
 
 
-def _moved_steps(family: Family, fit: Fit) -> Floats:
+def _moved_steps(family: ResponseFamily, fit: JointFit) -> Floats:
     """Put each step where the deviance is least, given the levels on its two sides."""
     x, levels, offset = family.problem.rows.x, fit.curve.c, family.offset(fit)
     knots = fit.knots.copy()

@@ -16,7 +16,7 @@ from leanfit.core.noise.rounding import UNROUNDED
 from leanfit.core.scales import LINKS
 from leanfit.search.runner import Runner
 from leanfit.spline.generalized.design import Design
-from leanfit.spline.generalized.family import Family, Fit
+from leanfit.spline.generalized.family import JointFit, ResponseFamily
 from leanfit.spline.model import Spline
 from leanfit.spline.solvers.constrained.solver import UnmetError
 
@@ -26,7 +26,7 @@ _INSIDE = 0.9995  # how much of the way to the boundary a step goes
 
 
 @dataclass(frozen=True)
-class Quantile(Family):
+class Quantile(ResponseFamily):
     """Every row counts, and where the noise is uneven each counts by one over its size.
 
     Attributes
@@ -41,12 +41,12 @@ class Quantile(Family):
     level: float
     density: float | None = None
 
-    def fit(self, design: Design, near: Floats) -> Fit:
+    def fit(self, design: Design, near: Floats) -> JointFit:
         y, w = self.problem.rows.y, self.weights
         start = design.least_squares(near, w)
         return self.fitted(design, least_pinball(design, y, w, self.level, start))
 
-    def first_fit(self, design: Design) -> Fit:
+    def first_fit(self, design: Design) -> JointFit:
         """Return least squares, or the median where gross errors could spoil the covariates."""
         fitter = replace(self, level=0.5).fit if self.width else super().fit
         return fitter(design, self.problem.rows.y)
@@ -68,7 +68,7 @@ class Quantile(Family):
         responses = predictor + signs * self._sizes / self.density
         return responses, rows.w * self.density**2 / (self.level * (1 - self.level))
 
-    def judged(self, fit: Fit, rng: np.random.Generator, runner: Runner) -> Self:
+    def judged(self, fit: JointFit, rng: np.random.Generator, runner: Runner) -> Self:
         """Find how the noise's size varies, and later its density by Siddiqui's quotient."""
         if self.weighting.fitted is None:
             found = super().judged(fit, rng, runner).weighting
@@ -77,7 +77,7 @@ class Quantile(Family):
             )
         return self.calibrated(fit)
 
-    def calibrated(self, fit: Fit) -> Self:
+    def calibrated(self, fit: JointFit) -> Self:
         """Return the family with the density measured around a fit."""
         rows, level = self.problem.rows, self.level
         errors = (rows.y - self.predictor(fit)) / self._sizes
@@ -93,11 +93,11 @@ class Quantile(Family):
         problem = replace(self.problem, rounding=UNROUNDED)
         return replace(self, problem=problem, density=float(1 / sparsity), weighting=whole)
 
-    def noise(self, found: Noise, fit: Fit) -> Noise:
+    def noise(self, found: Noise, fit: JointFit) -> Noise:
         errors = self.problem.rows.y - self.predictor(fit)
         return replace(super().noise(found, fit), scale=float(errors.std()))
 
-    def member(self, fit: Fit) -> Member[Spline]:
+    def member(self, fit: JointFit) -> Member[Spline]:
         y, w = self.observed
         errors = y - LINKS[self.problem.rows.link].inverse(self.predictor(fit))
         mean = float(np.average(pinball(errors, self.level), weights=w))

@@ -18,8 +18,8 @@ from leanfit.spline.data.rows import Rows
 from leanfit.spline.generalized import levels
 from leanfit.spline.generalized.columns import Columns
 from leanfit.spline.generalized.counts import Counts
-from leanfit.spline.generalized.family import Family
-from leanfit.spline.generalized.fitting import Ladder, climb, front_of
+from leanfit.spline.generalized.family import ResponseFamily
+from leanfit.spline.generalized.fitting import EliteArchive, climb, front_of
 from leanfit.spline.generalized.quantiles import Quantile
 from leanfit.spline.request import Request
 from leanfit.spline.reweighting import Weighting
@@ -54,7 +54,9 @@ def additions(parameters: Mapping[str, Any], covariates: Any) -> list[str]:
     return [name for name, (applies, _) in conflicts.items() if applies]
 
 
-def family_of(problem: Problem, columns: Columns, loss: losses.Loss, exposure: Floats) -> Family:
+def family_of(
+    problem: Problem, columns: Columns, loss: losses.Loss, exposure: Floats
+) -> ResponseFamily:
     """Return the family of a loss. Exposures are in the user's order."""
     rows, width = problem.rows, int(columns.widths[-1])
     if loss.counts or loss.name == "quantile":  # weights are then of the loss, and not 1 / σ²
@@ -66,7 +68,7 @@ def family_of(problem: Problem, columns: Columns, loss: losses.Loss, exposure: F
     shared = problem, columns, width, Weighting(problem, np.zeros(len(rows), dtype=bool))
     if loss.counts:
         return Counts(*shared, loss, exposure if rows.numbers is None else exposure[rows.numbers])
-    return Quantile(*shared, 0.5) if loss.name == "quantile" else Family(*shared)
+    return Quantile(*shared, 0.5) if loss.name == "quantile" else ResponseFamily(*shared)
 
 
 def with_exposure(
@@ -98,13 +100,13 @@ def checked_exposure(loss: losses.Loss, y: Any, exposure: Any, sample_weight: An
 
 
 def fit_family(
-    family: Family,
+    family: ResponseFamily,
     quantiles: Floats,
     request: Request,
     size: int | None,
     rng: np.random.Generator,
     runner: Runner,
-) -> tuple[Front[Any], Ladder]:
+) -> tuple[Front[Any], EliteArchive]:
     """Return the user's front, and the ladder behind it. `quantiles` matter only to that family."""
     if not isinstance(family, Quantile) or len(quantiles) == 1:
         if isinstance(family, Quantile):

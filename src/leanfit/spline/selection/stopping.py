@@ -8,8 +8,9 @@ import numpy as np
 
 from leanfit.core.arrays import Bools, Floats
 from leanfit.core.noise.scale import MAD, median, pseudo_residuals
+from leanfit.core.settings import cap_notice
 from leanfit.search.gas import GAS
-from leanfit.search.memetic import Horizon, Memetic
+from leanfit.search.memetic import Memetic, StoppingRule
 from leanfit.spline import bsplines
 from leanfit.spline.data.problem import Problem
 from leanfit.spline.request import DEFAULT_CAP, Request
@@ -31,7 +32,7 @@ class KnotsBySize(Protocol):
     def knots(self, size: int) -> Floats: ...
 
 
-class Judge:
+class SizeChooser:
     """Says which size would be chosen from a search's elites as they stand."""
 
     def __init__(self, problem: Problem, request: Request, elites: KnotsBySize) -> None:
@@ -112,7 +113,7 @@ class Judge:
             return False
 
 
-def horizon_of(problem: Problem, request: Request, judge: Judge) -> Horizon:
+def stopping_rule(problem: Problem, request: Request, judge: SizeChooser) -> StoppingRule:
     """Return the sizes that a search must cover."""
     least, most = len(problem.fixed), max(DEFAULT_CAP, len(problem.fixed))
     if isinstance(request.search, GAS):
@@ -123,7 +124,7 @@ def horizon_of(problem: Problem, request: Request, judge: Judge) -> Horizon:
         least = most = thorough + _LOOKAHEAD * (isinstance(request.search, Memetic))
     least, most = min(least, problem.most_knots), min(most, problem.most_knots)
     floor, margin = search_floor(problem, request) * (1 + 1e-9), max(problem.degree + 2, 4)
-    return Horizon(least, most, judge.wanted, floor, margin, thorough)
+    return StoppingRule(least, most, judge.wanted, floor, margin, thorough)
 
 
 def search_floor(problem: Problem, request: Request) -> float:
@@ -148,15 +149,16 @@ def contenders(losses: Floats) -> list[int]:
     return sizes_where((losses < np.inf) & (losses <= 1.01 * np.minimum.accumulate(losses)))
 
 
-def notice(problem: Problem, request: Request, horizon: Horizon, losses: Floats) -> str | None:
+def notice(
+    problem: Problem, request: Request, stopping: StoppingRule, losses: Floats
+) -> str | None:
     """Say so if a cap, not the data, ended the front."""
-    cap = horizon.most if request.max_size is None else request.max_size
+    cap = stopping.most if request.max_size is None else request.max_size
     if cap >= problem.most_knots:
         return None
-    unbounded = replace(horizon, least=0, margin=horizon.margin if request.max_size is None else 1)
-    if unbounded.needed(losses) <= cap or horizon.wanted(losses) < 0.8 * cap:
-        return None
-    return (
-        f"The search stopped at the cap of {cap} knots, where more still helped. "
-        "Raise max_size to go on, or choose by size or tolerance."
+    unbounded = replace(
+        stopping, least=0, margin=stopping.margin if request.max_size is None else 1
     )
+    if unbounded.needed(losses) <= cap or stopping.wanted(losses) < 0.8 * cap:
+        return None
+    return cap_notice(cap, "knots")

@@ -4,15 +4,15 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from leanfit.core.arrays import Floats
-from leanfit.spline.data.envelope import Envelope
 from leanfit.spline.data.problem import Problem
+from leanfit.spline.data.ranges import Ranges
 
 _SAMPLE = 20_000  # a bound on some of the rows holds for all of them
 
 
 def least_error(problem: Problem) -> tuple[float, str]:
     """Return a worst error that no number of knots can beat, and what causes it."""
-    x, low, high = problem.envelope
+    x, low, high = problem.ranges
     constraints, rows = problem.constraints, problem.rows
     widest = np.argmax(high - low)
     place = rows.axis.values(x[widest] * rows.unit)
@@ -31,16 +31,16 @@ def least_error(problem: Problem) -> tuple[float, str]:
     return float(error), cause
 
 
-def noise_bound(envelope: Envelope, degree: int, knots: int) -> float:
+def noise_bound(ranges: Ranges, degree: int, knots: int) -> float:
     """Return a worst error that no spline with this many knots can beat.
 
     The divided differences of order degree + 1 of a spline change sign fewer times than it has
     knots. Where the data's are too large for the error to explain, the spline's share their sign.
     """
-    stride, width = 1 + len(envelope.x) // _SAMPLE, degree + 2
-    if len(envelope.x[::stride]) <= knots + width:
+    stride, width = 1 + len(ranges.x) // _SAMPLE, degree + 2
+    if len(ranges.x[::stride]) <= knots + width:
         return 0.0
-    x, low, high = (sliding_window_view(column[::stride], width) for column in envelope)
+    x, low, high = (sliding_window_view(column[::stride], width) for column in ranges)
     stencil = np.ones(x.shape)
     for j in range(width):
         apart = (x - x[:, j, None]) / (x[:, -1:] - x[:, :1])

@@ -23,7 +23,7 @@ def refit(problem: Problem, knots: Floats) -> Member[Spline]:
 def best_curve(problem: Problem, knots: Floats) -> BSpline:
     """Return the best spline with these knots, held down in gaps if it must be."""
     if problem.loss.minimax:
-        extremes = problem.held_down(problem.envelope)
+        extremes = problem.held_down(problem.ranges)
         return constrained_fit(problem, knots, problem.points, extremes)[0]
     if problem.constraints.on_curve:
         return _within_corridor(problem, partial(constrained_fit, problem, knots))

@@ -10,7 +10,7 @@ from leanfit.spline.uncertainty.evidence import FIRST, SECOND
 from leanfit.spline.uncertainty.sampler import NO_NODES, Chain, Models
 
 _BATCHES, _DRAWS, _SWEEPS_PER_DRAW = 16, 80, 4
-_LEVER = 1e9  # so long that value + lever·slope is all slope
+_OVERHANG = 1e9  # so long that value + overhang·slope is all slope
 
 
 def draw_splines(
@@ -40,9 +40,9 @@ def _draw(
         return knots, chain.advance(1, NO_NODES)[FIRST]
     edges = np.concatenate([x[:1], knots, x[-1:]])
     middles = (edges[:-1] + edges[1:]) / 2
-    sums = chain.advance(1, np.stack([middles, np.full(len(middles), _LEVER)]))
+    sums = chain.advance(1, np.stack([middles, np.full(len(middles), _OVERHANG)]))
     spread = np.sqrt(np.maximum(sums[SECOND] - sums[FIRST] ** 2, 0))
     freedom = max(models.likelihood.freedom - len(knots), 1)
-    slopes = (sums[FIRST] + spread * rng.standard_t(freedom, len(spread))) / _LEVER
+    slopes = (sums[FIRST] + spread * rng.standard_t(freedom, len(spread))) / _OVERHANG
     trend = np.diff(problem.trend.c)[0] / (x[-1] - x[0])
     return knots, np.where(edges[1:] > edges[:-1], slopes * models.evaluator.y_unit + trend, np.nan)

@@ -30,18 +30,18 @@ from leanfit.spline.uncertainty.evidence import (
     STIFFNESS,
     STRENGTH,
     WIDTH,
-    Likelihood,
+    Marginal,
     carry,
     log_evidence,
     record,
 )
 
-# Rows of `State.smoothness`: strengths by power, and then the height and shape of the relief,
+# Rows of `State.smoothness`: strengths by power, and then the height and shape of the profile,
 # by which the grid's log stiffness varies along the curve.
-GRID_ROW, FIRST_ROW, RELIEF_ROW = range(3)
+GRID_ROW, FIRST_ROW, PROFILE_ROW = range(3)
 SMOOTHNESS_SHAPE = 3, 6
 
-_RELIEF = 15.0
+_PROFILE_HEIGHT = 15.0
 _RETUNES = 6  # moves on the smoothness, per sweep
 _MOVES = 8  # moves on the events, per block
 _EVENTS_PER_BLOCK = 5
@@ -76,7 +76,7 @@ class State(NamedTuple):
 def advance(
     table: Table,
     prior: Prior,
-    likelihood: Likelihood,
+    likelihood: Marginal,
     state: State,
     sweeps: int,
     nodes: Floats,
@@ -94,7 +94,7 @@ def advance(
 
 @helper
 def _retune(
-    table: Table, prior: Prior, likelihood: Likelihood, state: State, stream: Stream
+    table: Table, prior: Prior, likelihood: Marginal, state: State, stream: Stream
 ) -> Message:
     """Update the smoothness, which bears on the whole curve. Return the first piece's prior."""
     events, smoothness = state.events[: state.length[0]], state.smoothness
@@ -102,9 +102,9 @@ def _retune(
     gridded = prior.stiffnesses[GRID_EVENT, table.degree, 0] < np.inf
     best, first = -np.inf, table.empty
     for move in range(1 + _RETUNES * gridded):
-        row = min(integer(stream, 0, 4), RELIEF_ROW)
+        row = min(integer(stream, 0, 4), PROFILE_ROW)
         entry = integer(stream, min(table.degree, 2), table.degree + 1)
-        if row == RELIEF_ROW:
+        if row == PROFILE_ROW:
             entry = integer(stream, 0, smoothness.shape[1])
         before = smoothness[row, entry]
         if move:  # a step at a random scale, round the circle from −0.5 to 1; below 0 is off
@@ -128,12 +128,15 @@ def _retune(
 
 @helper
 def _stiffen_grid(table: Table, prior: Prior, smoothness: Floats, events: Floats) -> None:
-    height, relief = _RELIEF * max(smoothness[RELIEF_ROW, 0], 0.0), smoothness[RELIEF_ROW, 1:]
+    height, profile = (
+        _PROFILE_HEIGHT * max(smoothness[PROFILE_ROW, 0], 0.0),
+        smoothness[PROFILE_ROW, 1:],
+    )
     for i in range(len(events)):
         if events[i, KIND] == GRID:
-            at = events[i, POSITION] * (len(relief) - 1)
+            at = events[i, POSITION] * (len(profile) - 1)
             low = int(at)
-            local = relief[low] + (at - low) * (relief[low + 1] - relief[low])
+            local = profile[low] + (at - low) * (profile[low + 1] - profile[low])
             events[i, STRENGTH] = np.exp(height * (local - 0.25))
     for power in range(table.degree + 1):
         strength = smoothness[GRID_ROW, power]
@@ -164,7 +167,7 @@ def _first_piece(
 
 @helper
 def _sweep(
-    table: Table, prior: Prior, likelihood: Likelihood, state: State, left: Message, stream: Stream
+    table: Table, prior: Prior, likelihood: Marginal, state: State, left: Message, stream: Stream
 ) -> None:
     old, new = state.spare[: state.length[0]], state.events
     copy_events(old, new[: len(old)])
@@ -202,7 +205,7 @@ def _sweep(
 def _visit(
     table: Table,
     prior: Prior,
-    likelihood: Likelihood,
+    likelihood: Marginal,
     state: State,
     ends: tuple[Message, Message],
     span: tuple[float, float],

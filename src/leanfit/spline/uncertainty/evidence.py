@@ -31,7 +31,7 @@ PLACE, POSITION, KIND, STRENGTH, WIDTH, STIFFNESS = range(6)
 FIRST, SECOND = range(2)
 
 
-class Likelihood(NamedTuple):
+class Marginal(NamedTuple):
     """What turns a message's loss into a likelihood."""
 
     unexplained: float
@@ -68,7 +68,7 @@ def carry(
 
 
 @inlined
-def log_evidence(whole: Message, likelihood: Likelihood) -> float:
+def log_evidence(whole: Message, likelihood: Marginal) -> float:
     """Return the part of the log evidence that two messages' `meet` decides."""
     loss = max(likelihood.unexplained + whole[-1], likelihood.floor)
     return -0.5 * (likelihood.freedom * np.log(loss) + np.log(determinant(whole)))
@@ -86,7 +86,7 @@ def record(
 ) -> None:
     """Add the curve's mean and mean square at each node to `sums`.
 
-    A column of `nodes` holds an x, ascending, and a lever, for value + lever·slope.
+    A column of `nodes` holds an x, ascending, and a overhang, for value + overhang·slope.
     """
     start, end = table.x[0], np.nextafter(table.x[-1], np.inf)
     message, place = table.empty, end
@@ -102,9 +102,9 @@ def record(
         whole = meet(message, load(messages[i], table.empty))
         piece, start = solve(whole), place
         while node < nodes.shape[1] and nodes[0, node] < place:
-            offset, lever = nodes[0, node] - place, nodes[1, node]
+            offset, overhang = nodes[0, node] - place, nodes[1, node]
             value = translate(piece, offset)
-            mean = value[0] + lever * value[min(1, len(value) - 1)] * (table.degree > 0)
+            mean = value[0] + overhang * value[min(1, len(value) - 1)] * (table.degree > 0)
             sums[FIRST, node] += mean
-            sums[SECOND, node] += mean * mean + noise * variance(whole, offset, lever)
+            sums[SECOND, node] += mean * mean + noise * variance(whole, offset, overhang)
             node += 1

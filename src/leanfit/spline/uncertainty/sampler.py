@@ -27,7 +27,7 @@ from leanfit.spline.uncertainty.evidence import (
     STIFFNESS,
     STRENGTH,
     WIDTH,
-    Likelihood,
+    Marginal,
 )
 
 NO_NODES = np.empty((2, 0))
@@ -45,7 +45,7 @@ class Models:
 
     evaluator: Evaluator
     prior: Prior
-    likelihood: Likelihood
+    likelihood: Marginal
     start: Floats
 
     @classmethod
@@ -127,7 +127,7 @@ class Models:
             max((len(problem.rows) - problem.nuisance) / inflation - flat, 1.0),
             max(evaluator.rules.floor, 1e-30),
         )
-        likelihood = Likelihood(unexplained, float(freedom), floor)
+        likelihood = Marginal(unexplained, float(freedom), floor)
         return cls(
             evaluator, prior, likelihood, events[np.argsort(events[:, PLACE], kind="stable")]
         )
@@ -143,7 +143,7 @@ class Chain:
         smoothness = np.full(chain.SMOOTHNESS_SHAPE, 0.25)
         smoothness[chain.GRID_ROW], smoothness[chain.FIRST_ROW] = -0.2, 0.7
         smoothness[chain.GRID_ROW, rng.integers(min(table.degree, 2), table.degree + 1)] = supple
-        smoothness[chain.RELIEF_ROW, 0] = 0.7  # level as yet, but quick to vary along the curve
+        smoothness[chain.PROFILE_ROW, 0] = 0.7  # level as yet, but quick to vary along the curve
         self._state = chain.State.starting(table, models.prior, models.start, smoothness)
         self._arguments = table, models.prior, models.likelihood, self._state
         self._stream = new_stream(rng)

@@ -59,12 +59,12 @@ def reinsch(
     substitute(band, matrix, solution)
     invert(band, matrix, inverse)
     for site in range(len(y)):
-        columns, pull, share = range(max(site - 2, 0), min(site + 1, count)), 0.0, 0.0
+        columns, residual, share = range(max(site - 2, 0), min(site + 1, count)), 0.0, 0.0
         for i in columns:
-            pull += second[i, site - i] * solution[i]
+            residual += second[i, site - i] * solution[i]
             for j in columns:
                 share += second[i, site - i] * second[j, site - j] * inverse[min(i, j), abs(i - j)]
-        residuals[site], left_out[site] = spread[site] * pull, pull / share
+        residuals[site], left_out[site] = spread[site] * residual, residual / share
 
 
 @helper

@@ -7,7 +7,7 @@ import numpy as np
 from leanfit.compiled.jit import helper, kernel
 from leanfit.compiled.lists import count_below, count_equal
 from leanfit.core.arrays import Floats, Ints
-from leanfit.spline.data.envelope import Envelope
+from leanfit.spline.data.ranges import Ranges
 
 
 class Lattice(NamedTuple):
@@ -72,31 +72,31 @@ def _sliver(lattice: Lattice, place: float, neighbours: int) -> float:
 
 
 @kernel
-def longest_spans(envelope: Envelope, stops: Ints, sloped: bool, ends: Ints) -> int:
-    """Cut the envelope at ``len(ends)`` or fewer `stops`, so that the worst span is least bad.
+def longest_spans(ranges: Ranges, stops: Ints, sloped: bool, ends: Ints) -> int:
+    """Cut the ranges at ``len(ends)`` or fewer `stops`, so that the worst span is least bad.
 
     Fills `ends` with indices into `stops`, whose last is the end, and returns how many. It is
     optimal for steps, and for broken lines on convex or concave data.
     """
-    high = _spread(envelope, 0, stops[-1], sloped)
+    high = _spread(ranges, 0, stops[-1], sloped)
     low = 1e-14 * high
     for _ in range(18):
         middle = np.sqrt(low * high)
-        if _cover(envelope, stops, sloped, middle, ends) <= len(ends):
+        if _cover(ranges, stops, sloped, middle, ends) <= len(ends):
             high = middle
         else:
             low = middle
-    return _cover(envelope, stops, sloped, high, ends)
+    return _cover(ranges, stops, sloped, high, ends)
 
 
 @helper
-def _cover(envelope: Envelope, stops: Ints, sloped: bool, limit: float, ends: Ints) -> int:
+def _cover(ranges: Ranges, stops: Ints, sloped: bool, limit: float, ends: Ints) -> int:
     """Make each span as long as `limit` allows. Return the cuts needed, or one too many."""
     start, reached, last, stride = 0, -1, len(stops) - 1, 1
     for cut in range(len(ends) + 1):
         good, bad, probe, leap = reached, last + 1, min(reached + stride, last), 1 + stride // 16
         while bad - good > 1:  # gallop from the last span's length, then bisect
-            if _spread(envelope, start, stops[probe], sloped) <= limit:
+            if _spread(ranges, start, stops[probe], sloped) <= limit:
                 good, probe = probe, probe + leap
             else:
                 bad, probe = probe, probe - leap
@@ -113,9 +113,9 @@ def _cover(envelope: Envelope, stops: Ints, sloped: bool, limit: float, ends: In
 
 
 @helper
-def _spread(envelope: Envelope, first: int, last: int, sloped: bool) -> float:
+def _spread(ranges: Ranges, first: int, last: int, sloped: bool) -> float:
     """Return the height of the strip, level or along the chord, that holds these rows."""
-    x, low, high = envelope.x[first : last + 1], envelope.low[first:], envelope.high[first:]
+    x, low, high = ranges.x[first : last + 1], ranges.low[first:], ranges.high[first:]
     slope, top, bottom = 0.0, -np.inf, np.inf
     if sloped and last > first:
         slope = 0.5 * (low[last - first] + high[last - first] - low[0] - high[0]) / (x[-1] - x[0])

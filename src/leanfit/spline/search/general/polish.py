@@ -5,7 +5,7 @@ from operator import attrgetter
 import numpy as np
 
 from leanfit.core.arrays import Floats
-from leanfit.spline.data import envelope
+from leanfit.spline.data import ranges
 from leanfit.spline.data.problem import Problem
 from leanfit.spline.search.general.lattice import arrange
 from leanfit.spline.solvers.constrained import rules
@@ -23,9 +23,9 @@ class Polisher:
 
     def __init__(self, problem: Problem, floor: float) -> None:
         self.problem, self.floor, self.minimax = problem, floor, problem.loss.minimax
-        extremes = envelope.NONE
+        extremes = ranges.NONE
         if self.minimax:
-            extremes = problem.held_down(envelope.thinned(problem.envelope))
+            extremes = problem.held_down(ranges.thinned(problem.ranges))
         self.solver = Solver.of(problem, problem.points, extremes)
         self.lattice = rules.lattice(problem)
         self._may_oscillate = problem.degree > 0 and not problem.constraints.sign(1)
@@ -65,19 +65,19 @@ class Polisher:
         stiffness = np.full(len(fit.knots), least * fit.loss)
         if len(held):
             stiffness[(fit.knots[:, None] == held).any(axis=1)] = np.inf
-        glide = self.minimax and self.problem.degree == 1
+        follow_corners = self.minimax and self.problem.degree == 1
         for _ in range(_ITERATIONS):
-            knots, predicted = self.solver.step(fit, stiffness, self._precision, glide)
+            knots, predicted = self.solver.step(fit, stiffness, self._precision, follow_corners)
             gain = fit.loss - predicted
             enough = max(self.tolerance * fit.loss, _HOPE * (fit.loss - target), 1e-14 * self.floor)
             if not gain > enough:
-                if not glide:
+                if not follow_corners:
                     break
-                glide = False
+                follow_corners = False
                 continue
             trial = self.fit(knots, rounded=False)
             if not trial.loss < fit.loss:
-                glide &= gain > 0.02 * fit.loss
+                follow_corners &= gain > 0.02 * fit.loss
                 stiffness = np.maximum(6 * stiffness, 0.3 * gain / len(knots))
             else:
                 stiffness *= 0.2 if fit.loss - trial.loss > 0.5 * gain else 2.0

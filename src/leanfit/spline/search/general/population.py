@@ -83,8 +83,8 @@ class GeneralPopulation:
                 fits[size] = self._challenge(fits[size], children, rng)
         return [fits[size] for size in sizes]
 
-    def absorb(self, brood: list[Fit]) -> None:
-        for fit in brood:
+    def absorb(self, offspring: list[Fit]) -> None:
+        for fit in offspring:
             size, loss = len(fit.knots), fit.loss
             if loss < self._fits[size].loss:
                 self._fits[size], self.losses[size] = fit, max(loss, self._polisher.floor)
@@ -116,7 +116,7 @@ class GeneralPopulation:
     def _children(
         self, fits: list[Fit], size: int, variation: Variation, rng: np.random.Generator
     ) -> Iterable[list[Floats]]:
-        """Yield a few litters for one size. The best of each is worth a polish."""
+        """Yield a few sets of children for one size. The best of each is worth a polish."""
         copies = int(rng.integers(2, self.problem.degree + 3)) if rng.random() < 0.3 else 1
         smaller = fits[size - copies] if size >= copies else REFUSED
         larger = fits[size + 1] if size + 1 < len(fits) else REFUSED

@@ -28,7 +28,7 @@ class Greedy:
     """Seeds for minimax steps and broken lines: each span is as long as one error allows."""
 
     def __init__(self, polisher: Polisher) -> None:
-        self._envelope, self._lattice = polisher.solver.task.envelope, polisher.lattice
+        self._envelope, self._lattice = polisher.solver.task.ranges, polisher.lattice
         self._sloped = polisher.problem.degree > 0
         self._places, self._stops = self._candidates()
 

@@ -11,7 +11,7 @@ from leanfit.core.arrays import Floats, Ints
 from leanfit.spline.search.tuned.edits import Edits, graft, growth, mutate
 from leanfit.spline.search.tuned.polish import Goal, Scratch, polish
 from leanfit.spline.solvers.messages.moments import Table
-from leanfit.spline.solvers.messages.window import Rules, Window, between, exchange
+from leanfit.spline.solvers.messages.window import KnotRules, Window, between, exchange
 
 _STRAY = 8  # the most by which a child's size differs from its parent's
 _DONORS = 3
@@ -24,7 +24,7 @@ class Elites(NamedTuple):
     losses: Floats
 
 
-class Nursery(NamedTuple):
+class Workspace(NamedTuple):
     """Working memory for one thread."""
 
     scratch: Scratch
@@ -36,7 +36,7 @@ class Nursery(NamedTuple):
     picks: Ints
 
     @classmethod
-    def sized(cls, table: Table, reach: int) -> "Nursery":
+    def sized(cls, table: Table, reach: int) -> "Workspace":
         room = reach + 64
         parent, child = np.empty((2, room))
         messages, plans = np.empty((2, room, len(table.empty))), (room, 2 * _STRAY + 1)
@@ -48,11 +48,11 @@ class Nursery(NamedTuple):
 @large_kernel
 def breed(
     table: Table,
-    rules: Rules,
+    rules: KnotRules,
     elites: Elites,
     sizes: Ints,
     mutations: Ints,
-    nursery: Nursery,
+    workspace: Workspace,
     stream: Stream,
 ) -> None:
     """Give the elite of each size a turn as parent. With no mutations, only polish it finely."""
@@ -60,33 +60,35 @@ def breed(
         size = sizes[turn]
         if elites.losses[size] == np.inf:
             continue
-        parent = nursery.parent[: size + 2]
+        parent = workspace.parent[: size + 2]
         copy(parent, elites.knots[size, : size + 2])
         if mutations[turn]:
-            loss = exchange(table, Window(table.empty, table.empty), parent, nursery.messages)
-            count = _gather(table, rules, elites, parent, mutations[turn], nursery, stream)
-            _plan(nursery, count, len(parent), loss)
-            _offer_children(table, rules, elites, parent, count, loss, nursery)
+            loss = exchange(table, Window(table.empty, table.empty), parent, workspace.messages)
+            count = _gather(table, rules, elites, parent, mutations[turn], workspace, stream)
+            _plan(workspace, count, len(parent), loss)
+            _offer_children(table, rules, elites, parent, count, loss, workspace)
         copy(parent, elites.knots[size, : size + 2])
-        _offer(table, rules, elites, parent, not mutations[turn], nursery.scratch)
+        _offer(table, rules, elites, parent, not mutations[turn], workspace.scratch)
 
 
 @helper
 def _gather(
     table: Table,
-    rules: Rules,
+    rules: KnotRules,
     elites: Elites,
     parent: Floats,
     mutations: int,
-    nursery: Nursery,
+    workspace: Workspace,
     stream: Stream,
 ) -> int:
-    """Fill `nursery.edits` with polished mutations and grafts. Return how many there are."""
-    edits, size, reach = nursery.edits, len(parent) - 2, len(elites.losses) - 1
+    """Fill `workspace.edits` with polished mutations and grafts. Return how many there are."""
+    edits, size, reach = workspace.edits, len(parent) - 2, len(elites.losses) - 1
     count, donors, donor, start = 0, _DONORS, size, 0
     while count < len(edits.loss) and (mutations or donors or start):
         if mutations:
-            mutate(table, rules, parent, nursery.messages, edits, count, nursery.scratch, stream)
+            mutate(
+                table, rules, parent, workspace.messages, edits, count, workspace.scratch, stream
+            )
             mutations -= 1
         else:
             if not start:
@@ -100,24 +102,24 @@ def _gather(
                 continue
         rival = size + growth(edits, count)
         if 0 <= rival <= reach:
-            window = between(table, nursery.messages, edits.first[count], edits.last[count])
+            window = between(table, workspace.messages, edits.first[count], edits.last[count])
             # An edit that loses alone may still win beside others, if there is room for any.
             partial = edits.last[count] - edits.first[count] + 2 * table.degree < size
             goal = _goal(table, rules, elites, rival, False, partial and rival != size)
             knots = edits.knots[count, : edits.length[count]]
-            edits.loss[count] = polish(table, rules, window, knots, goal, nursery.scratch)
+            edits.loss[count] = polish(table, rules, window, knots, goal, workspace.scratch)
             count += edits.loss[count] < np.inf
     return count
 
 
 @helper
-def _plan(nursery: Nursery, count: int, length: int, loss: float) -> None:
+def _plan(workspace: Workspace, count: int, length: int, loss: float) -> None:
     """For each change of size, find the edits that do not overlap and gain most together.
 
     Splines are local, so the gains of separate edits nearly add, and this is a knapsack problem.
     ``gains[i, _STRAY + change]`` is the best with edits up to knot i; `picks` has the last edit.
     """
-    edits, gains, picks = nursery.edits, nursery.gains, nursery.picks
+    edits, gains, picks = workspace.edits, workspace.gains, workspace.picks
     for slot in range(2 * _STRAY + 1):
         gains[0, slot] = 0.0 if slot == _STRAY else -np.inf
     for i in range(1, length):
@@ -135,36 +137,36 @@ def _plan(nursery: Nursery, count: int, length: int, loss: float) -> None:
 @helper
 def _offer_children(
     table: Table,
-    rules: Rules,
+    rules: KnotRules,
     elites: Elites,
     parent: Floats,
     count: int,
     loss: float,
-    nursery: Nursery,
+    workspace: Workspace,
 ) -> None:
     """Offer each planned child that comes near its rival, and each edit that wins alone."""
-    edits, child, size = nursery.edits, nursery.child, len(parent) - 2
+    edits, child, size = workspace.edits, workspace.child, len(parent) - 2
     for rival in range(max(size - _STRAY, 0), min(size + _STRAY + 1, len(elites.losses))):
         slot = rival - size + _STRAY
         hope = 0.3 * abs(loss - elites.losses[rival]) if abs(rival - size) == 1 else 0.0
-        if loss - nursery.gains[size + 1, slot] < elites.losses[rival] * (1 - 1e-5) + hope:
-            _assemble(parent, nursery, slot, child[: rival + 2])
-            _offer(table, rules, elites, child[: rival + 2], False, nursery.scratch)
+        if loss - workspace.gains[size + 1, slot] < elites.losses[rival] * (1 - 1e-5) + hope:
+            _assemble(parent, workspace, slot, child[: rival + 2])
+            _offer(table, rules, elites, child[: rival + 2], False, workspace.scratch)
     for edit in range(count):
         if edits.loss[edit] < elites.losses[size + growth(edits, edit)] * (1 - 1e-4):
             length = append(child, 0, parent[: edits.first[edit]])
             length = append(child, length, edits.knots[edit, : edits.length[edit]])
             length = append(child, length, parent[edits.last[edit] + 1 :])
-            _offer(table, rules, elites, child[:length], False, nursery.scratch)
+            _offer(table, rules, elites, child[:length], False, workspace.scratch)
 
 
 @helper
-def _assemble(parent: Floats, nursery: Nursery, slot: int, child: Floats) -> None:
+def _assemble(parent: Floats, workspace: Workspace, slot: int, child: Floats) -> None:
     """Write out a plan, from right to left."""
-    edits, i = nursery.edits, len(parent) - 1
+    edits, i = workspace.edits, len(parent) - 1
     child[0] = parent[0]
     while i > 0:
-        edit = nursery.picks[i, slot]
+        edit = workspace.picks[i, slot]
         if edit < 0:
             child[i + slot - _STRAY] = parent[i]
             i -= 1
@@ -175,7 +177,7 @@ def _assemble(parent: Floats, nursery: Nursery, slot: int, child: Floats) -> Non
 
 @helper
 def _offer(
-    table: Table, rules: Rules, elites: Elites, child: Floats, finely: bool, scratch: Scratch
+    table: Table, rules: KnotRules, elites: Elites, child: Floats, finely: bool, scratch: Scratch
 ) -> None:
     """Polish a whole child, and let it replace the elite of its size if it is better."""
     size = len(child) - 2
@@ -188,7 +190,7 @@ def _offer(
 
 @helper
 def _goal(
-    table: Table, rules: Rules, elites: Elites, size: int, finely: bool, hopeful: bool
+    table: Table, rules: KnotRules, elites: Elites, size: int, finely: bool, hopeful: bool
 ) -> Goal:
     known = size
     while known > 0 and elites.losses[known] == np.inf:

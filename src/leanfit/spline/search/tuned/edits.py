@@ -7,10 +7,10 @@ import numpy as np
 from leanfit.compiled.jit import helper
 from leanfit.compiled.lists import Stream, append, count_below, count_equal, integer, uniform
 from leanfit.core.arrays import Floats, Ints
-from leanfit.spline.search.tuned.insertion import Seed, sow
+from leanfit.spline.search.tuned.insertion import Insertion, insert_knots
 from leanfit.spline.search.tuned.polish import Scratch
 from leanfit.spline.solvers.messages.moments import Table
-from leanfit.spline.solvers.messages.window import Rules, between
+from leanfit.spline.solvers.messages.window import KnotRules, between
 
 WIDEST = 96  # room for an edit's knots; `_bounds` and the longest cut stay within it
 LONGEST_CUT = 12
@@ -41,7 +41,7 @@ def growth(edits: Edits, edit: int) -> int:
 @helper
 def mutate(
     table: Table,
-    rules: Rules,
+    rules: KnotRules,
     parent: Floats,
     messages: Floats,
     edits: Edits,
@@ -49,7 +49,7 @@ def mutate(
     scratch: Scratch,
     stream: Stream,
 ) -> None:
-    """Write an edit that takes out a few neighbouring knots and sows about as many."""
+    """Write an edit that takes out a few neighbouring knots and inserts about as many."""
     size, order = len(parent) - 2, table.degree + 1
     removed = min(int((order + 3.5) ** uniform(stream) - 0.6), size)
     added = max(removed + _draw_growth(order, stream), 0 if removed else 1)
@@ -70,8 +70,10 @@ def mutate(
         region = parent[first], parent[last]
     window = between(table, messages, first, last)
     edits.first[edit], edits.last[edit] = first, last
-    seed = Seed(added, sharp, region[0], region[1])
-    edits.length[edit] = sow(table, window, knots, length, seed, scratch.messages, stream)
+    insertion = Insertion(added, sharp, region[0], region[1])
+    edits.length[edit] = insert_knots(
+        table, window, knots, length, insertion, scratch.messages, stream
+    )
 
 
 @helper

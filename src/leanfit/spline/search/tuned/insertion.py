@@ -16,7 +16,7 @@ _SCAN_POINTS = 12
 _BUMP, _EVEN, _SCAN, _RANDOM = 0.15, 0.25, 0.75, 0.92
 
 
-class Seed(NamedTuple):
+class Insertion(NamedTuple):
     """How many knots to insert between `start` and `end`."""
 
     knots: int
@@ -27,28 +27,28 @@ class Seed(NamedTuple):
 
 
 @helper
-def sow(
+def insert_knots(
     table: Table,
     window: Window,
     knots: Floats,
     length: int,
-    seed: Seed,
+    insertion: Insertion,
     messages: Floats,
     stream: Stream,
 ) -> int:
-    """Insert the seed's knots, by a method drawn at random. Return the new length."""
-    low = max(locate(table, seed.start), 1)
-    high = max(min(locate(table, seed.end) + 1, len(table.x)), low + 1)
-    method = _EVEN if seed.sharp else uniform(stream)  # the first draw that means a scan
-    target = length + seed.knots
-    if method < _EVEN and seed.knots > 0:
+    """Insert the insertion's knots, by a method drawn at random. Return the new length."""
+    low = max(locate(table, insertion.start), 1)
+    high = max(min(locate(table, insertion.end) + 1, len(table.x)), low + 1)
+    method = _EVEN if insertion.sharp else uniform(stream)  # the first draw that means a scan
+    target = length + insertion.knots
+    if method < _EVEN and insertion.knots > 0:
         if method < _BUMP:
             exchange(table, window, knots[:length], messages)
             low, high = _find_bump(table, knots[:length], messages, low, high, stream)
-        return _spread(table, knots, length, seed.knots, low, high, stream)
+        return _spread(table, knots, length, insertion.knots, low, high, stream)
     while length < target:
         most = min(target - length, table.degree + 1)
-        copies = most if seed.sharp else _draw_multiplicity(most, stream)
+        copies = most if insertion.sharp else _draw_multiplicity(most, stream)
         between_sites = copies > table.degree or uniform(stream) < 0.5
         site = integer(stream, low, high)
         if method < _SCAN:

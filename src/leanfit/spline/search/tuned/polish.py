@@ -15,7 +15,7 @@ from leanfit.compiled.vectors import copy
 from leanfit.core.arrays import Floats
 from leanfit.spline.solvers.messages.moments import Table, locate
 from leanfit.spline.solvers.messages.window import (
-    Rules,
+    KnotRules,
     Solution,
     Window,
     fit,
@@ -24,7 +24,7 @@ from leanfit.spline.solvers.messages.window import (
 )
 
 # Rows of `Scratch.by_knot`. A repeated knot uses the entry of its last copy.
-_START, _TRIAL, _LEVER, _TRIAL_LEVER, _STIFFNESS, _DAMPING = range(6)
+_START, _TRIAL, _SENSITIVITY, _TRIAL_SENSITIVITY, _STIFFNESS, _DAMPING = range(6)
 
 
 class Scratch(NamedTuple):
@@ -54,7 +54,7 @@ class Goal(NamedTuple):
 
 @helper
 def polish(
-    table: Table, rules: Rules, window: Window, knots: Floats, goal: Goal, scratch: Scratch
+    table: Table, rules: KnotRules, window: Window, knots: Floats, goal: Goal, scratch: Scratch
 ) -> float:
     """Improve `knots` in place. Return their loss, or infinity if they are of no use.
 
@@ -70,7 +70,7 @@ def polish(
         loss = _descend(table, rules, window, moved, goal, scratch, attempt == 1)
         if max(loss, rules.floor) > goal.cutoff:
             break
-        rss = fit(table, window, moved, moved[:0], scratch.solution, scratch.by_knot[_LEVER])
+        rss = fit(table, window, moved, moved[:0], scratch.solution, scratch.by_knot[_SENSITIVITY])
         loss = rss + oscillation(rules, moved, scratch.solution)
         if loss < best:
             best = loss
@@ -83,7 +83,7 @@ def polish(
 @helper
 def _descend(
     table: Table,
-    rules: Rules,
+    rules: KnotRules,
     window: Window,
     knots: Floats,
     goal: Goal,
@@ -92,14 +92,16 @@ def _descend(
 ) -> float:
     work, solution = scratch.by_knot, scratch.solution
     trial, damping = work[_TRIAL, : len(knots)], work[_DAMPING, : len(knots)]
-    loss = fit(table, window, knots, knots[:0], solution, work[_LEVER])
+    loss = fit(table, window, knots, knots[:0], solution, work[_SENSITIVITY])
     charge = oscillation(rules, knots, solution) if guarded else 0.0
     for i in range(len(knots)):
         damping[i] = max(loss, rules.floor) / len(table.x)
     blind = 3  # steps left once round-off hides the gains, which still sharpen an exact fit
     for _ in range(goal.iterations):
         _stiffen(rules.fixed, knots, work)
-        gain = loss - fit(table, window, knots, work[_STIFFNESS], solution, work[_TRIAL_LEVER])
+        gain = loss - fit(
+            table, window, knots, work[_STIFFNESS], solution, work[_TRIAL_SENSITIVITY]
+        )
         blind -= loss <= rules.floor
         worthwhile = gain > max(goal.tolerance, 0.08 * (loss - goal.target))
         if blind < 0 or not (worthwhile or loss <= rules.floor):
@@ -107,7 +109,7 @@ def _descend(
         stride = _step(rules, knots, solution.extras, work, trial)
         new = np.inf
         if well_formed(table, rules, trial):
-            new = fit(table, window, trial, knots[:0], solution, work[_TRIAL_LEVER])
+            new = fit(table, window, trial, knots[:0], solution, work[_TRIAL_SENSITIVITY])
         if new > max(loss, rules.floor):
             if not _blame_corners(table, knots, trial, damping, gain / stride):
                 for i in range(len(knots)):
@@ -121,7 +123,7 @@ def _descend(
             damping[i] *= 2.0 if loss - new < 0.5 * gain and new > rules.floor else 0.25
         loss, charge = new, new_charge
         copy(knots, trial)
-        copy(work[_LEVER], work[_TRIAL_LEVER, : len(knots)])
+        copy(work[_SENSITIVITY], work[_TRIAL_SENSITIVITY, : len(knots)])
     return loss + charge
 
 
@@ -142,14 +144,18 @@ def _stiffen(fixed: Floats, knots: Floats, work: Floats) -> None:
         work[_STIFFNESS, i] = np.inf
         if knots[i] != knots[i - 1]:
             room = knots[i] - knots[i - 1]
-        if knots[i] != knots[i + 1] and work[_LEVER, i] != 0 and not count_equal(fixed, knots[i]):
+        if (
+            knots[i] != knots[i + 1]
+            and work[_SENSITIVITY, i] != 0
+            and not count_equal(fixed, knots[i])
+        ):
             near, far = min(room, knots[i + 1] - knots[i]), max(room, knots[i + 1] - knots[i])
-            work[_STIFFNESS, i] = work[_DAMPING, i] / (work[_LEVER, i] ** 2 * near * far)
+            work[_STIFFNESS, i] = work[_DAMPING, i] / (work[_SENSITIVITY, i] ** 2 * near * far)
     work[_STIFFNESS, len(knots) - 1] = np.inf
 
 
 @helper
-def _step(rules: Rules, knots: Floats, extras: Floats, work: Floats, trial: Floats) -> float:
+def _step(rules: KnotRules, knots: Floats, extras: Floats, work: Floats, trial: Floats) -> float:
     """Take the steps, merging knots that would cross. Return Σ(step / room)².
 
     A step that would sweep a still knot along leaves `trial` ill-formed.
@@ -161,7 +167,7 @@ def _step(rules: Rules, knots: Floats, extras: Floats, work: Floats, trial: Floa
         if knots[i] != knots[i + 1]:
             step = 0.0
             if work[_STIFFNESS, i] < np.inf:
-                step = -extras[i] / work[_LEVER, i]
+                step = -extras[i] / work[_SENSITIVITY, i]
                 stride += extras[i] ** 2 * work[_STIFFNESS, i] / work[_DAMPING, i]
                 step = min(max(step, 0.8 * (knots[0] - knots[i])), 0.8 * (knots[last] - knots[i]))
         trial[i] = min(max(knots[i] + step, rules.first), rules.last)

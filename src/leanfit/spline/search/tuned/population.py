@@ -6,7 +6,7 @@ from leanfit.compiled.lists import new_stream
 from leanfit.core.arrays import Floats, Ints
 from leanfit.search.runner import Runner
 from leanfit.spline.data.problem import Problem
-from leanfit.spline.search.tuned.breed import Elites, Nursery, breed
+from leanfit.spline.search.tuned.breed import Elites, Workspace, breed
 from leanfit.spline.search.tuned.jumps import square_jumps
 from leanfit.spline.solvers.messages.evaluator import Evaluator
 
@@ -14,7 +14,7 @@ _TASK_WORK = 2500  # a task's share of a generation, in mutations: some tens of 
 _LEAST_SHARED_WORK = 100  # below this, handing work to a thread costs more than it saves
 _SEEDING_TRIES = 6
 
-Brood = list[tuple[Floats, float]]
+Offspring = list[tuple[Floats, float]]
 """The elites that a task improved: their knots between the bounds, and their losses."""
 
 
@@ -74,11 +74,11 @@ class KnotPopulation:
         tasks = np.split(sizes, np.searchsorted(work, work[-1] * np.arange(1, count) / count) + 1)
         return [task[:: 1 if rng.random() < 0.5 else -1].copy() for task in tasks if len(task)]
 
-    def breed(self, sizes: Ints, rng: np.random.Generator) -> Brood:
+    def breed(self, sizes: Ints, rng: np.random.Generator) -> Offspring:
         return self._run(sizes, _mutations(sizes), rng)
 
-    def absorb(self, brood: Brood) -> None:
-        for knots, loss in brood:
+    def absorb(self, offspring: Offspring) -> None:
+        for knots, loss in offspring:
             if loss <= self._elites.losses[size := len(knots) - 2]:
                 self._elites.knots[size, : size + 2], self._elites.losses[size] = knots, loss
 
@@ -86,8 +86,10 @@ class KnotPopulation:
         """Polish every elite to convergence, and tidy its jumps."""
         sizes = np.flatnonzero(self.losses < np.inf)
         tasks = self.tasks(sizes, rng) if len(sizes) > 30 else [sizes]
-        for brood in runner.map(self._run, tasks, map(np.zeros_like, tasks), rng.spawn(len(tasks))):
-            self.absorb(brood)
+        for offspring in runner.map(
+            self._run, tasks, map(np.zeros_like, tasks), rng.spawn(len(tasks))
+        ):
+            self.absorb(offspring)
         for size, loss in enumerate(self.losses):
             if loss < np.inf:
                 knots = self.knots(size)
@@ -102,15 +104,17 @@ class KnotPopulation:
         self.absorb(self._run(np.array([size]), np.zeros(1, dtype=np.int64), rng))
         return self.knots(size)
 
-    def _run(self, sizes: Ints, mutations: Ints, rng: np.random.Generator) -> Brood:
+    def _run(self, sizes: Ints, mutations: Ints, rng: np.random.Generator) -> Offspring:
         table, rules = self.evaluator.table, self.evaluator.rules
-        brood = Elites(self._elites.knots.copy(), self._elites.losses.copy())
-        nursery = Nursery.sized(table, len(brood.losses))
-        breed(table, rules, brood, sizes, mutations, nursery, new_stream(rng))
+        offspring = Elites(self._elites.knots.copy(), self._elites.losses.copy())
+        workspace = Workspace.sized(table, len(offspring.losses))
+        breed(table, rules, offspring, sizes, mutations, workspace, new_stream(rng))
         changed = np.flatnonzero(
-            (brood.losses < self._elites.losses) | (brood.losses == rules.floor)
+            (offspring.losses < self._elites.losses) | (offspring.losses == rules.floor)
         )
-        return [(brood.knots[size, : size + 2].copy(), brood.losses[size]) for size in changed]
+        return [
+            (offspring.knots[size, : size + 2].copy(), offspring.losses[size]) for size in changed
+        ]
 
 
 def _blank(reach: int) -> Elites:

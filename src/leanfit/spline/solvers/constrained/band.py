@@ -10,7 +10,7 @@ from leanfit.core.arrays import Floats, Ints
 _SINGULAR = 1e-15
 
 
-class Band(NamedTuple):
+class BandLayout(NamedTuple):
     """The shape of a lower triangle: entry (i, j) is at ``offsets[i] + j``, for j ≥ first[i]."""
 
     first: Ints
@@ -19,14 +19,14 @@ class Band(NamedTuple):
 
 
 @allocating
-def bordered(inner: int, width: int, border: int) -> Band:
+def bordered(inner: int, width: int, border: int) -> BandLayout:
     """Return the shape with `inner` rows of this width and then `border` full ones."""
     table, entries = np.empty((2, inner + border), np.int64), 0
     for i in range(inner + border):
         first = max(i + 1 - width, 0) if i < inner else 0
         table[0, i], table[1, i] = first, entries - first
         entries += i + 1 - first
-    return Band(table[0], table[1], entries)
+    return BandLayout(table[0], table[1], entries)
 
 
 @reduction
@@ -46,7 +46,7 @@ def add(a: Floats, i: int, b: Floats, j: int, count: int, times: float) -> None:
 
 
 @helper
-def factorise(band: Band, matrix: Floats, definite: int) -> bool:
+def factorise(band: BandLayout, matrix: Floats, definite: int) -> bool:
     """Overwrite `matrix` with L, and 1 / D on its diagonal. Return whether it has full rank.
 
     The first `definite` pivots should be positive, and the rest negative. An unknown whose pivot
@@ -73,7 +73,7 @@ def factorise(band: Band, matrix: Floats, definite: int) -> bool:
 
 
 @helper
-def substitute(band: Band, factor: Floats, vector: Floats) -> None:
+def substitute(band: BandLayout, factor: Floats, vector: Floats) -> None:
     """Solve in place, given what `factorise` left."""
     for i in range(len(vector)):
         first = band.first[i]
@@ -86,7 +86,7 @@ def substitute(band: Band, factor: Floats, vector: Floats) -> None:
 
 
 @helper
-def subtract_product(band: Band, matrix: Floats, vector: Floats, result: Floats) -> None:
+def subtract_product(band: BandLayout, matrix: Floats, vector: Floats, result: Floats) -> None:
     """Subtract ``matrix @ vector`` from `result`."""
     for i in range(len(vector)):
         first = band.first[i]
@@ -95,7 +95,7 @@ def subtract_product(band: Band, matrix: Floats, vector: Floats, result: Floats)
 
 
 @helper
-def invert(band: Band, factor: Floats, inverse: Floats) -> None:
+def invert(band: BandLayout, factor: Floats, inverse: Floats) -> None:
     """Set ``inverse[i, k]`` to the inverse's entry (i, i + k), by Takahashi's recurrence."""
     size, width = inverse.shape
     for i in range(size - 1, -1, -1):

@@ -13,7 +13,7 @@ from leanfit.spline.solvers.constrained.pieces import Layout, Pieces, chebyshev,
 _CLOSEST = 0.2  # the share of its length that a span keeps in one step
 
 
-class Rules(NamedTuple):
+class CurveRules(NamedTuple):
     """The constraints, in terms of a piece's Chebyshev series."""
 
     within: Floats
@@ -47,7 +47,7 @@ class Conditions(NamedTuple):
 
 
 @allocating
-def state(rules: Rules, layout: Layout, pieces: Pieces, spare: int) -> Conditions:
+def state(rules: CurveRules, layout: Layout, pieces: Pieces, spare: int) -> Conditions:
     """Return the conditions, with room for `spare` more."""
     spans, order, width = pieces.still.shape
     if rules.jumps[0] or rules.jumps[1]:
@@ -112,7 +112,12 @@ def include(
 
 @helper
 def _order_jump(
-    rules: Rules, layout: Layout, pieces: Pieces, span: int, derivative: int, conditions: Conditions
+    rules: CurveRules,
+    layout: Layout,
+    pieces: Pieces,
+    span: int,
+    derivative: int,
+    conditions: Conditions,
 ) -> None:
     """Give the jump at the start of a span its sign."""
     edges, row = layout.edges, begin(conditions, layout.first[span - 1], 0.0)
@@ -141,7 +146,7 @@ def _keep_apart(spacing: float, layout: Layout, span: int, conditions: Condition
 
 @helper
 def _equate(
-    rules: Rules, layout: Layout, pieces: Pieces, conditions: Conditions, terms: Floats
+    rules: CurveRules, layout: Layout, pieces: Pieces, conditions: Conditions, terms: Floats
 ) -> None:
     edges, last = layout.edges, len(layout.first) - 1
     for row in range(len(rules.pins)):

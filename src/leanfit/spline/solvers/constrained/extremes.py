@@ -4,7 +4,7 @@ import numpy as np
 
 from leanfit.compiled.jit import helper
 from leanfit.core.arrays import Floats
-from leanfit.spline.data.envelope import Envelope
+from leanfit.spline.data.ranges import Ranges
 from leanfit.spline.solvers.constrained.conditions import Conditions, begin, include
 from leanfit.spline.solvers.constrained.pieces import Layout, Pieces, chebyshev, room
 from leanfit.spline.solvers.constrained.squares import BLOCK, FITTED, evaluate, stretch
@@ -18,16 +18,16 @@ def cells(order: int) -> int:
 
 @helper
 def find_errors(
-    envelope: Envelope, edges: Floats, series: Floats, scratch: Floats, fitted: Floats
+    ranges: Ranges, edges: Floats, series: Floats, scratch: Floats, fitted: Floats
 ) -> float:
-    """Fill in the curve's values at the envelope's x, and return its largest error."""
+    """Fill in the curve's values at the ranges' x, and return its largest error."""
     worst = 0.0
     for span in range(len(series)):
-        first, stop = stretch(envelope.x, edges, span)
+        first, stop = stretch(ranges.x, edges, span)
         for start in range(first, stop, BLOCK):
             end = min(start + BLOCK, stop)
-            evaluate(envelope.x[start:end], edges, span, series[span], scratch)
-            low, high, values = envelope.low[start:end], envelope.high[start:end], fitted[start:end]
+            evaluate(ranges.x[start:end], edges, span, series[span], scratch)
+            low, high, values = ranges.low[start:end], ranges.high[start:end], fitted[start:end]
             for i in range(end - start):
                 values[i] = value = scratch[FITTED, i]
                 error = max(high[i] - value, value - low[i])
@@ -38,10 +38,10 @@ def find_errors(
 
 @helper
 def state_worst(
-    envelope: Envelope,
+    ranges: Ranges,
     fitted: Floats,
     level: float,
-    glide: bool,
+    follow_corners: bool,
     layout: Layout,
     pieces: Pieces,
     conditions: Conditions,
@@ -50,11 +50,11 @@ def state_worst(
     """State each cell's worst row above the curve and below it, if its error passes `level`."""
     parts = cells(len(terms))
     for span in range(len(layout.first)):
-        first, stop = stretch(envelope.x, layout.edges, span)
+        first, stop = stretch(ranges.x, layout.edges, span)
         for cell in range(2 * parts):
             start = first + (stop - first) * (cell // 2) // parts
             end = first + (stop - first) * (cell // 2 + 1) // parts
-            sign, ys = (1.0, envelope.high) if cell % 2 else (-1.0, envelope.low)
+            sign, ys = (1.0, ranges.high) if cell % 2 else (-1.0, ranges.low)
             worst, found = level, -1
             for i in range(start, end):
                 error = sign * (ys[np.uint64(i)] - fitted[np.uint64(i)])
@@ -64,14 +64,14 @@ def state_worst(
                 continue
             row = begin(conditions, layout.first[span], sign * ys[found])
             conditions.lift[row] = 1.0
-            chebyshev(layout.edges, span, envelope.x[found], terms)
+            chebyshev(layout.edges, span, ranges.x[found], terms)
             include(conditions, row, layout, span, pieces.series, pieces.still, terms, sign)
-            if glide and stop - first > parts and (found == first or found == stop - 1):
-                _glide(layout, pieces, span, span + (found != first), sign, conditions, row)
+            if follow_corners and stop - first > parts and (found == first or found == stop - 1):
+                _follow_corner(layout, pieces, span, span + (found != first), sign, conditions, row)
 
 
 @helper
-def _glide(
+def _follow_corner(
     layout: Layout,
     pieces: Pieces,
     span: int,

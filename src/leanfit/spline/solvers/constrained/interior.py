@@ -12,7 +12,7 @@ from leanfit.compiled.jit import allocating, helper
 from leanfit.compiled.vectors import copy
 from leanfit.core.arrays import Floats
 from leanfit.spline.solvers.constrained.band import (
-    Band,
+    BandLayout,
     add,
     dot,
     factorise,
@@ -24,7 +24,7 @@ from leanfit.spline.solvers.constrained.conditions import Conditions
 ROUND_OFF = 1e-14
 _ITERATIONS = 50
 # Rows of the working array, which has a column per condition.
-_SLACK, _PRICE, _SHORTFALL, _AIM, _SLACK_STEP, _PRICE_STEP, _INVERSE = range(7)
+_SLACK, _DUAL, _INFEASIBILITY, _TARGET, _SLACK_STEP, _DUAL_STEP, _INVERSE = range(7)
 
 
 class Programme(NamedTuple):
@@ -33,7 +33,7 @@ class Programme(NamedTuple):
     The matrix's last rows, and the vector's, are the equalities.
     """
 
-    band: Band
+    band: BandLayout
     matrix: Floats
     vector: Floats
     unknowns: int
@@ -54,26 +54,26 @@ def minimise(
     """Improve `v` until the objective is within ``precision × scale``. Return if it is feasible."""
     rows, size = conditions.used[0], len(v)
     work, factor = np.empty((7, rows)), np.empty(programme.band.entries)
-    slack, price, pull, step = work[_SLACK], work[_PRICE], np.empty(size), np.empty(size)
+    slack, dual, descent, step = work[_SLACK], work[_DUAL], np.empty(size), np.empty(size)
     _start(programme, conditions, v, scale, work)
     remaining = 1.0  # the share of the first infeasibility that is left
     for _ in range(_ITERATIONS):
-        gap = dot(slack, 0, price, 0, rows)
+        gap = dot(slack, 0, dual, 0, rows)
         if (gap <= precision * scale and remaining <= precision) or not gap > 1e-30 * scale:
             break
-        _linearise(programme, conditions, v, work, factor, pull)
+        _linearise(programme, conditions, v, work, factor, descent)
         length = 0.0
         for corrector in range(2):
             if corrector:
                 _centre(work, length, gap)
-            copy(step, pull)
+            copy(step, descent)
             length = _direct(programme, conditions, factor, work, step)
         length = min(1.0, 0.995 * length)
         if not length > 1e-8:
             break
         add(v, 0, step, 0, programme.unknowns + 1, length)
         add(slack, 0, work[_SLACK_STEP], 0, rows, length)
-        add(price, 0, work[_PRICE_STEP], 0, rows, length)
+        add(dual, 0, work[_DUAL_STEP], 0, rows, length)
         remaining *= 1 - length
     return remaining <= max(precision, 1e-7)
 
@@ -88,14 +88,14 @@ def _start(
     for row in range(rows):
         start, count = row * conditions.width, conditions.extent[row]
         norm = np.sqrt(dot(conditions.values, start, conditions.values, start, count)) + 1e-6
-        work[_SLACK, row], work[_AIM, row] = excess(conditions, row, v, unknowns), norm
+        work[_SLACK, row], work[_TARGET, row] = excess(conditions, row, v, unknowns), norm
         violation = max(violation, -work[_SLACK, row] / norm)
     for i in range(unknowns):
         curvature += programme.matrix[band.offsets[i] + i] / unknowns
     product = max(scale / rows if v[unknowns] else 0.0, 0.3 * min(curvature, 1.0) * violation**2)
     for row in range(rows):
-        work[_SLACK, row] = max(work[_SLACK, row], violation * work[_AIM, row])
-        work[_PRICE, row] = product / work[_SLACK, row]
+        work[_SLACK, row] = max(work[_SLACK, row], violation * work[_TARGET, row])
+        work[_DUAL, row] = product / work[_SLACK, row]
 
 
 @helper
@@ -105,17 +105,17 @@ def _linearise(
     v: Floats,
     work: Floats,
     factor: Floats,
-    pull: Floats,
+    descent: Floats,
 ) -> None:
-    """Factorise Newton's matrix, and find the objective's pull and each row's shortfall."""
+    """Factorise Newton's matrix, and find the objective's descent and each row's infeasibility."""
     band, unknowns, values = programme.band, programme.unknowns, conditions.values
     copy(factor, programme.matrix)
-    copy(pull, programme.vector)
-    subtract_product(band, programme.matrix, v, pull)
+    copy(descent, programme.vector)
+    subtract_product(band, programme.matrix, v, descent)
     for row in range(work.shape[1]):
-        work[_SHORTFALL, row] = excess(conditions, row, v, unknowns) - work[_SLACK, row]
-        work[_AIM, row], work[_INVERSE, row] = 0.0, 1 / work[_SLACK, row]
-        weight, start = work[_PRICE, row] * work[_INVERSE, row], row * conditions.width
+        work[_INFEASIBILITY, row] = excess(conditions, row, v, unknowns) - work[_SLACK, row]
+        work[_TARGET, row], work[_INVERSE, row] = 0.0, 1 / work[_SLACK, row]
+        weight, start = work[_DUAL, row] * work[_INVERSE, row], row * conditions.width
         first, count = conditions.first[row], conditions.extent[row]
         for i in range(count):
             if values[start + i]:
@@ -131,21 +131,23 @@ def _linearise(
 def _direct(
     programme: Programme, conditions: Conditions, factor: Floats, work: Floats, step: Floats
 ) -> float:
-    """Find the step towards slack × price = aim. Return how far along it both stay positive."""
+    """Find the step towards slack × dual = aim. Return how far along it both stay positive."""
     unknowns, steepest = programme.unknowns, 1e-3
     for row in range(work.shape[1]):
-        force = (work[_AIM, row] - work[_PRICE, row] * work[_SHORTFALL, row]) * work[_INVERSE, row]
+        force = (work[_TARGET, row] - work[_DUAL, row] * work[_INFEASIBILITY, row]) * work[
+            _INVERSE, row
+        ]
         first, count = conditions.first[row], conditions.extent[row]
         add(step, first, conditions.values, row * conditions.width, count, force)
         step[unknowns] += conditions.lift[row] * force
     substitute(programme.band, factor, step)
     for row in range(work.shape[1]):
-        price, inverse = work[_PRICE, row], work[_INVERSE, row]
+        dual, inverse = work[_DUAL, row], work[_INVERSE, row]
         slack_step = excess(conditions, row, step, unknowns) + conditions.bound[row]
-        slack_step += work[_SHORTFALL, row]
-        price_step = (work[_AIM, row] - price * slack_step) * inverse - price
-        work[_SLACK_STEP, row], work[_PRICE_STEP, row] = slack_step, price_step
-        steepest = max(steepest, max(-slack_step * inverse, -price_step / price))
+        slack_step += work[_INFEASIBILITY, row]
+        dual_step = (work[_TARGET, row] - dual * slack_step) * inverse - dual
+        work[_SLACK_STEP, row], work[_DUAL_STEP, row] = slack_step, dual_step
+        steepest = max(steepest, max(-slack_step * inverse, -dual_step / dual))
     return 1 / steepest
 
 
@@ -155,7 +157,7 @@ def _centre(work: Floats, length: float, gap: float) -> None:
     rows, length, predicted = work.shape[1], min(length, 1.0), 0.0
     for row in range(rows):
         slack = work[_SLACK, row] + length * work[_SLACK_STEP, row]
-        predicted += slack * (work[_PRICE, row] + length * work[_PRICE_STEP, row])
+        predicted += slack * (work[_DUAL, row] + length * work[_DUAL_STEP, row])
     aim = (predicted / gap) ** 2 * predicted / rows
     for row in range(rows):
-        work[_AIM, row] = aim - length * work[_SLACK_STEP, row] * work[_PRICE_STEP, row]
+        work[_TARGET, row] = aim - length * work[_SLACK_STEP, row] * work[_DUAL_STEP, row]

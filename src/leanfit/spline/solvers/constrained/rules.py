@@ -15,19 +15,19 @@ from leanfit.core.arrays import Floats
 from leanfit.spline.data.constraints import SHAPES
 from leanfit.spline.data.problem import Problem
 from leanfit.spline.search.general.lattice import Lattice
-from leanfit.spline.solvers.constrained.conditions import Rules
+from leanfit.spline.solvers.constrained.conditions import CurveRules
 
 _PARTS = 4
 
 
-def rules(problem: Problem, level: float, scale: float) -> Rules:
+def rules(problem: Problem, level: float, scale: float) -> CurveRules:
     """Return the rules for (curve − level) / scale."""
     constraints, degree = problem.constraints, problem.degree
     within, least = [np.empty((0, degree + 1))], [np.empty(0)]
     for derivative, sign in map(SHAPES.__getitem__, constraints.shapes):
         within.append(sign * _bernstein(degree, derivative))
         least.append(np.full(len(within[-1]), 0.0 if derivative else -level / scale))
-    return Rules(
+    return CurveRules(
         np.concatenate(within),
         np.concatenate(least),
         np.array([constraints.sign(1), constraints.sign(2)], dtype=float),

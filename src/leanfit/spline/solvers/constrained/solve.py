@@ -8,7 +8,7 @@ from leanfit.compiled.jit import allocating, helper, large_kernel
 from leanfit.compiled.vectors import copy
 from leanfit.core.arrays import Floats
 from leanfit.spline.bsplines import pad
-from leanfit.spline.data.envelope import Envelope
+from leanfit.spline.data.ranges import Ranges
 from leanfit.spline.solvers.constrained import squares
 from leanfit.spline.solvers.constrained.band import (
     add,
@@ -17,7 +17,7 @@ from leanfit.spline.solvers.constrained.band import (
     factorise,
     substitute,
 )
-from leanfit.spline.solvers.constrained.conditions import Conditions, Rules, begin, state
+from leanfit.spline.solvers.constrained.conditions import Conditions, CurveRules, begin, state
 from leanfit.spline.solvers.constrained.extremes import cells, find_errors, state_worst
 from leanfit.spline.solvers.constrained.interior import ROUND_OFF, Programme, excess, minimise
 from leanfit.spline.solvers.constrained.pieces import Layout, Pieces, expand, lay_out, room
@@ -30,9 +30,9 @@ class Task(NamedTuple):
     """A problem with y scaled to about 1, and weights that sum to 1."""
 
     points: squares.Sample
-    envelope: Envelope
+    ranges: Ranges
     """Empty for least squares."""
-    rules: Rules
+    rules: CurveRules
     degree: int
 
 
@@ -53,7 +53,7 @@ def solve(
     coefficients: Floats,
     stiffness: Floats,
     precision: float,
-    glide: bool,
+    follow_corners: bool,
 ) -> tuple[float, float]:
     """Improve the coefficients in place, and move the knots if `stiffness` is not empty.
 
@@ -61,7 +61,7 @@ def solve(
     Returns the loss, which is infinite if the constraints cannot be met; and, for knots that
     stay, the RSS.
     """
-    order, minimax, moving = task.degree + 1, len(task.envelope.x) > 0, len(stiffness) > 0
+    order, minimax, moving = task.degree + 1, len(task.ranges.x) > 0, len(stiffness) > 0
     padded = pad(knots, task.points.x, order)
     layout = lay_out(padded, task.degree, stiffness)
     pieces, spans = expand(padded, coefficients, layout), len(layout.first)
@@ -73,7 +73,7 @@ def solve(
         _solve_freely(programme, v)
     if minimax:
         system = _System(layout, pieces, conditions, programme, v)
-        loss = _exchange(task.envelope, system, precision, moving, glide, scratch) ** 2
+        loss = _exchange(task.ranges, system, precision, moving, follow_corners, scratch) ** 2
         rss = np.nan if moving else _rss(task.points, layout, pieces, v, scratch)
     else:
         loss = rss = _rss(task.points, layout, pieces, v, scratch)
@@ -113,7 +113,7 @@ def _least_squares(
     for edge in range(1, spans):
         mover, knot = layout.movers[edge], layout.lasts[edge] - order
         if mover >= 0:
-            times = 1 / _TIE_BREAK if len(task.envelope.x) else 1.0
+            times = 1 / _TIE_BREAK if len(task.ranges.x) else 1.0
             matrix[offsets[mover] + mover] += times * stiffness[knot]
     matrix[offsets[unknowns] + unknowns] = 1.0
     for row in range(len(conditions.to)):
@@ -136,11 +136,11 @@ def _solve_freely(programme: Programme, v: Floats) -> None:
 
 @allocating
 def _exchange(
-    envelope: Envelope,
+    ranges: Ranges,
     system: _System,
     precision: float,
     moving: bool,
-    glide: bool,
+    follow_corners: bool,
     scratch: Floats,
 ) -> float:
     """Minimise the worst error, each turn stating the rows that the last one left outside.
@@ -149,12 +149,12 @@ def _exchange(
     a prediction, so it takes one turn.
     """
     layout, pieces, conditions, programme, v = system
-    fitted, terms, level = np.empty(len(envelope.x)), scratch[0, : pieces.series.shape[1]], 0.0
+    fitted, terms, level = np.empty(len(ranges.x)), scratch[0, : pieces.series.shape[1]], 0.0
     for turn in range(_EXCHANGES + 1):
-        worst = find_errors(envelope, layout.edges, _advanced(layout, pieces, v), scratch, fitted)
+        worst = find_errors(ranges, layout.edges, _advanced(layout, pieces, v), scratch, fitted)
         if turn == _EXCHANGES or (turn and worst <= level * (1 + 10 * precision) + ROUND_OFF):
             break
-        state_worst(envelope, fitted, level, glide, layout, pieces, conditions, terms)
+        state_worst(ranges, fitted, level, follow_corners, layout, pieces, conditions, terms)
         scale = _aim_at_worst(programme, conditions, v, max(worst, ROUND_OFF))
         if not minimise(programme, conditions, v, scale, precision):
             return np.inf

@@ -8,10 +8,10 @@ from scipy.interpolate import BSpline
 
 from leanfit.core.arrays import Floats
 from leanfit.spline.bsplines import clamped
-from leanfit.spline.data import envelope
-from leanfit.spline.data.envelope import Envelope
+from leanfit.spline.data import ranges
 from leanfit.spline.data.prior import Points
 from leanfit.spline.data.problem import Problem
+from leanfit.spline.data.ranges import Ranges
 from leanfit.spline.solvers.constrained import rules
 from leanfit.spline.solvers.constrained.interior import ROUND_OFF
 from leanfit.spline.solvers.constrained.solve import Task, conditions_on, solve
@@ -51,13 +51,13 @@ class Solver:
     unit: float
 
     @classmethod
-    def of(cls, problem: Problem, points: Points, extremes: Envelope) -> Self:
+    def of(cls, problem: Problem, points: Points, extremes: Ranges) -> Self:
         """Prepare least squares on `points`, or the minimax fit if there are `extremes`."""
         x, y, w = points
         level, weight = float(y[len(y) // 2]), float(w.sum())
         scale = float(max(y.max() - level, level - y.min())) or abs(level) or 1.0
         y, w = (y - level) / scale, w / weight
-        scaled = Envelope(extremes.x, *((side - level) / scale for side in extremes[1:]))
+        scaled = Ranges(extremes.x, *((side - level) / scale for side in extremes[1:]))
         task = Task(Sample(x, y, w), scaled, rules.rules(problem, level, scale), problem.degree)
         return cls(task, level, scale, weight * scale**2)
 
@@ -68,11 +68,13 @@ class Solver:
         return Fit(knots, coefficients, loss * self.unit, rss * self.unit)
 
     def step(
-        self, fit: Fit, stiffness: Floats, precision: float, glide: bool
+        self, fit: Fit, stiffness: Floats, precision: float, follow_corners: bool
     ) -> tuple[Floats, float]:
         """Return the knots after a damped Gauss–Newton step, and the loss that it predicts."""
         knots, coefficients = fit.knots.copy(), fit.coefficients.copy()
-        loss = solve(self.task, knots, coefficients, stiffness / self.unit, precision, glide)[0]
+        loss = solve(
+            self.task, knots, coefficients, stiffness / self.unit, precision, follow_corners
+        )[0]
         return knots, loss * self.unit
 
     def curve(self, fit: Fit) -> BSpline:
@@ -106,7 +108,7 @@ def linear_conditions(
 
 
 def constrained_fit(
-    problem: Problem, knots: Floats, points: Points, extremes: Envelope = envelope.NONE
+    problem: Problem, knots: Floats, points: Points, extremes: Ranges = ranges.NONE
 ) -> tuple[BSpline, float]:
     """Return the least-squares spline under the problem's constraints, and its RSS on `points`.
 

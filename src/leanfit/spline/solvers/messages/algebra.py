@@ -100,13 +100,13 @@ def determinant(message: Message) -> float:
 
 
 @unrolled
-def variance(message: Message, offset: float, lever: float) -> float:
-    """Return the variance, per unit of noise, of `solve`'s value + lever·slope at `offset`."""
+def variance(message: Message, offset: float, overhang: float) -> float:
+    """Return the variance, per unit of noise, of `solve`'s value + overhang·slope at `offset`."""
     squares = _unpack(message)[0]
     powers = [1.0]
     for _ in squares[1:]:
         powers.append(powers[-1] * offset)
-    basis = [powers[p] + p * lever * powers[p - 1] if p else 1.0 for p in range(len(powers))]
+    basis = [powers[p] + p * overhang * powers[p - 1] if p else 1.0 for p in range(len(powers))]
     for p in range(len(basis)):
         basis[p] -= sum(squares[q].row[p] * basis[q] for q in range(p))
     return sum(b * b * (1.0 / square.weight) for b, square in zip(basis, squares, strict=True))
@@ -182,10 +182,10 @@ def _rotate(pivot: _Square, other: _Square, lead: Any) -> tuple[_Square, _Square
 
     This is Gentleman's rotation. It also returns the share of `pivot` that is kept.
     """
-    pull = other.weight * lead
-    weight = pivot.weight + pull * lead
+    weighted = other.weight * lead
+    weight = pivot.weight + weighted * lead
     inverse = 1.0 / weight
-    kept, taken = pivot.weight * inverse, pull * inverse
+    kept, taken = pivot.weight * inverse, weighted * inverse
     pairs = list(zip(pivot.row, other.row, strict=True))
     rest = _Square(other.weight * kept, [b - lead * a for a, b in pairs])
     return _Square(weight, [kept * a + taken * b for a, b in pairs]), rest, kept

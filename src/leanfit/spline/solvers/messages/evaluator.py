@@ -10,7 +10,7 @@ from leanfit.core.arrays import Floats
 from leanfit.spline.data.problem import Problem
 from leanfit.spline.solvers.messages import algebra
 from leanfit.spline.solvers.messages.moments import Table, tabulate
-from leanfit.spline.solvers.messages.window import Rules, Solution, score
+from leanfit.spline.solvers.messages.window import KnotRules, Solution, score
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Evaluator:
     """
 
     table: Table
-    rules: Rules
+    rules: KnotRules
     unit: float
     y_unit: float
 
@@ -40,7 +40,7 @@ class Evaluator:
         powers = range(problem.degree + 1)
         trend = tuple(float(problem.trend(x[0], p)) / factorial(p) / y_unit for p in powers)
         corridor, floor = problem.corridor.scaled(y_unit, problem.weight), problem.floor / unit
-        rules = Rules(corridor, trend, problem.fixed, *problem.knot_range, floor)
+        rules = KnotRules(corridor, trend, problem.fixed, *problem.knot_range, floor)
         return cls(_table(x, y, w, problem.degree), rules, unit, y_unit)
 
     def bounded(self, knots: Floats) -> Floats:

@@ -26,7 +26,7 @@ from leanfit.spline.solvers.messages.algebra import (
 from leanfit.spline.solvers.messages.moments import Table, cross, locate
 
 
-class Rules(NamedTuple):
+class KnotRules(NamedTuple):
     """What a set of knots must obey."""
 
     corridor: Corridor
@@ -68,9 +68,14 @@ class Solution(NamedTuple):
 
 @helper
 def fit(
-    table: Table, window: Window, knots: Floats, stiffness: Floats, out: Solution, levers: Floats
+    table: Table,
+    window: Window,
+    knots: Floats,
+    stiffness: Floats,
+    out: Solution,
+    sensitivities: Floats,
 ) -> float:
-    """Fit the window and return its loss. Leave each knot's power × jump in `levers`.
+    """Fit the window and return its loss. Leave each knot's power × jump in `sensitivities`.
 
     Where `stiffness` has a finite entry, the next power down may jump too, at that cost.
     """
@@ -94,13 +99,13 @@ def fit(
         if extras[i]:
             piece, extras[i] = restore(piece, out.gains[i, 1], power - 1)
         piece, jump = restore(piece, out.gains[i, 0], power)
-        levers[i] = power * jump
+        sensitivities[i] = power * jump
     store(out.pieces[0], piece)
     return table.total + whole[-1]
 
 
 @helper
-def oscillation(rules: Rules, knots: Floats, out: Solution) -> float:
+def oscillation(rules: KnotRules, knots: Floats, out: Solution) -> float:
     """Return what the last `fit` pays for leaving the corridor, and mark where in `out`."""
     pieces = out.pieces
     for span in range(len(knots) - 1):
@@ -155,7 +160,7 @@ def meet_after(table: Table, knots: Floats, messages: Floats, span: int) -> Mess
 
 
 @helper
-def well_formed(table: Table, rules: Rules, knots: Floats) -> bool:
+def well_formed(table: Table, rules: KnotRules, knots: Floats) -> bool:
     """Return whether the knots ascend strictly inside their bounds, none repeated too often."""
     repeats = 0
     for i in range(1, len(knots)):
@@ -167,11 +172,13 @@ def well_formed(table: Table, rules: Rules, knots: Floats) -> bool:
 
 
 @large_kernel
-def score(table: Table, rules: Rules, candidates: Floats, out: Solution, losses: Floats) -> None:
+def score(
+    table: Table, rules: KnotRules, candidates: Floats, out: Solution, losses: Floats
+) -> None:
     """Find the loss of each row of `candidates`: its RSS, plus what the prior charges."""
-    whole, levers = Window(table.empty, table.empty), np.empty(candidates.shape[1])
+    whole, sensitivities = Window(table.empty, table.empty), np.empty(candidates.shape[1])
     for i in range(len(candidates)):
         knots, losses[i] = candidates[i], np.inf
         if well_formed(table, rules, knots):
-            loss = fit(table, whole, knots, knots[:0], out, levers)
+            loss = fit(table, whole, knots, knots[:0], out, sensitivities)
             losses[i] = loss + oscillation(rules, knots, out)

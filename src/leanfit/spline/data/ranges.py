@@ -11,7 +11,7 @@ from leanfit.spline.data.sites import MOST_SITES
 _ROUNDS, _SPLITS_PER_ROUND = 8, 100
 
 
-class Envelope(NamedTuple):
+class Ranges(NamedTuple):
     """The range of y at each distinct x. A curve's error there is to the further end."""
 
     x: Floats
@@ -19,23 +19,23 @@ class Envelope(NamedTuple):
     high: Floats
 
 
-NONE = Envelope(np.empty(0), np.empty(0), np.empty(0))
+NONE = Ranges(np.empty(0), np.empty(0), np.empty(0))
 
 
-def of(rows: Rows) -> Envelope:
-    """Return the rows' envelope. Tied rows ascend in y."""
+def of(rows: Rows) -> Ranges:
+    """Return the rows' ranges. Tied rows ascend in y."""
     starts = np.flatnonzero(np.diff(rows.x, prepend=-np.inf))
-    return Envelope(rows.x[starts], rows.y[starts], rows.y[np.append(starts[1:], len(rows)) - 1])
+    return Ranges(rows.x[starts], rows.y[starts], rows.y[np.append(starts[1:], len(rows)) - 1])
 
 
-def thinned(envelope: Envelope) -> Envelope:
-    """Return a long envelope in brief: each bin's first x, and those furthest from its chord.
+def thinned(ranges: Ranges) -> Ranges:
+    """Return many ranges in brief: each bin's first x, and those furthest from its chord.
 
     Bins that stray far more than most are split, so that knots can crowd where they must.
     """
-    x, low, high = envelope
+    x, low, high = ranges
     if len(x) <= MOST_SITES:
-        return envelope
+        return ranges
     by_count = np.linspace(0, len(x) - 1, MOST_SITES // 4).astype(np.int64)
     by_width = np.searchsorted(x, np.linspace(x[0], x[-1], MOST_SITES // 16, endpoint=False))
     starts = np.union1d(by_count, by_width)
@@ -48,7 +48,7 @@ def thinned(envelope: Envelope) -> Envelope:
         if not len(worst):
             break
         starts = np.union1d(starts, np.where(above > below, tops, bottoms)[worst])
-    return Envelope(*(column[np.unique(np.concatenate(kept))] for column in envelope))
+    return Ranges(*(column[np.unique(np.concatenate(kept))] for column in ranges))
 
 
 def _peaks(values: Floats, starts: Ints) -> tuple[Floats, Ints]:
