@@ -50,7 +50,7 @@ def fit_front(
 def reweighted(
     problem: Problem, rng: np.random.Generator, runner: Runner
 ) -> tuple[Weighting, KnotSearch | None]:
-    """KnotSearch and judge the rows by turns. Also return the last search, if it still applies.
+    """Search and judge the rows by turns. Also return the last search, if it still applies.
 
     These searches heed no constraint or cap, so that what those leave unfitted is not noise.
     """

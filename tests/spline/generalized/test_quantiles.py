@@ -62,3 +62,12 @@ def test_a_corner_in_the_spread_alone_is_found():
 def test_bad_levels_are_refused(settings, words):
     with pytest.raises(ValueError, match=words):
         SplineRegressor(**{"loss": "quantile"} | settings).fit(X, Y)
+
+
+@pytest.mark.parametrize("quantile", [0.5, (0.05, 0.5, 0.95)])
+def test_a_poor_small_fit_does_not_pass_for_correlated_noise(quantile):
+    x = np.linspace(0, 1, 300)
+    truth = np.interp(x, [0, 0.2, 0.45, 1], [100, 50, 48, 0])
+    y = truth + np.random.default_rng(1).normal(0, 1, 300)
+    fit = SplineRegressor(loss="quantile", quantile=quantile).fit(x, y)
+    assert np.median(fit.predict(x).reshape(300, -1), axis=1) == pytest.approx(truth, abs=2)

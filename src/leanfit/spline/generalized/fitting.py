@@ -11,6 +11,7 @@ import numpy as np
 from leanfit.core.arrays import Floats
 from leanfit.core.front import Front, M, Member
 from leanfit.search.runner import Runner
+from leanfit.spline import bsplines
 from leanfit.spline.generalized.family import JointFit, ResponseFamily
 from leanfit.spline.generalized.polish import calmed, polished
 from leanfit.spline.model import Spline
@@ -29,7 +30,7 @@ _ENOUGH = 0.02  # a polish that gains this many variances leaves about a hundred
 
 
 @dataclass(frozen=True)
-class EliteArchive:
+class JointFits:
     """The best fit of each size, measured against the working problem around one, the `guide`."""
 
     family: ResponseFamily
@@ -70,6 +71,9 @@ class EliteArchive:
             own = replace(rows, y=rows.y + offset(self.guide) - offset(fit))
             problem = replace(weighting, original=weighting.original.on(own)).problem
             row[:] = problem.statistics([fit.knots])[0]
+        # Far from the guide, working residuals overstate the loss, and their smoothness is not its.
+        far = summary.statistics[:, bsplines.RSS] > 1.2 * losses
+        summary.statistics[far, bsplines.LAGGED] = 0.0
         return summary
 
     def near(self, fit: JointFit) -> bool:
@@ -119,43 +123,43 @@ def climb(
     size: int | None,
     rng: np.random.Generator,
     runner: Runner,
-) -> tuple[EliteArchive, KnotSearch]:
+) -> tuple[JointFits, KnotSearch]:
     """Return exact fits of every size, around the one that "auto" chooses, and the last search."""
-    ladder, guide = _first_ladder(family, request, rng, runner)
+    archive, guide = _first_archive(family, request, rng, runner)
     for _ in range(_ROUNDS):
-        ladder = _rejudged(ladder, guide, rng, runner)
-        search = KnotSearch(ladder.weighting.problem, request, rng, runner).finish(size)
-        if not ladder.offered(_knots(search)).fits:
+        archive = _rejudged(archive, guide, rng, runner)
+        search = KnotSearch(archive.weighting.problem, request, rng, runner).finish(size)
+        if not archive.offered(_knots(search)).fits:
             raise unmet(search.problem, search.reach)
-        ladder.polish(size or request.max_size or 0, rng)
-        if ladder.near(guide := ladder.best()):
+        archive.polish(size or request.max_size or 0, rng)
+        if archive.near(guide := archive.best()):
             break
-    return replace(ladder, guide=guide), search
+    return replace(archive, guide=guide), search
 
 
 def front_of(
-    members: Iterable[Member[M]], ladder: EliteArchive, search: KnotSearch, size: int | None
+    members: Iterable[Member[M]], archive: JointFits, search: KnotSearch, size: int | None
 ) -> Front[M]:
     """Return the front of these members, as far as the search was asked to reach."""
-    reach = max(search.reach, size or 0, *ladder.fits)
-    floor = search.problem.floor / ladder.family.scale
+    reach = max(search.reach, size or 0, *archive.fits)
+    floor = search.problem.floor / archive.family.scale
     return Front.of(members, reach, floor, search.notice if size is None else None)
 
 
-def _first_ladder(
+def _first_archive(
     family: ResponseFamily, request: Request, rng: np.random.Generator, runner: Runner
-) -> tuple[EliteArchive, JointFit]:
-    """KnotSearch roughly around the pilot. Return the fits so far, and the likeliest."""
+) -> tuple[JointFits, JointFit]:
+    """Search roughly around the pilot. Return the fits so far, and the likeliest."""
     pilot = family.pilot()
     family = family.seasoned(pilot).judged(pilot, rng, runner)
-    ladder = EliteArchive(family, pilot, {})
-    search = KnotSearch(ladder.weighting.problem, request, rng, runner)
+    archive = JointFits(family, pilot, {})
+    search = KnotSearch(archive.weighting.problem, request, rng, runner)
     if not (found := _knots(search)):
-        return ladder, pilot
+        return archive, pilot
     leader = min([(search.leader() or found[-1:])[0].copy(), found[-1]], key=len)
-    guide = ladder.offered([leader]).fits.get(len(leader), pilot)
+    guide = archive.offered([leader]).fits.get(len(leader), pilot)
     worthwhile = family.distorts(pilot, guide) or family.cheap
-    return ladder.offered(found if worthwhile else []), guide
+    return archive.offered(found if worthwhile else []), guide
 
 
 def _knots(search: KnotSearch) -> list[Floats]:
@@ -164,13 +168,13 @@ def _knots(search: KnotSearch) -> list[Floats]:
 
 
 def _rejudged(
-    ladder: EliteArchive, guide: JointFit, rng: np.random.Generator, runner: Runner
-) -> EliteArchive:
-    """SizeChooser the season and the noise around a new guide, and refit if that changes anything."""
-    before = ladder.family
+    archive: JointFits, guide: JointFit, rng: np.random.Generator, runner: Runner
+) -> JointFits:
+    """Judge the season and the noise around a new guide, and refit if that changes anything."""
+    before = archive.family
     family = before.seasoned(guide).judged(guide, rng, runner)
     if family.width == before.width and np.array_equal(family.weights, before.weights):
-        return EliteArchive(family, guide, ladder.fits)
+        return JointFits(family, guide, archive.fits)
     guide = guide._replace(deviance=family.deviance(family.predictor(guide)))
-    refitted = EliteArchive(family, guide, {}).offered(fit.knots for fit in ladder.fits.values())
+    refitted = JointFits(family, guide, {}).offered(fit.knots for fit in archive.fits.values())
     return replace(refitted, guide=refitted.fits.get(len(guide.knots), guide))

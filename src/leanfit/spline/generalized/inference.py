@@ -12,7 +12,7 @@ from leanfit.core.arrays import Floats
 from leanfit.core.front import Front
 from leanfit.core.noise.model import Noise
 from leanfit.spline.bands import Adjustment, Bands
-from leanfit.spline.generalized.fitting import EliteArchive
+from leanfit.spline.generalized.fitting import JointFits
 from leanfit.spline.generalized.posterior import Draws, Regression, joint_draws
 from leanfit.spline.model import Spline
 from leanfit.spline.uncertainty.inference import Inference
@@ -85,36 +85,36 @@ class Posterior:
 
 @dataclass
 class FamilyPosterior(Posterior):
-    """`inference` is that of the ladder's working problem, which holds the columns' effects."""
+    """`inference` is that of the archive's working problem, which holds the columns' effects."""
 
-    ladder: EliteArchive
+    archive: JointFits
 
     @classmethod
     def of(
         cls,
-        ladder: EliteArchive,
+        archive: JointFits,
         front: Front[Any],
         seed: int,
         n_jobs: int | None,
         progress: bool | None,
     ) -> Self:
         """Prepare the working problem's front, which has the same sizes as the user's."""
-        members = tuple(ladder.working_member(ladder.fits[size]) for size in front.sizes)
-        working, summary = Front(members, front.reach), ladder.summary(front.sizes)
-        return cls(Inference(ladder.weighting, working, seed, n_jobs, progress, summary), ladder)
+        members = tuple(archive.working_member(archive.fits[size]) for size in front.sizes)
+        working, summary = Front(members, front.reach), archive.summary(front.sizes)
+        return cls(Inference(archive.weighting, working, seed, n_jobs, progress, summary), archive)
 
     @cached_property
     def noise(self) -> Noise:
-        return self.ladder.family.noise(self.inference.noise, self.ladder.guide)
+        return self.archive.family.noise(self.inference.noise, self.archive.guide)
 
     @cached_property
     def average(self) -> Spline:
         curve = self.inference.problem.curve_of(self.inference.average)
-        return self.ladder.family.model(self.ladder.guide._replace(curve=curve))
+        return self.archive.family.model(self.archive.guide._replace(curve=curve))
 
     def bands(self, model: Spline) -> Bands:
         bands = self.inference.bands(replace(model.trend, link="identity"))
-        family = self.ladder.family
+        family = self.archive.family
         adjustment = self._adjustment if family.width else None
         return replace(bands, adjustment=adjustment, curve_only=family.curve_only)
 
@@ -128,7 +128,7 @@ class FamilyPosterior(Posterior):
 
     def effects(self, size: int) -> Floats:
         """Return draws of the covariates' effects, in the user's units."""
-        scales, drawn = self.ladder.family.columns.scales, self.draws(size).effects
+        scales, drawn = self.archive.family.columns.scales, self.draws(size).effects
         centre, spread = (
             np.median(drawn, axis=0),
             np.sqrt(np.diag(self._sandwich[1]) / np.diag(self._sandwich[2])),
@@ -137,10 +137,10 @@ class FamilyPosterior(Posterior):
 
     @property
     def _held(self) -> Floats:
-        return self.ladder.guide.effects
+        return self.archive.guide.effects
 
     def _regression(self, size: int) -> Regression:
-        family, weighting = self.ladder.family, self.ladder.weighting
+        family, weighting = self.archive.family, self.archive.weighting
         rows = weighting.original.rows
         return (
             super()
@@ -159,8 +159,8 @@ class FamilyPosterior(Posterior):
         Correlated noise hides a slow covariate's effect as it does the trend's, but not that of one
         which changes from row to row.
         """
-        regression = self._regression(len(self.ladder.guide.knots))
-        design, w = regression.design(self.ladder.guide.knots), regression.points[2]
+        regression = self._regression(len(self.archive.guide.knots))
+        design, w = regression.design(self.archive.guide.knots), regression.points[2]
         gram, splines = design.gram(w), design.splines
         shares = cho_solve(cho_factor(gram[:splines, :splines]), gram[:splines, splines:])
         inverse = pinvh(gram[splines:, splines:] - gram[splines:, :splines] @ shares)
@@ -179,7 +179,7 @@ class FamilyPosterior(Posterior):
 
     @cached_property
     def _adjustment(self) -> Adjustment:
-        family, guide = self.ladder.family, self.ladder.guide
+        family, guide = self.archive.family, self.archive.guide
         shares, covariance, _ = self._sandwich
         places = np.union1d(np.linspace(guide.curve.t[0], guide.curve.t[-1], 32), guide.knots)
         smooth = BSpline(guide.curve.t, shares, guide.curve.k)(places)

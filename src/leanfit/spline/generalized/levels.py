@@ -11,7 +11,7 @@ from leanfit.core.front import Member
 from leanfit.spline import bsplines
 from leanfit.spline.centiles import Centiles
 from leanfit.spline.generalized.family import JointFit
-from leanfit.spline.generalized.fitting import EliteArchive
+from leanfit.spline.generalized.fitting import JointFits
 from leanfit.spline.generalized.quantiles import Quantile
 from leanfit.spline.solvers.constrained.solver import UnmetError
 
@@ -22,21 +22,21 @@ def leading(levels: Floats) -> list[float]:
 
 
 def fit_levels(
-    ladders: Sequence[EliteArchive], levels: Floats
-) -> tuple[list[Member[Centiles]], EliteArchive]:
-    """Return a member for each size, and a ladder whose deviances stand for all the levels'.
+    archives: Sequence[JointFits], levels: Floats
+) -> tuple[list[Member[Centiles]], JointFits]:
+    """Return a member for each size, and an archive whose deviances stand for all the levels'.
 
-    `ladders` are those of the `leading` levels. The first one's noise and season serve all.
+    `archives` are those of the `leading` levels. The first one's noise and season serve all.
     """
-    middle = ladders[0]
+    middle = archives[0]
     assert isinstance(middle.family, Quantile)
     families = [replace(middle.family, level=float(level)) for level in levels]
     fitted: dict[int, list[JointFit]] = {}
-    for knots in _shared_knots(ladders):
+    for knots in _shared_knots(archives):
         with contextlib.suppress(UnmetError):
             fitted[len(knots)] = _in_order(families, knots, middle)
     reference = fitted[
-        min(fitted, key=lambda size: abs(size - max(len(each.guide.knots) for each in ladders)))
+        min(fitted, key=lambda size: abs(size - max(len(each.guide.knots) for each in archives)))
     ]
     scales = np.array(
         [each.calibrated(fit).scale for each, fit in zip(families, reference, strict=True)]
@@ -49,10 +49,10 @@ def fit_levels(
         total += 2 * (count - 1) * len(fits[0].knots)
         return fits[centre]._replace(deviance=float(total / middle.family.scale))
 
-    ladder = EliteArchive(
+    archive = JointFits(
         middle.family, pooled(reference), {size: pooled(fits) for size, fits in fitted.items()}
     )
-    return [_member(families, fits) for fits in fitted.values()], ladder
+    return [_member(families, fits) for fits in fitted.values()], archive
 
 
 def _centre(levels: Floats | Sequence[float]) -> int:
@@ -66,16 +66,16 @@ def _independent_levels(levels: Floats) -> float:
     return float(len(levels) ** 2 / squared_correlations.sum())
 
 
-def _shared_knots(ladders: Sequence[EliteArchive]) -> list[Floats]:
-    """Return for each size the knots that serve the ladders' working problems best.
+def _shared_knots(archives: Sequence[JointFits]) -> list[Floats]:
+    """Return for each size the knots that serve the archives' working problems best.
 
-    They are one ladder's own, or those of the size before with one more that a ladder chose.
+    They are one archive's own, or those of the size before with one more that an archive chose.
     """
-    problem, problems = ladders[0].family.problem, [each.weighting.problem for each in ladders]
-    pool = np.unique(np.concatenate([each.guide.knots for each in ladders]))
+    problem, problems = archives[0].family.problem, [each.weighting.problem for each in archives]
+    pool = np.unique(np.concatenate([each.guide.knots for each in archives]))
     gap, shared = max(problem.constraints.spacing, 1e-9), [problem.fixed]
-    for size in range(len(problem.fixed) + 1, max(max(each.fits) for each in ladders) + 1):
-        found = [each.fits[size].knots for each in ladders if size in each.fits]
+    for size in range(len(problem.fixed) + 1, max(max(each.fits) for each in archives) + 1):
+        found = [each.fits[size].knots for each in archives if size in each.fits]
         if len(last := shared[-1]) == size - 1:
             apart = np.abs(pool[:, None] - last).min(axis=1, initial=np.inf) >= gap
             found += [np.sort(np.append(last, knot)) for knot in pool[apart]]
@@ -85,7 +85,7 @@ def _shared_knots(ladders: Sequence[EliteArchive]) -> list[Floats]:
     return shared
 
 
-def _in_order(families: Sequence[Quantile], knots: Floats, middle: EliteArchive) -> list[JointFit]:
+def _in_order(families: Sequence[Quantile], knots: Floats, middle: JointFits) -> list[JointFit]:
     """Bound each level's coefficients by its inner neighbour's. B-splines are never negative."""
     centre = _centre([family.level for family in families])
     design = families[centre].design(knots).constrained(middle.family.problem)

@@ -19,7 +19,7 @@ from leanfit.spline.generalized import levels
 from leanfit.spline.generalized.columns import Columns
 from leanfit.spline.generalized.counts import Counts
 from leanfit.spline.generalized.family import ResponseFamily
-from leanfit.spline.generalized.fitting import EliteArchive, climb, front_of
+from leanfit.spline.generalized.fitting import JointFits, climb, front_of
 from leanfit.spline.generalized.quantiles import Quantile
 from leanfit.spline.request import Request
 from leanfit.spline.reweighting import Weighting
@@ -106,17 +106,17 @@ def fit_family(
     size: int | None,
     rng: np.random.Generator,
     runner: Runner,
-) -> tuple[Front[Any], EliteArchive]:
-    """Return the user's front, and the ladder behind it. `quantiles` matter only to that family."""
+) -> tuple[Front[Any], JointFits]:
+    """Return the user's front, and the archive behind it. `quantiles` matter only to that family."""
     if not isinstance(family, Quantile) or len(quantiles) == 1:
         if isinstance(family, Quantile):
             family = replace(family, level=float(quantiles[0]))
-        ladder, search = climb(family, request, size, rng, runner)
-        members = map(ladder.family.member, ladder.fits.values())
-        return front_of(members, ladder, search, size), ladder
+        archive, search = climb(family, request, size, rng, runner)
+        members = map(archive.family.member, archive.fits.values())
+        return front_of(members, archive, search, size), archive
     families = [replace(family, level=level) for level in levels.leading(quantiles)]
-    ladders, searches = zip(
+    archives, searches = zip(
         *(climb(each, request, size, rng, runner) for each in families), strict=True
     )
-    shared, ladder = levels.fit_levels(ladders, quantiles)
-    return front_of(shared, ladder, searches[0], size), ladder
+    shared, archive = levels.fit_levels(archives, quantiles)
+    return front_of(shared, archive, searches[0], size), archive

@@ -86,7 +86,7 @@ def record(
 ) -> None:
     """Add the curve's mean and mean square at each node to `sums`.
 
-    A column of `nodes` holds an x, ascending, and a overhang, for value + overhang·slope.
+    A column of `nodes` holds an x, ascending, and an overhang, for value + overhang·slope.
     """
     start, end = table.x[0], np.nextafter(table.x[-1], np.inf)
     message, place = table.empty, end

@@ -36,7 +36,7 @@ def insert_knots(
     messages: Floats,
     stream: Stream,
 ) -> int:
-    """Insert the insertion's knots, by a method drawn at random. Return the new length."""
+    """Insert knots, by a method drawn at random. Return the new length."""
     low = max(locate(table, insertion.start), 1)
     high = max(min(locate(table, insertion.end) + 1, len(table.x)), low + 1)
     method = _EVEN if insertion.sharp else uniform(stream)  # the first draw that means a scan

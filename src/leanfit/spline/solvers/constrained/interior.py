@@ -107,7 +107,7 @@ def _linearise(
     factor: Floats,
     descent: Floats,
 ) -> None:
-    """Factorise Newton's matrix, and find the objective's descent and each row's infeasibility."""
+    """Factorise Newton's matrix, and find the descent direction and each row's infeasibility."""
     band, unknowns, values = programme.band, programme.unknowns, conditions.values
     copy(factor, programme.matrix)
     copy(descent, programme.vector)
