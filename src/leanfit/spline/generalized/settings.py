@@ -107,7 +107,7 @@ def fit_family(
     rng: np.random.Generator,
     runner: Runner,
 ) -> tuple[Front[Any], JointFits]:
-    """Return the user's front, and the archive behind it. `quantiles` matter only to that family."""
+    """Return the user's front, and the fits behind it. `quantiles` matter only to that family."""
     if not isinstance(family, Quantile) or len(quantiles) == 1:
         if isinstance(family, Quantile):
             family = replace(family, level=float(quantiles[0]))
