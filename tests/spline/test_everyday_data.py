@@ -120,3 +120,15 @@ def test_doubt_is_raised_only_where_the_rows_show_no_curve():
     assert "better than a level" in SplineRegressor().fit(x, noise(1, 1, 50)).noise_.doubt
     assert "too few" in SplineRegressor().fit(x[:5], noise(0, 1, 5)).noise_.doubt
     assert SplineRegressor().fit(x, x + noise(0, 0.1, 50)).noise_.doubt is None
+
+
+def test_a_shape_hides_no_faint_terraces():
+    x = (np.arange(200) + 0.5) / 200
+    truth = x + np.sin(4 * np.pi * x) / (4 * np.pi)
+    fit = SplineRegressor(shape="increasing").fit(x, truth + noise(1, 0.1, 200))
+    assert rms(fit.predict(x) - truth) < 0.025
+
+
+def test_huber_sets_no_run_beside_a_jump_aside():
+    fit = SplineRegressor(loss="huber").fit(*SIGNALS["Blocks"].draw(1))
+    assert len(fit.noise_.set_aside) < 3

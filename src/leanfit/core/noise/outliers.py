@@ -1,7 +1,7 @@
 """Rows too far from their neighbours, or from a curve, for any ordinary noise."""
 
 import numpy as np
-from scipy import special
+from scipy import ndimage, special
 
 from leanfit.core.arrays import Bools, Floats, Ints
 from leanfit.core.noise.scale import MAD, SIGNIFICANCE, pseudo_residuals
@@ -55,6 +55,8 @@ def beyond(errors: Floats, cut: float, expected: bool) -> Bools:
         window = (rows - 2).clip(0, len(errors) - 5)[:, None] + np.arange(5)
         marked[rows] = np.abs(errors[rows]) > cut * np.sort(np.abs(errors[window]))[:, 2]
         marked[[0, -1]] = False
+    elif marked.any():  # even then, a run twice as long as outliers make is a feature
+        marked &= ~ndimage.binary_opening(marked, np.ones(2 * longest_run(expected) + 1))
     return marked
 
 

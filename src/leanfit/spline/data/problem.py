@@ -201,8 +201,7 @@ class Problem:
     def even_fits(self) -> tuple[Ints, Floats]:
         """Numbers of even knots, in steps of a half, and the RSS on the rows with each."""
         counts = (8 * 1.5 ** np.arange(12)).astype(np.int64)
-        shaped = self.constraints.sign(1) or self.constraints.sign(2)  # then there is no cycle
-        counts = counts[(counts + self.least_parameters <= 0.75 * len(self.sites)) & (not shaped)]
+        counts = counts[counts + self.least_parameters <= 0.75 * len(self.sites)]
         knots = [self.even_knots(count + len(self.fixed)) for count in counts]
         return counts, self.statistics(knots)[:, bsplines.RSS] + self.sites.scatter
 

@@ -61,7 +61,8 @@ class SizeChooser:
         problem, summary = self._problem, self.summary(losses)
         terms = scores.Terms.of(problem, summary)
         found, lacking = terms.scores()
-        lacking = lacking and len(losses) < problem.even_fits[0][-1]
+        shaped = problem.constraints.sign(1) or problem.constraints.sign(2)  # it hides no cycle
+        lacking = lacking and not shaped and len(losses) < problem.even_fits[0][-1]
         if terms.correlation[found.argmin()]:  # it may stand in for peaks that need more knots
             lacking |= self._white_deviance + found[-1] - terms.deviance[-1] < found.min()
         if lacking and self._hopeful:
