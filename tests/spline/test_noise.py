@@ -125,3 +125,14 @@ def test_smoothly_filtered_noise_is_noise():
 def test_long_tails_make_no_brief_steps():
     draws = (np.random.default_rng(seed).standard_t(3, 1500) for seed in range(20))
     assert not any(SplineRegressor(degree=0).fit(np.arange(1500), y).model_.size for y in draws)
+
+
+@pytest.mark.parametrize("loss", ["squared", "huber"])
+def test_a_long_record_of_spikes_attracts_no_knots(loss):
+    rng, x = np.random.default_rng(0), np.linspace(0, 10, 100_000)
+    y = (
+        bent(x)
+        + rng.normal(0, 0.1, len(x))
+        + (rng.random(len(x)) < 0.03) * rng.uniform(0.5, 3, len(x))
+    )
+    assert SplineRegressor(degree=1, loss=loss).fit(x, y).model_.size == 1

@@ -9,6 +9,7 @@ from leanfit.core.front import Front
 from leanfit.search.memetic import Memetic
 from leanfit.search.runner import Runner
 from leanfit.spline.data.problem import Problem
+from leanfit.spline.data.sites import MOST_SITES
 from leanfit.spline.exact import exact_front
 from leanfit.spline.model import Spline
 from leanfit.spline.request import DEFAULT_CAP, Request
@@ -57,6 +58,12 @@ def reweighted(
     if not (problem.models_noise or problem.loss.robust):
         return Weighting(problem, np.zeros(len(problem.rows), dtype=bool)), None
     weighting = Weighting.first(problem)
+    if len(problem.rows) > MOST_SITES and weighting.spiky:
+        # The filter misses a share of them, and knots would chase those. Even knots cannot.
+        pilot = weighting.problem.relaxed
+        weighting = weighting.refitted(
+            pilot.even_knots(len(pilot.fixed) + len(pilot.sites) // 16), False
+        )
     tried = []
     for _ in range(_ROUNDS):
         search = KnotSearch(weighting.problem.relaxed, Request(Memetic()), rng, runner)

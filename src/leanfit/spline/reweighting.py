@@ -78,6 +78,11 @@ class Weighting:
         """Every row's weight, which is next to nothing if it is set aside."""
         return self.original.rows.w * self._factors * np.where(self.gross, 1e-30, 1.0)
 
+    @property
+    def spiky(self) -> bool:
+        """Whether so many rows are set aside that some must lie side by side."""
+        return int(self.gross.sum()) ** 2 > 10 * len(self.gross)
+
     def near(self, other: "Weighting") -> bool:
         """Return whether the two would lead to much the same curve."""
         if self.problem is other.problem:
@@ -188,7 +193,7 @@ class Weighting:
             errors, roots = errors / np.sqrt(variances), roots / np.sqrt(variances)
         scale = median(np.abs(errors[kept]) / np.sqrt(freedoms[kept])) / MAD
         errors /= np.maximum(scale, least * roots + 1e-300)
-        gross = outliers.beyond(errors, cut, loss.robust)
+        gross = outliers.beyond(errors, cut, loss.robust or self.spiky)
         if rows.has_ties and gross.any():
             gross &= ~outliers.unanimous(rows.x, gross)
         if not loss.robust and gross.any() and tail_shape(errors[some][~gross[some]]) < 2:
