@@ -24,7 +24,7 @@ def freedom(problem: RunProblem, gram: Floats) -> float:
 
 def charge(freedom: float, errors: float) -> float:
     """Return half of BIC's charge on independent errors: holding out makes about the other half."""
-    return float(np.exp(min(np.log(max(errors, np.e)) * freedom / errors / 2, 100)))
+    return float(np.exp(min(max(np.log(errors), 1.0) * freedom / errors / 2, 100)))
 
 
 def price(candidate: Candidate, errors: int) -> float:
