@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import ndimage, special
 
-from leanfit.core.arrays import Bools, Floats, Ints
+from leanfit.core.arrays import Bools, Floats, Ints, ties
 from leanfit.core.noise.scale import MAD, SIGNIFICANCE, pseudo_residuals
 
 _MAD_EFFICIENCY = 0.37  # of the median absolute deviation, for Gaussian noise
@@ -62,8 +62,7 @@ def beyond(errors: Floats, cut: float, expected: bool) -> Bools:
 
 def unanimous(x: Floats, marked: Bools) -> Bools:
     """Mark three or more replicates that are all `marked`. There the curve is wrong, not they."""
-    starts = np.flatnonzero(np.diff(x, prepend=-np.inf))
-    counts = np.diff(starts, append=len(x))
+    starts, counts = ties(x)
     return np.repeat(np.logical_and.reduceat(marked, starts) & (counts > 2), counts)
 
 

@@ -10,12 +10,8 @@ import numpy as np
 from numpy.polynomial.legendre import legvander
 from scipy.ndimage import uniform_filter1d
 
-from leanfit.core.arrays import Floats
-from leanfit.core.noise.scale import (
-    PLAINLY,
-    SMOOTHEST,
-    pseudo_residuals,
-)
+from leanfit.core.arrays import Floats, ties
+from leanfit.core.noise.scale import PLAINLY, SMOOTHEST, pseudo_residuals
 
 _MOST_DEGREE = 10
 _PLACES_PER_DEGREE = 4
@@ -43,8 +39,8 @@ def variance_function(
     not pass for noise, so replicates speak for themselves. Other errors count only as far as
     y is rough near them, and their pseudo-residuals, worth half as many rows, must agree.
     """
-    starts = np.flatnonzero(np.diff(x, prepend=-np.inf))
-    counts, covariates = np.diff(starts, append=len(x)), {"level": level, "x": x}
+    starts, counts = ties(x)
+    covariates = {"level": level, "x": x}
     if 3 * len(starts) <= 2 * len(x):
         weights = np.repeat(np.add.reduceat(w, starts), counts)
         means = np.repeat(np.add.reduceat(w * y, starts), counts) / weights

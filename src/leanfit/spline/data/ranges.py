@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from leanfit.core.arrays import Floats, Ints
+from leanfit.core.arrays import Floats, Ints, ties
 from leanfit.spline.data.rows import Rows
 from leanfit.spline.data.sites import MOST_SITES
 
@@ -24,8 +24,8 @@ NONE = Ranges(np.empty(0), np.empty(0), np.empty(0))
 
 def of(rows: Rows) -> Ranges:
     """Return the rows' ranges. Tied rows ascend in y."""
-    starts = np.flatnonzero(np.diff(rows.x, prepend=-np.inf))
-    return Ranges(rows.x[starts], rows.y[starts], rows.y[np.append(starts[1:], len(rows)) - 1])
+    starts, counts = ties(rows.x)
+    return Ranges(rows.x[starts], rows.y[starts], rows.y[starts + counts - 1])
 
 
 def thinned(ranges: Ranges) -> Ranges:

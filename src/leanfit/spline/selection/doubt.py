@@ -20,9 +20,7 @@ def doubt(problem: Problem, front: Front[Spline], size: int, inflation: float) -
     independent = (len(problem.rows) - problem.nuisance) / inflation
     spare = independent - used
     if spare < LEAST_SPARE:
-        if (
-            len(problem.rows) - problem.nuisance
-        ) / inflation > FEW_ROWS:  # so many precise rows show the curve itself
+        if independent > FEW_ROWS:  # so many precise rows show the curve itself
             return None
         rows = "few" if inflation == 1 else "few, and too alike,"
         return f"The rows are too {rows} to tell the curve from the noise. Add rows."
