@@ -3,7 +3,7 @@
 import os
 import tempfile
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -14,7 +14,7 @@ import pandas as pd
 import leanfit
 from benchmarks import common
 from benchmarks.common import Usage, measure, print_table, seconds
-from benchmarks.jobs import JOBS, Job
+from benchmarks.jobs import JOBS, NEW_JOBS, Job
 
 _COMPILING = [
     "spline",
@@ -30,21 +30,26 @@ _COMPILING = [
 
 def small(_: Path) -> None:
     """Small inputs."""
-    _fits(lambda job: job.small)
+    _fits((name, job, job.small) for name, job in JOBS.items())
 
 
 def large(_: Path) -> None:
     """Large inputs."""
-    _fits(lambda job: job.large)
+    _fits((name, job, job.large) for name, job in JOBS.items())
 
 
-def _fits(rows_of: Callable[[Job], int]) -> None:
-    def row(name: str, job: Job) -> list[Any]:
-        rows = rows_of(job)
+def new(_: Path) -> None:
+    """Tables, counts, centiles, log scales and hidden states, on small and large inputs."""
+    _fits((name, job, rows) for name, job in NEW_JOBS.items() for rows in (job.small, job.large))
+
+
+def _fits(cases: Iterable[tuple[str, Job, int]]) -> None:
+    def row(name: str, job: Job, rows: int) -> list[Any]:
         library, command = _library(name, rows), _command(job, rows)
         size, time = library.output.split()
         peer = [None, None]
         if job.peer:
+            job.peer.fit(job.table(job.small))  # imports it
             peer = [job.peer.name, seconds(partial(job.peer.fit, job.table(rows)), 21, 1)]
         ours = [float(time), round(library.megabytes), command.seconds, round(command.megabytes)]
         return [name, rows, int(size), *ours, *peer]
@@ -60,12 +65,13 @@ def _fits(rows_of: Callable[[Job], int]) -> None:
         "peer",
         "its time, s",
     ]
-    print_table(headings, (row(name, job) for name, job in JOBS.items()))
+    print_table(headings, (row(*case) for case in cases))
 
 
 def time_fit(name: str, rows: int) -> None:
     """Print a job's chosen size, and its seconds once the kernels are loaded."""
-    job, table = JOBS[name], JOBS[name].table(rows)
+    job = (JOBS | NEW_JOBS)[name]
+    table = job.table(rows)
     with warnings.catch_warnings(action="ignore"):
         print(job.fit(table).model_.size, seconds(partial(job.fit, table), 9, 1.5))
 
@@ -170,4 +176,4 @@ def _draw(fit: Any, x: np.ndarray, y: np.ndarray) -> None:
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
-    common.run(__doc__, small, large, uses, cold)
+    common.run(__doc__, small, large, new, uses, cold)

@@ -8,6 +8,7 @@ import pandas as pd
 from scipy.interpolate import splrep
 from scipy.optimize import isotonic_regression
 from scipy.signal import lfilter
+from scipy.special import expit
 
 import leanfit
 from leanfit.core.arrays import Floats
@@ -63,6 +64,76 @@ def valve(rows: int, rng: np.random.Generator) -> pd.DataFrame:
     return pd.DataFrame({"u": u, "y": flow + rng.normal(0, 0.005, rows)})
 
 
+def deliveries(rows: int, rng: np.random.Generator) -> pd.DataFrame:
+    """Minutes to deliver a parcel, from a category, a column with gaps, and two idle inputs."""
+    km, kg, hour = rng.gamma(3, 2, rows), rng.lognormal(1, 0.8, rows), rng.uniform(6, 22, rows)
+    depot, rain = rng.integers(5, size=rows), rng.random(rows) < 0.3
+    rush = np.exp(-((hour - 8) ** 2) / 2) + np.exp(-((hour - 17.5) ** 2) / 3)
+    minutes = 9 * km**0.7 + 3 * np.log1p(kg) + 12 * rush + 2 * depot + 1.5 * rain * km
+    inputs = {"km": km, "kg": np.where(rng.random(rows) < 0.05, np.nan, kg), "hour": hour}
+    inputs |= {"depot": pd.Categorical.from_codes(depot, [*"NESWC"]), "rain": 1 * rain}
+    inputs |= {"price": rng.lognormal(3, 1, rows), "floor": rng.integers(9, size=rows)}
+    return pd.DataFrame(inputs | {"y": minutes + rng.normal(0, 4, rows)})
+
+
+def late_deliveries(rows: int, rng: np.random.Generator) -> pd.DataFrame:
+    """Whether each of those took over 50 minutes."""
+    table = deliveries(rows, rng)
+    return table.assign(y=1 * (table.y > 50))
+
+
+def airflow(rows: int, _: np.random.Generator) -> pd.DataFrame:
+    """The flow at each code of a hot-wire sensor, by King's law."""
+    volts = np.linspace(1.2, 2.4, rows)
+    return pd.DataFrame({"x": np.arange(rows), "y": ((volts**2 - 1.4) / 0.8) ** (1 / 0.45)})
+
+
+def claims(rows: int, rng: np.random.Generator) -> pd.DataFrame:
+    """Insurance claims by the driver's age, with the years insured."""
+    x, years = np.sort(rng.uniform(18, 90, rows)), rng.uniform(20, 200, rows)
+    rate = (
+        0.05 + 0.2 * np.exp((18 - x) / 5) + 0.03 * np.exp(-(((x - 48) / 5) ** 2)) + (x / 120) ** 8
+    )
+    return pd.DataFrame({"x": x, "exposure": years, "y": rng.poisson(rate * years)})
+
+
+def seedlings(rows: int, rng: np.random.Generator) -> pd.DataFrame:
+    """How many seeds of each tray sprout, by temperature."""
+    x, sown = np.sort(rng.uniform(2, 42, rows)), rng.integers(5, 30, rows)
+    share = 0.9 * expit((x - 12) / 2.5) * expit((35 - x) / 1.5)
+    return pd.DataFrame({"x": x, "exposure": sown, "y": rng.binomial(sown, share)})
+
+
+def callouts(rows: int, rng: np.random.Generator) -> pd.DataFrame:
+    """Counts over twelve years, whose trend turns twice, with a season and two covariates."""
+    x, wind, holiday = np.linspace(0, 12, rows), rng.gamma(4, 2, rows), rng.random(rows) < 0.15
+    trend = np.interp(x, [0, 4.3, 8.8, 12], [3, 3.6, 3.3, 3.9])
+    season = 0.25 * np.cos(2 * np.pi * x) + 0.1 * np.sin(4 * np.pi * x)
+    y = rng.poisson(np.exp(trend + season + 0.02 * wind - 0.2 * holiday))
+    return pd.DataFrame({"x": x, "wind": wind, "holiday": 1 * holiday, "y": y})
+
+
+def wages(rows: int, rng: np.random.Generator) -> pd.DataFrame:
+    """Pay by age, with a skewed scatter that widens."""
+    x = np.sort(rng.uniform(16, 70, rows))
+    median = 10 + 18 * expit((x - 27) / 3) - 8 * expit((x - 61) / 2)
+    return pd.DataFrame({"x": x, "y": median * rng.lognormal(0, 0.1 + x / 400)})
+
+
+def impedance(rows: int, rng: np.random.Generator) -> pd.DataFrame:
+    """A cell's impedance over seven decades of frequency, read to 2%."""
+    x = np.sort(10 ** rng.uniform(-1, 6, rows))
+    ohms = np.abs(5 + 300 / (1 + 1j * x / 4e3) + 2e4 / (1 + 1j * x / 2))
+    return pd.DataFrame({"x": x, "y": ohms * rng.lognormal(0, 0.02, rows)})
+
+
+def shaker(rows: int, rng: np.random.Generator) -> pd.DataFrame:
+    """A resonance that is read through a sensor which saturates."""
+    u = lfilter([0.5], [1, -0.5], rng.normal(size=rows))
+    motion = lfilter([0, 0.2, 0.15], [1, -1.55, 0.8], u)
+    return pd.DataFrame({"u": u, "y": np.tanh(1.5 * motion) + rng.normal(0, 0.02, rows)})
+
+
 class Peer(NamedTuple):
     """The quickest tool that a user might reach for instead, though it does less."""
 
@@ -81,6 +152,43 @@ def _boosting(table: pd.DataFrame) -> Any:
     return HistGradientBoostingRegressor().fit(table.drop(columns="y"), table.y)
 
 
+def _boosted_classes(table: pd.DataFrame) -> Any:
+    from sklearn.ensemble import HistGradientBoostingClassifier
+
+    return HistGradientBoostingClassifier().fit(table.drop(columns="y"), table.y)
+
+
+def _basis(table: pd.DataFrame) -> Floats:
+    """Return cubic B-splines on eight even knots."""
+    from sklearn.preprocessing import SplineTransformer
+
+    return SplineTransformer(n_knots=10).fit_transform(table[["x"]])
+
+
+def _poisson_glm(table: pd.DataFrame) -> Any:
+    from statsmodels.api import GLM, families
+
+    return GLM(table.y, _basis(table), families.Poisson(), exposure=table.exposure).fit()
+
+
+def _binomial_glm(table: pd.DataFrame) -> Any:
+    from statsmodels.api import GLM, families
+
+    outcomes = np.column_stack([table.y, table.exposure - table.y])
+    return GLM(outcomes, _basis(table), families.Binomial()).fit()
+
+
+def quantile_regression(*levels: float) -> Peer:
+    """Each level apart, on given knots."""
+
+    def fit(table: pd.DataFrame) -> Any:
+        from statsmodels.api import QuantReg
+
+        return list(map(QuantReg(table.y, _basis(table)).fit, levels))
+
+    return Peer("QuantReg, given knots", fit)
+
+
 def douglas_peucker(y: Floats, tolerance: float) -> int:
     """Return the corners that Douglas and Peucker's method keeps among evenly spaced samples."""
     errors = np.abs(y - np.linspace(y[0], y[-1], len(y)))
@@ -88,6 +196,15 @@ def douglas_peucker(y: Floats, tolerance: float) -> int:
     if errors[worst] <= tolerance:
         return 0
     return 1 + sum(douglas_peucker(part, tolerance) for part in (y[: worst + 1], y[worst:]))
+
+
+_ESTIMATORS = {
+    "spline": "SplineRegressor",
+    "rbf": "RBFRegressor",
+    "narx": "NARX",
+    "additive": "AdditiveRegressor",
+    "table": "LookupTable",
+}
 
 
 class Job(NamedTuple):
@@ -100,6 +217,8 @@ class Job(NamedTuple):
     settings: dict[str, Any] = {}  # noqa: RUF012
     intervals: bool = False
     peer: Peer | None = None
+    covariates: tuple[str, ...] = ()
+    estimator: str | None = None
 
     def table(self, rows: int) -> pd.DataFrame:
         """Return the job's input."""
@@ -107,12 +226,15 @@ class Job(NamedTuple):
 
     def fit(self, table: pd.DataFrame) -> Any:
         """Do the job through the library."""
-        name = {"spline": "SplineRegressor", "rbf": "RBFRegressor", "narx": "NARX"}[self.command]
         settings = dict(self.settings)
         if "search" in settings:
             settings["search"] = getattr(leanfit, settings["search"].upper())()
-        inputs = table.drop(columns="y")
-        fit = getattr(leanfit, name)(**settings).fit(inputs, table.y)
+        further = {"exposure": table.exposure} if "exposure" in table else {}
+        inputs = table.drop(columns=["y", *further, *self.covariates])
+        if self.covariates:
+            further["covariates"] = table[list(self.covariates)]
+        estimator = getattr(leanfit, self.estimator or _ESTIMATORS[self.command])
+        fit = estimator(**settings).fit(inputs, table.y, **further)
         if self.intervals:
             fit.predict_interval(inputs[:100])
         if self.intervals and self.command == "spline":
@@ -122,6 +244,8 @@ class Job(NamedTuple):
     def flags(self) -> list[str]:
         """Return the command's flags for the job."""
         flags = ["--u", "u", "--y", "y"] if self.command == "narx" else []
+        flags += ["--exposure", "exposure"] * ("exposure" in self.table(self.small))
+        flags += ["--covariates", ",".join(self.covariates)] * bool(self.covariates)
         for name, value in self.settings.items():
             flags.append(f"--{name.replace('_', '-')}")
             if value is not True:
@@ -167,3 +291,36 @@ JOBS = {
     "network, intervals": Job("rbf", piston, 300, 100_000, intervals=True),
     "NARX": Job("narx", valve, 500, 20_000),
 }
+
+_CENTILES = [0.03, 0.15, 0.5, 0.85, 0.97]
+_TREND = {"degree": 1, "loss": "poisson", "season": 1}
+
+NEW_JOBS = {
+    "additive": Job(
+        "additive", deliveries, 500, 100_000, peer=Peer("gradient boosting", _boosting)
+    ),
+    "additive, classes": Job(
+        "additive",
+        late_deliveries,
+        500,
+        100_000,
+        peer=Peer("gradient boosting", _boosted_classes),
+        estimator="AdditiveClassifier",
+    ),
+    "integer table": Job("table", airflow, 1024, 65_536, {"tolerance": 0.01, "y_step": 0.001}),
+    "Poisson": _curve(claims, 100_000, Peer("GLM, given knots", _poisson_glm), loss="poisson"),
+    "binomial": _curve(
+        seedlings, 100_000, Peer("GLM, given knots", _binomial_glm), loss="binomial"
+    ),
+    "Poisson steps": _curve(claims, 100_000, loss="poisson", degree=0),
+    "season, covariates": Job(
+        "spline", callouts, 300, 100_000, _TREND, covariates=("wind", "holiday")
+    ),
+    "quantile": _curve(wages, 100_000, quantile_regression(0.9), loss="quantile", quantile=0.9),
+    "centiles": _curve(
+        wages, 100_000, quantile_regression(*_CENTILES), loss="quantile", quantile=_CENTILES
+    ),
+    "log scales": _curve(impedance, log_x=True, log_y=True),
+    "state space": Job("narx", shaker, 500, 5000),
+}
+"""The features that leanfit 0.1 lacks. `JOBS` run on either version."""
