@@ -114,3 +114,14 @@ def test_constraints_hold_for_rates():
 def test_what_cannot_be_counts_is_refused(settings, given, words):
     with pytest.raises(ValueError, match=words):
         SplineRegressor(**{"loss": "poisson"} | settings).fit(X, **{"y": np.full(80, 3)} | given)
+
+
+@pytest.mark.parametrize(("loss", "rate"), [("binomial", 0.01), ("poisson", 0.08)])
+def test_rare_cases_among_many_rows_are_neither_steps_nor_correlation(loss, rate):
+    rng = np.random.default_rng(2)
+    x = rng.random(60_000)
+    y = rng.random(len(x)) < rate * np.exp(3 * np.abs(x - 0.5))
+    fit = SplineRegressor(loss=loss, degree=1).fit(x, y)
+    assert fit.model_.knots == pytest.approx([0.5], abs=0.06)
+    assert fit.front_.reach < 10
+    assert fit.noise_.correlation == 0

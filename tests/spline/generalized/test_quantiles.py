@@ -71,3 +71,13 @@ def test_a_poor_small_fit_does_not_pass_for_correlated_noise(quantile):
     y = truth + np.random.default_rng(1).normal(0, 1, 300)
     fit = SplineRegressor(loss="quantile", quantile=quantile).fit(x, y)
     assert np.median(fit.predict(x).reshape(300, -1), axis=1) == pytest.approx(truth, abs=2)
+
+
+@pytest.mark.parametrize("level", [0.002, 0.97])
+def test_the_rare_rows_beyond_an_outer_quantile_of_many_get_no_knots(level):
+    rng = np.random.default_rng(1)
+    x = rng.random(40_000)
+    fit = SplineRegressor(loss="quantile", quantile=level, degree=1)
+    fit.fit(x, 4 * np.abs(x - 0.4) + rng.normal(0, 0.3, len(x)))
+    assert fit.model_.knots == pytest.approx([0.4], abs=0.03)
+    assert fit.front_.reach < 10

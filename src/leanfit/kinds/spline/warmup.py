@@ -38,4 +38,5 @@ def _constrained() -> None:
 
 def _generalized() -> None:
     _fit(degree=1, loss="quantile", quantile=[0.1, 0.9])
+    _fit(2000, degree=1, loss="quantile")
     _fit(degree=1, season=0.2).with_intervals()

@@ -44,6 +44,9 @@ class Problem:
         Whether errors below `floor` matter. The tuned search cannot tell those apart.
     dispersion : float
         The variance at weight 1 that the rows are known to have at least, as counts do.
+    chance : float
+        A square that one row's noise is known to reach, as a rare case's does. Bins hide no step
+        for holding such a row.
     nuisance : int
         How many coefficients were spent on covariates and a season, which y is given without.
     """
@@ -60,6 +63,7 @@ class Problem:
     observed: Rows | None = None
     fine: bool = False
     dispersion: float = 0.0
+    chance: float = 0.0
     nuisance: int = 0
 
     @classmethod
@@ -98,7 +102,7 @@ class Problem:
 
     def on(self, rows: Rows, observed: Rows | None = None) -> Self:
         """Return the same problem on other rows of the same scale."""
-        sites = Sites.of(self.constraints.augment(rows))
+        sites = Sites.of(self.constraints.augment(rows), self.chance)
         return replace(self, rows=rows, sites=sites, observed=observed)
 
     @cached_property

@@ -38,11 +38,11 @@ class Sites:
     scatter: float
 
     @classmethod
-    def of(cls, rows: Rows) -> Self:
-        """Merge ties, and bin what remains if there is much of it."""
+    def of(cls, rows: Rows, chance: float = 0.0) -> Self:
+        """Merge ties, and bin what remains if there is much of it. See `Problem.chance`."""
         x, y, w, scatter = _merge_ties(rows.x, rows.y, rows.w)
         if len(x) > MOST_SITES:
-            described = _describe_bins(x, y, w, np.flatnonzero(prior.holes(x)) + 1)
+            described = _describe_bins(x, y, w, np.flatnonzero(prior.holes(x)) + 1, chance)
             x, y, w = (described[:, i : i + 2].ravel() for i in (bins.X, bins.Y, bins.W))
             x, y, w, tied = _merge_ties(x[w > 0], y[w > 0], w[w > 0])
             scatter += tied + described[:, bins.SCATTER].sum()
@@ -67,7 +67,7 @@ def _merge_ties(x: Floats, y: Floats, w: Floats) -> tuple[Floats, Floats, Floats
     return places, mean, weight, float(w @ (y - np.repeat(mean, counts)) ** 2)
 
 
-def _describe_bins(x: Floats, y: Floats, w: Floats, holes: Ints) -> Floats:
+def _describe_bins(x: Floats, y: Floats, w: Floats, holes: Ints, chance: float) -> Floats:
     """Bin the sites, then split the bins that hide a step or a corner, for a knot to find."""
     by_count = np.linspace(0, len(x), _BINS_BY_COUNT + 1).astype(np.int64)
     by_width = np.searchsorted(x, np.linspace(x[0], x[-1], _BINS_BY_WIDTH))
@@ -81,7 +81,7 @@ def _describe_bins(x: Floats, y: Floats, w: Floats, holes: Ints) -> Floats:
         gain = np.maximum(step - bend, rest)
         # In independent noise the best step's gain is typically a fifth of this; in drift, more.
         noise = np.maximum(25 * rest, 5 * gain)[full]
-        nearby = median_filter(noise, 17).clip(max(np.median(noise), least))
+        nearby = median_filter(noise, 17).clip(max(np.median(noise), least, chance))
         plain = np.interp(edges[:-1], edges[:-1][full], nearby)
         hiding = np.flatnonzero(gain > plain)
         if not len(hiding) or not left:

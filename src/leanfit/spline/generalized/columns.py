@@ -88,12 +88,12 @@ class Columns:
                 f"its first; the most for these rows is {most}. Drop some, or merge levels."
             )
         numbers = np.arange(given) if rows.numbers is None else rows.numbers
-        codes[np.setdiff1d(np.arange(given), numbers)] = 0.0  # an absent row needs no covariates
+        codes[np.bincount(numbers, minlength=given) == 0] = 0.0  # an absent row needs no covariates
         table = terms.indicators(described, codes)[numbers]
         means, scales = table.mean(axis=0), np.ptp(table, axis=0)
         if not scales.all():
             raise ValueError(f"The covariate {names[scales.argmin()]!r} is constant. Drop it.")
-        table = np.ascontiguousarray((table - means) / scales)
+        table = np.asfortranarray((table - means) / scales)
         _refuse_repeats(problem, table, names)
         return replace(
             self, table=table, covariates=Covariates(described, means, 0 * means), scales=scales
@@ -117,7 +117,7 @@ class Columns:
                 "it, or the covariates already follow it. Check its period, or drop it."
             )
         kept = np.flatnonzero(seen)
-        table = np.ascontiguousarray(np.hstack([self.table, waves[:, kept]]))
+        table = np.asfortranarray(np.hstack([self.table, waves[:, kept]]))
         return replace(self, table=table, waves=kept)
 
 

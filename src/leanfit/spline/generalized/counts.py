@@ -107,6 +107,11 @@ class Counts(ResponseFamily):
     def dispersion(self) -> float:
         return 1.0
 
+    @property
+    def chance(self) -> float:
+        """Twice the deviance of a case where all the rows together expect one."""
+        return float(4 * np.log(len(self.exposure)))
+
     def distorts(self, before: JointFit, after: JointFit) -> bool:
         """Rows whose rate has fallen far lose their weight, and with it their say in the knots."""
         apart = np.abs(self.predictor(after) - self.predictor(before)).max()

@@ -7,10 +7,10 @@ import numpy as np
 from scipy.interpolate import BSpline
 from scipy.linalg import lapack
 
-from leanfit.compiled.jit import kernel
+from leanfit.compiled.jit import helper, kernel
+from leanfit.compiled.vectors import add, dot
 from leanfit.core.arrays import Floats, Ints
 from leanfit.spline import bsplines
-from leanfit.spline.bsplines import basis
 from leanfit.spline.data import ranges
 from leanfit.spline.data.problem import Problem
 from leanfit.spline.solvers.constrained.rules import rules
@@ -19,6 +19,7 @@ from leanfit.spline.solvers.constrained.solver import Solver, UnmetError, linear
 # A ridge and a tolerance. A B-spline with no rows, or conditions that nearly repeat each other,
 # can defeat the first.
 _ATTEMPTS = (0.0, 1e-12), (1e-10, 1e-10), (1e-6, 1e-9)
+_RUN = 256
 _DAMPING = 1e-13  # just above round-off; it shortens a step, and so does not move the optimum
 
 
@@ -31,7 +32,8 @@ class Design:
     padded : ndarray
         The knots, as SciPy takes them.
     values, first : ndarray
-        For each row, the B-splines that are not zero, and the number of the first.
+        For each row, the B-splines that are not zero, and the number of the first. Like `columns`,
+        `values` is in Fortran's order.
     conditions : tuple of ndarray, or None
         A matrix, and lower and upper bounds on its product with the spline's coefficients.
     """
@@ -45,9 +47,9 @@ class Design:
     @classmethod
     def of(cls, x: Floats, padded: Floats, degree: int, columns: Floats) -> Self:
         """Evaluate the B-splines at ascending `x`."""
-        values, first = np.empty((len(x), degree + 1)), np.empty(len(x), dtype=np.int64)
+        values, first = np.zeros((degree + 1, len(x))), np.empty(len(x), dtype=np.int64)
         locate(x, padded, values, first)
-        return cls(padded, values, first, columns)
+        return cls(padded, values.T, first, np.asfortranarray(columns))
 
     @property
     def degree(self) -> int:
@@ -86,28 +88,32 @@ class Design:
 
     def times(self, coefficients: Floats) -> Floats:
         """Return X @ coefficients."""
-        out = np.empty(len(self.first))
-        multiply(self.values, self.first, self.columns, coefficients, out)
+        out = np.zeros(len(self.first))
+        multiply(self.values.T, self.first, self.columns.T, coefficients, out)
         return out
 
     def transposed_times(self, vector: Floats) -> Floats:
         """Return Xᵀ @ vector."""
         out = np.zeros(self.width)
-        gather(self.values, self.first, self.columns, vector, out)
+        gather(self.values.T, self.first, self.columns.T, vector, out)
         return out
 
     def gram(self, weights: Floats) -> Floats:
         """Return XᵀWX, damped so that it is positive definite."""
         out = np.zeros((self.width, self.width))
-        accumulate(self.values, self.first, self.columns, weights, out)
+        accumulate(self.values.T, self.first, self.columns.T, weights, out)
         return out
 
     def step(self, gram: Floats, gradient: Floats, start: Floats) -> Floats:
         """Return the d that minimises dᵀ·gram·d / 2 − gradientᵀd, where start + d is allowed."""
+        _, free, failed = lapack.dposv(gram, gradient)
         if self.conditions is None:
-            return lapack.dposv(gram, gradient)[1]
+            return free
         matrix, lower, upper = self.conditions
-        matrix = np.pad(matrix, [(0, 0), (0, self.columns.shape[1])])
+        reached = matrix @ (start + free)[: self.splines]
+        if not failed and ((lower <= reached) & (reached <= upper)).all():
+            return free
+        matrix = np.hstack([matrix, np.zeros((len(matrix), self.columns.shape[1]))])
         bounds, largest = np.array([upper, lower]) - matrix @ start, gram.diagonal().max()
         for ridge, slack in _ATTEMPTS:
             damped = gram + ridge * largest * np.eye(len(gram))
@@ -147,58 +153,70 @@ def _programme(
     return np.asarray(found) * scales if status > 0 else None
 
 
+# These kernels take `values` and `columns` transposed, and work on one run of rows at a time. So
+# their inner loops are over neighbours in memory, and vectorise.
+
+
 @kernel
 def locate(x: Floats, padded: Floats, values: Floats, first: Ints) -> None:
-    """Fill in a `Design`'s `values` and `first`."""
-    order = values.shape[1]
+    """Fill in a `Design`'s `first`, and its `values` by Cox and de Boor's recurrence."""
+    order = len(values)
     span = order - 1
     for row in range(len(x)):
         while span < len(padded) - order - 1 and x[row] >= padded[span + 1]:
             span += 1
-        basis(padded, span, x[row], values[row])
-        first[row] = span + 1 - order
+        first[row], values[0, row] = span + 1 - order, 1.0
+    stop = 0
+    while (start := stop) < len(x):
+        stop, span = _run_end(first, start), first[start] + order - 1
+        at = x[start:stop]
+        for degree in range(1, order):
+            for i in range(degree - 1, -1, -1):
+                left, right = padded[span + 1 + i - degree], padded[span + 1 + i]
+                own, after = values[i, start:stop], values[i + 1, start:stop]
+                for row in range(len(at)):
+                    share = own[row] / (right - left)
+                    after[row] += (at[row] - left) * share
+                    own[row] = (right - at[row]) * share
 
 
 @kernel
 def multiply(values: Floats, first: Ints, columns: Floats, vector: Floats, out: Floats) -> None:
-    """Write X @ vector into `out`."""
-    splines = len(vector) - columns.shape[1]
-    for row in range(len(first)):
-        total = 0.0
-        for i in range(values.shape[1]):
-            total += values[row, i] * vector[first[row] + i]
-        for i in range(columns.shape[1]):
-            total += columns[row, i] * vector[splines + i]
-        out[row] = total
+    """Add X @ vector to `out`."""
+    stop, splines = 0, len(vector) - len(columns)
+    while (start := stop) < len(first):
+        stop = _run_end(first, start)
+        for i in range(len(values)):
+            add(out[start:stop], vector[first[start] + i], values[i, start:stop])
+        for i in range(len(columns)):
+            add(out[start:stop], vector[splines + i], columns[i, start:stop])
 
 
 @kernel
 def gather(values: Floats, first: Ints, columns: Floats, vector: Floats, out: Floats) -> None:
     """Add Xᵀ @ vector to `out`."""
-    splines = len(out) - columns.shape[1]
-    for row in range(len(first)):
-        for i in range(values.shape[1]):
-            out[first[row] + i] += values[row, i] * vector[row]
-        for i in range(columns.shape[1]):
-            out[splines + i] += columns[row, i] * vector[row]
+    stop = 0
+    while (start := stop) < len(first):
+        stop = _run_end(first, start)
+        _add_products(vector[start:stop], values, start, out[first[start] :])
+        _add_products(vector[start:stop], columns, start, out[len(out) - len(columns) :])
 
 
 @kernel
 def accumulate(values: Floats, first: Ints, columns: Floats, w: Floats, gram: Floats) -> None:
     """Turn `gram` from zeros into the damped XᵀWX."""
-    order, count = values.shape[1], columns.shape[1]
-    splines = len(gram) - count
-    for row in range(len(first)):
-        for i in range(order):
-            line, weighted = first[row] + i, w[row] * values[row, i]
-            for j in range(i, order):
-                gram[line, first[row] + j] += weighted * values[row, j]
-            for j in range(count):
-                gram[line, splines + j] += weighted * columns[row, j]
-        for i in range(count):
-            weighted = w[row] * columns[row, i]
-            for j in range(i, count):
-                gram[splines + i, splines + j] += weighted * columns[row, j]
+    stop, splines, room = 0, len(gram) - len(columns), np.empty(_RUN)
+    while (start := stop) < len(first):
+        stop = _run_end(first, start)
+        weighted = room[: stop - start]
+        for i in range(len(values)):
+            own = first[start] + i
+            _weigh(values[i, start:stop], w[start:stop], weighted)
+            _add_products(weighted, values[i:], start, gram[own, own:])
+            _add_products(weighted, columns, start, gram[own, splines:])
+        for i in range(len(columns)):
+            _weigh(columns[i, start:stop], w[start:stop], weighted)
+            _add_products(weighted, columns[i:], start, gram[splines + i, splines + i :])
     largest = 1e-300
     for i in range(len(gram)):
         largest = max(largest, gram[i, i])
@@ -206,3 +224,25 @@ def accumulate(values: Floats, first: Ints, columns: Floats, w: Floats, gram: Fl
         gram[i, i] += _DAMPING * (10 * gram[i, i] + _DAMPING * largest)
         for j in range(i):
             gram[i, j] = gram[j, i]
+
+
+@helper
+def _run_end(first: Ints, start: int) -> int:
+    """Return where a run of rows ends that share their B-splines, and together fit the cache."""
+    stop, most = start + 1, min(start + _RUN, len(first))
+    while stop < most and first[stop] == first[start]:
+        stop += 1
+    return stop
+
+
+@helper
+def _weigh(line: Floats, w: Floats, out: Floats) -> None:
+    for row in range(len(out)):
+        out[row] = w[row] * line[row]
+
+
+@helper
+def _add_products(run: Floats, lines: Floats, start: int, out: Floats) -> None:
+    """Add to `out` the dot product of `run` with each line, from `start` on."""
+    for i in range(len(lines)):
+        out[i] += dot(run, lines[i, start:])

@@ -121,14 +121,19 @@ class ResponseFamily:
         """The factor on each row's deviance."""
         return replace(self.weighting, original=self.problem).weights
 
-    @cached_property
+    @property
     def table(self) -> Floats:
         """The columns in use."""
-        return np.ascontiguousarray(self.columns.table[:, : self.width])
+        return self.columns.table[:, : self.width]
 
     @property
     def dispersion(self) -> float:
         """The least variance that working responses of weight 1 can have."""
+        return 0.0
+
+    @property
+    def chance(self) -> float:
+        """A square that a working response of weight 1 may reach by chance."""
         return 0.0
 
     def distorts(self, before: JointFit, after: JointFit) -> bool:
@@ -187,8 +192,10 @@ class ResponseFamily:
         rows = replace(
             self.problem.rows, y=responses - self.offset(fit), w=weights, link="identity"
         )
-        problem = replace(self.problem.on(rows), dispersion=self.dispersion, nuisance=self.width)
-        return replace(self.weighting, original=problem)
+        known = replace(
+            self.problem, dispersion=self.dispersion, chance=self.chance, nuisance=self.width
+        )
+        return replace(self.weighting, original=known.on(rows))
 
     def seasoned(self, fit: JointFit) -> Self:
         """Return the family with the number of harmonics that has the least BIC at these knots."""

@@ -4,7 +4,7 @@ import contextlib
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -117,15 +117,47 @@ class JointFits:
         )
 
 
+class Survey(NamedTuple):
+    """A rough search around the pilot, which is the same for every quantile.
+
+    `knots` has a set for each size, and `leader` is the likeliest of them, if there are any.
+    """
+
+    family: ResponseFamily
+    pilot: JointFit
+    knots: list[Floats]
+    leader: list[Floats]
+
+    @classmethod
+    def of(
+        cls, family: ResponseFamily, request: Request, rng: np.random.Generator, runner: Runner
+    ) -> Self:
+        """Judge the season and the noise around the pilot, and search there."""
+        pilot = family.pilot()
+        family = family.seasoned(pilot).judged(pilot, rng, runner)
+        search = KnotSearch(family.posed(pilot).problem, request, rng, runner)
+        if not (found := _knots(search)):
+            return cls(family, pilot, [], [])
+        leader = min([(search.leader() or found[-1:])[0].copy(), found[-1]], key=len)
+        return cls(family, pilot, found, [leader])
+
+    def archive(self) -> tuple[JointFits, JointFit]:
+        """Return the exact fits that are worth having so far, and the likeliest."""
+        archive = JointFits(self.family, self.pilot, {}).offered(self.leader)
+        guide = next(iter(archive.fits.values()), self.pilot)
+        worthwhile = self.family.cheap or self.family.distorts(self.pilot, guide)
+        return archive.offered(self.knots if worthwhile else []), guide
+
+
 def climb(
-    family: ResponseFamily,
+    survey: Survey,
     request: Request,
     size: int | None,
     rng: np.random.Generator,
     runner: Runner,
 ) -> tuple[JointFits, KnotSearch]:
     """Return exact fits of every size, around the one that "auto" chooses, and the last search."""
-    archive, guide = _first_archive(family, request, rng, runner)
+    archive, guide = survey.archive()
     for _ in range(_ROUNDS):
         archive = _rejudged(archive, guide, rng, runner)
         search = KnotSearch(archive.weighting.problem, request, rng, runner).finish(size)
@@ -144,22 +176,6 @@ def front_of(
     reach = max(search.reach, size or 0, *archive.fits)
     floor = search.problem.floor / archive.family.scale
     return Front.of(members, reach, floor, search.notice if size is None else None)
-
-
-def _first_archive(
-    family: ResponseFamily, request: Request, rng: np.random.Generator, runner: Runner
-) -> tuple[JointFits, JointFit]:
-    """Search roughly around the pilot. Return the fits so far, and the likeliest."""
-    pilot = family.pilot()
-    family = family.seasoned(pilot).judged(pilot, rng, runner)
-    archive = JointFits(family, pilot, {})
-    search = KnotSearch(archive.weighting.problem, request, rng, runner)
-    if not (found := _knots(search)):
-        return archive, pilot
-    leader = min([(search.leader() or found[-1:])[0].copy(), found[-1]], key=len)
-    guide = archive.offered([leader]).fits.get(len(leader), pilot)
-    worthwhile = family.distorts(pilot, guide) or family.cheap
-    return archive.offered(found if worthwhile else []), guide
 
 
 def _knots(search: KnotSearch) -> list[Floats]:

@@ -32,9 +32,10 @@ def fit_levels(
     assert isinstance(middle.family, Quantile)
     families = [replace(middle.family, level=float(level)) for level in levels]
     fitted: dict[int, list[JointFit]] = {}
+    nearby: list[JointFit] = []
     for knots in _shared_knots(archives):
         with contextlib.suppress(UnmetError):
-            fitted[len(knots)] = _in_order(families, knots, middle)
+            fitted[len(knots)] = nearby = _in_order(families, knots, middle, nearby)
     reference = fitted[
         min(fitted, key=lambda size: abs(size - max(len(each.guide.knots) for each in archives)))
     ]
@@ -85,8 +86,13 @@ def _shared_knots(archives: Sequence[JointFits]) -> list[Floats]:
     return shared
 
 
-def _in_order(families: Sequence[Quantile], knots: Floats, middle: JointFits) -> list[JointFit]:
-    """Bound each level's coefficients by its inner neighbour's. B-splines are never negative."""
+def _in_order(
+    families: Sequence[Quantile], knots: Floats, middle: JointFits, nearby: list[JointFit]
+) -> list[JointFit]:
+    """Bound each level's coefficients by its inner neighbour's. B-splines are never negative.
+
+    Each fit starts from its level's among those `nearby`, if there are any.
+    """
     centre = _centre([family.level for family in families])
     design = families[centre].design(knots).constrained(middle.family.problem)
     fits = {centre: families[centre].fit(design, middle.family.predictor(middle.guide))}
@@ -94,7 +100,9 @@ def _in_order(families: Sequence[Quantile], knots: Floats, middle: JointFits) ->
     for level in [*range(centre + 1, len(families)), *range(centre - 1, -1, -1)]:
         family, inner = families[level], fits[level - 1 if level > centre else level + 1]
         bounds = (inner.curve.c, free) if level > centre else (-free, inner.curve.c)
-        fit = family.fit(design.between(*bounds), family.predictor(inner))
+        fit = family.fit(
+            design.between(*bounds), family.predictor(nearby[level] if nearby else inner)
+        )
         fit.curve.c[:] = fit.curve.c.clip(*bounds)
         fits[level] = fit
     return [fits[level] for level in range(len(families))]

@@ -17,12 +17,10 @@ from leanfit.core.scales import LINKS
 from leanfit.search.runner import Runner
 from leanfit.spline.generalized.design import Design
 from leanfit.spline.generalized.family import JointFit, ResponseFamily
+from leanfit.spline.generalized.pinball import least_pinball
 from leanfit.spline.model import Spline
-from leanfit.spline.solvers.constrained.solver import UnmetError
 
-_ITERATIONS = 60
-_GAP = 1e-6  # the share of the loss that may be left to gain
-_INSIDE = 0.9995  # how much of the way to the boundary a step goes
+_MOST_SQUARE = 33.0  # of a working response: about a first knot's price, and 3% more weight in all
 
 
 @dataclass(frozen=True)
@@ -59,14 +57,20 @@ class Quantile(ResponseFamily):
         return {chosen, asked} if self.problem.degree < 2 else ()
 
     def working(self, predictor: Floats) -> tuple[Floats, Floats]:
-        """Return the recentred influence function, weighted by one over its variance."""
+        """Return the recentred influence function, weighted by one over its variance.
+
+        A row beyond an extreme quantile has a huge response, which a search would chase. Drawing
+        it in and raising its weight alike leaves the gradient as it was.
+        """
         rows = self.problem.rows
         if self.density is None:
             return rows.y, rows.w
         errors = (rows.y - predictor) / self._sizes
         signs = np.where(np.abs(errors) * self.density < 1e-4, 0.0, self.level - (errors < 0))
-        responses = predictor + signs * self._sizes / self.density
-        return responses, rows.w * self.density**2 / (self.level * (1 - self.level))
+        variance = self.level * (1 - self.level)
+        excess = np.maximum(signs**2 / (variance * _MOST_SQUARE), 1.0)
+        responses = predictor + signs * self._sizes / (self.density * excess)
+        return responses, rows.w * excess * (self.density**2 / variance)
 
     def judged(self, fit: JointFit, rng: np.random.Generator, runner: Runner) -> Self:
         """Find how the noise's size varies, and later its density by Siddiqui's quotient."""
@@ -112,6 +116,11 @@ class Quantile(ResponseFamily):
         return float(self.density is not None)
 
     @property
+    def chance(self) -> float:
+        """That of two neighbours in the thinner tail."""
+        return 2 * self.dispersion * min(1 / min(self.level, 1 - self.level), _MOST_SQUARE)
+
+    @property
     def cheap(self) -> bool:
         return False
 
@@ -129,62 +138,3 @@ class Quantile(ResponseFamily):
     def _sizes(self) -> Floats:
         variances = self.weighting.variances
         return np.ones(len(self.problem.rows)) if variances is None else np.sqrt(variances)
-
-
-def least_pinball(design: Design, y: Floats, w: Floats, level: float, start: Floats) -> Floats:
-    """Return the coefficients of least pinball loss, from some that meet the conditions.
-
-    This is Mehrotra's interior-point method, as in Portnoy and Koenker (1997). Each residual is
-    split into its `parts` above and below the curve, and `slacks` are the dual variable's distances
-    from its two bounds. Every step is a weighted least-squares fit.
-    """
-    found, errors = start, y - design.times(start)
-    if not (unit := float(w @ pinball(errors, level) / w.sum())) > 1e-14 * np.abs(y).max():
-        return found
-    parts = np.maximum([errors, -errors], 0) + unit
-    slacks = np.outer([level, 1 - level], w)
-    floor = 1e-7 * unit * w.sum()
-    for _ in range(_ITERATIONS):
-        gap = float(np.vdot(parts, slacks))
-        share = gap / max(w @ (level * parts[0] + (1 - level) * parts[1]), floor)
-        if not share > _GAP:
-            break
-        try:
-            step, parts, slacks = _newton(design, found, parts, slacks, level * w - slacks[0], gap)
-        except UnmetError:
-            if share > _GAP**0.5:
-                raise
-            break  # round-off has ended the path close to its goal, at a point that is allowed
-        found = found + step
-    return found
-
-
-def _newton(
-    design: Design, at: Floats, parts: Floats, slacks: Floats, dual: Floats, gap: float
-) -> tuple[Floats, Floats, Floats]:
-    """Predict and correct. Return the step in the coefficients, and the new parts and slacks."""
-    ratios, signs = parts / slacks, np.array([[-1.0], [1.0]])
-    weights = 1 / (ratios[0] + ratios[1])
-    gram = design.gram(weights)
-
-    def direction(wanted: Floats) -> tuple[Floats, Floats, Floats, float, float]:
-        responses = wanted[1] - wanted[0]
-        step = design.step(gram, design.transposed_times(weights * responses + dual), at)
-        by_slacks = signs * (weights * (responses - design.times(step)))
-        by_parts = wanted - ratios * by_slacks
-        lengths = _length(parts, by_parts), _length(slacks, by_slacks)
-        primal, dual_length = (min(lengths),) * 2 if design.conditions else lengths
-        return step, by_parts, by_slacks, primal, dual_length
-
-    _, by_parts, by_slacks, primal, other = direction(-parts)
-    reached = float(np.vdot(parts + primal * by_parts, slacks + other * by_slacks))
-    centre = (reached / gap) ** 3 * gap / parts.size
-    step, by_parts, by_slacks, primal, other = direction(
-        (centre - by_parts * by_slacks) / slacks - parts
-    )
-    return primal * step, parts + primal * by_parts, slacks + other * by_slacks
-
-
-def _length(values: Floats, changes: Floats) -> float:
-    """Return the longest step, up to 1, that keeps the values positive."""
-    return _INSIDE / max(-float((changes / values).min()), _INSIDE)

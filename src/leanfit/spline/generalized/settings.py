@@ -1,6 +1,6 @@
 """Which family the user's settings call for, what they cannot be combined with, and its fit."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -8,7 +8,7 @@ import numpy as np
 
 from leanfit.core import losses, validation
 from leanfit.core.arrays import Floats
-from leanfit.core.front import Front
+from leanfit.core.front import Front, Member
 from leanfit.core.noise.rounding import UNROUNDED
 from leanfit.search.gas import GAS
 from leanfit.search.runner import Runner
@@ -19,7 +19,7 @@ from leanfit.spline.generalized import levels
 from leanfit.spline.generalized.columns import Columns
 from leanfit.spline.generalized.counts import Counts
 from leanfit.spline.generalized.family import ResponseFamily
-from leanfit.spline.generalized.fitting import JointFits, climb, front_of
+from leanfit.spline.generalized.fitting import JointFits, Survey, climb, front_of
 from leanfit.spline.generalized.quantiles import Quantile
 from leanfit.spline.request import Request
 from leanfit.spline.reweighting import Weighting
@@ -108,15 +108,17 @@ def fit_family(
     runner: Runner,
 ) -> tuple[Front[Any], JointFits]:
     """Return the user's front, and the fits behind it. `quantiles` matter only to that family."""
-    if not isinstance(family, Quantile) or len(quantiles) == 1:
-        if isinstance(family, Quantile):
-            family = replace(family, level=float(quantiles[0]))
-        archive, search = climb(family, request, size, rng, runner)
-        members = map(archive.family.member, archive.fits.values())
-        return front_of(members, archive, search, size), archive
-    families = [replace(family, level=level) for level in levels.leading(quantiles)]
+    surveys = [Survey.of(family, request, rng, runner)]
+    if isinstance(judged := surveys[0].family, Quantile):
+        families = (replace(judged, level=level) for level in levels.leading(quantiles))
+        surveys = [surveys[0]._replace(family=each) for each in families]
     archives, searches = zip(
-        *(climb(each, request, size, rng, runner) for each in families), strict=True
+        *(climb(each, request, size, rng, runner) for each in surveys), strict=True
     )
-    shared, archive = levels.fit_levels(archives, quantiles)
-    return front_of(shared, archive, searches[0], size), archive
+    members: Iterable[Member[Any]]
+    if len(quantiles) > 1:
+        members, archive = levels.fit_levels(archives, quantiles)
+    else:
+        archive = archives[0]
+        members = map(archive.family.member, archive.fits.values())
+    return front_of(members, archive, searches[0], size), archive

@@ -87,13 +87,13 @@ def _correlated(
     rho, kept = _autoregression(summary.statistics, sites)
     innovations, within = lack * kept / sites, scatter / max(rows - sites, 1) + 1e-300
     rounding = problem.rounding.step**2 / 12 * problem.rows.weight / rows
-    shared = (rows - sites > sites / 2) & (innovations > 2 * within)  # by the rows of a site
+    known = max(within, problem.dispersion)
+    shared = (rows - sites > sites / 2) & (innovations > 2 * known)  # by the rows of a site
     plausible = (sites * (1 - rho) >= LEAST_CROSSINGS) & (shared | (sites * rho**2 > PLAINLY))
     plausible &= innovations > 2 * max(least, rounding, problem.dispersion / 4)
-    plausible &= (rows == sites) | (innovations < SMOOTHEST * rows / sites * within)
-    known = max(within, problem.dispersion)
+    plausible &= (rows == sites) | (innovations < SMOOTHEST * rows / sites * known)
     deviance = _marginal(_log_variance(innovations, known), sites, used) + PLAINLY
-    deviance += (rows - sites) * np.log(within)
+    deviance += (rows - sites) * (np.log(known) + within / known - 1)
     deviance -= summary.statistics[:, bsplines.RUNS] * np.log1p(-(rho**2))
     unbiased = np.minimum(rho + (used * (1 + rho) + 2 * rho) / sites, 1 - 1 / sites)
     inflation = np.maximum(innovations / (1 - unbiased) ** 2 * rows / (lack + scatter), 1.0)

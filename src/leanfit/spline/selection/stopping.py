@@ -93,7 +93,9 @@ class SizeChooser:
         """
         sites, rows = self._problem.sites, len(self._problem.rows)
         variance = median(pseudo_residuals(sites.x, sites.y, sites.w, 4) ** 2) / MAD**2
-        return rows * np.log((variance * len(sites) + sites.scatter) / rows + 1e-300)
+        least = self._problem.dispersion
+        variance = (max(variance, least) * len(sites) + sites.scatter) / rows + 1e-300
+        return rows * (np.log(max(variance, least)) + variance / max(variance, least) - 1)
 
     def _by_tolerance(self, losses: Floats, tolerance: float) -> int:
         ceiling = 1.001 * tolerance**2 * self._problem.weight
