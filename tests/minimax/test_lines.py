@@ -1,3 +1,5 @@
+from itertools import islice
+
 import numpy as np
 import pytest
 
@@ -16,7 +18,7 @@ def test_no_broken_line_is_better(seed):
     rng = np.random.default_rng(seed)
     x, low = np.sort(rng.random(7)), rng.normal(size=7)
     samples = Samples(x, low, low + 0.1 * rng.random(7) * (seed % 2))
-    for links, line in enumerate(lines.best_lines(samples, 3), 1):
+    for links, line in enumerate(islice(lines.best_lines(samples), 3), 1):
         least = least_line_error(*samples, links)
         assert len(line.x) <= links + 1
         assert worst(line, samples) == pytest.approx(least, rel=1e-6)
@@ -32,7 +34,7 @@ def test_each_line_is_what_one_pass_over_all_samples_proves_best(seed):
     y = [np.sin(9 * x), np.sqrt(x), np.floor(4 * x), rng.normal(size=len(x)).cumsum()][seed % 4]
     y = y + rng.normal(0, 1e-3, len(x)) * (seed % 3 == 0) + 1e3 * (seed % 2)
     samples = Samples(x, y, y)
-    for links, line in enumerate(lines.best_lines(samples, 12), 1):
+    for links, line in enumerate(islice(lines.best_lines(samples, 12), 12), 1):
         assert (line.x[0], line.x[-1]) == (x[0], x[-1])
         assert (np.diff(line.x) > 0).all()
         assert worst(line, samples) == pytest.approx(line.error, abs=1e-9)
@@ -57,5 +59,5 @@ def test_a_parabola_needs_what_theory_says():
 
 @pytest.mark.parametrize("y", [[0.0, 0, 0, 0], [1.0, 3, 5, 7]])
 def test_a_straight_line_ends_the_search(y):
-    (line,) = lines.best_lines(Samples(np.arange(4.0), np.array(y), np.array(y)), 5)
+    (line,) = lines.best_lines(Samples(np.arange(4.0), np.array(y), np.array(y)))
     assert line.y == pytest.approx([y[0], y[-1]])

@@ -7,35 +7,34 @@ import pytest
 from numpy.testing import assert_allclose
 
 from leanfit import GAS, SplineRegressor
-from leanfit.search.gas import mutate
+from leanfit.search.gas import cross, mutations
 from tests.spline.curves import noise, slow_rss
 
 
 @pytest.mark.parametrize("sampling", ["replacement", "universal"])
 def test_selection_is_linear_in_rank(sampling):
-    rng, losses = np.random.default_rng(0), np.array([3.0, 1e9, 1.0, 2.0, np.inf])
-    counts = [
-        np.bincount(GAS(sampling=sampling).select(losses, rng), minlength=5) for _ in range(3000)
-    ]
-    assert_allclose(np.mean(counts, axis=0), [1, 0.5, 2, 1.5, 0], atol=0.07)
+    ranks = GAS(5, sampling=sampling).ranks(3000, np.random.default_rng(0))
+    counts = [np.bincount(row, minlength=5) for row in ranks]
+    assert_allclose(np.mean(counts, axis=0), [2, 1.5, 1, 0.5, 0], atol=0.07)
     assert (np.ptp(counts, axis=0).max() <= 1) == (sampling == "universal")
 
 
 def test_simple_crossover_swaps_tails():
     parents = np.tile([[0] * 6, [1] * 6], (50, 1))
-    children = GAS(crossover_rate=1).cross(parents, np.random.default_rng(0))
+    children = cross(parents, GAS(100, crossover_rate=1).shares(1, 6, np.random.default_rng(0))[0])
     assert (children[::2] + children[1::2] == 1).all()
     assert (np.abs(np.diff(children)).sum(axis=1) == 1).all()
 
 
 def test_blend_reaches_half_the_distance_beyond_the_parents():
     parents = np.tile([[100], [200]], (500, 1))
-    children = GAS(crossover="blend", crossover_rate=1).cross(parents, np.random.default_rng(0))
+    search = GAS(1000, crossover="blend", crossover_rate=1)
+    children = cross(parents, search.shares(1, 1, np.random.default_rng(0))[0])
     assert_allclose([children.min(), children.max()], [50, 250], atol=2)
 
 
 def test_mutation_is_triangular_at_its_rate():
-    steps = mutate(np.zeros((4000, 4), dtype=int), 0.3, 500, np.random.default_rng(0))
+    steps = mutations(np.array([0.3]), (4000, 4), 500, np.random.default_rng(0))
     assert np.mean(steps != 0) == pytest.approx(0.3, abs=0.02)
     assert np.abs(steps[steps != 0]).mean() == pytest.approx(100 / 3, abs=1.5)
 

@@ -1,3 +1,5 @@
+import warnings
+
 import numpy as np
 import pytest
 
@@ -31,15 +33,29 @@ def test_a_parabola_gets_the_fewest_knots(shape, excess, knots):
     assert (fit.front_.max_error <= 1.01 / (8 * (fit.front_.sizes + 1) ** 2)).all()
 
 
+@pytest.mark.parametrize("options", [{"size": 120}, {"max_size": 120}, {}], ids=str)
+def test_without_a_tolerance_every_size_is_the_best(options):
+    with warnings.catch_warnings(action="ignore"):
+        front = broken_line(None, **options).fit(X, X**2).front_
+    for size in range(121):
+        assert front.member(size).max_error <= 1.01 / (8 * (size + 1) ** 2)
+
+
+def test_without_a_tolerance_an_exact_line_ends_the_front():
+    model = broken_line(None).fit(X, np.abs(X - 0.3)).model_
+    assert model.knots == pytest.approx([0.3])
+
+
 def test_ties_and_max_size():
     x, y = np.r_[X, X], np.r_[X**2 - 0.01, X**2 + 0.01]
     fit = broken_line(0.02, max_size=9).fit(x, y)
     assert (fit.model_.size, fit.front_.sizes[-1]) == (3, 9)
 
 
-def test_a_shape_that_the_exact_line_breaks_still_holds():
+@pytest.mark.parametrize("tolerance", [0.06, None])
+def test_a_shape_that_the_exact_line_breaks_still_holds(tolerance):
     x = X[::50]
     y = x + 0.2 * np.sin(8 * x)
-    assert np.diff(broken_line(0.06).fit(x, y).model_.coefficients).min() < 0
-    fit = broken_line(0.06, shape="increasing").fit(x, y)
+    assert np.diff(broken_line(tolerance).fit(x, y).model_.coefficients).min() < 0
+    fit = broken_line(tolerance, shape="increasing").fit(x, y)
     assert np.diff(fit.model_.coefficients).min() > -1e-9

@@ -5,6 +5,7 @@ the arithmetic. `unrolled` instead runs the Python function once, at compile tim
 emit an instruction for each operation. The same function still runs on plain floats.
 """
 
+import functools
 from collections.abc import Callable
 from typing import Any
 
@@ -18,7 +19,11 @@ from numba.extending import lower_builtin
 
 from leanfit.compiled.jit import Function
 
+LANES = 8
+"""How many problems a `lanewise` function works on at once."""
+
 _DOUBLE = ir.DoubleType()
+_VECTOR = ir.VectorType(_DOUBLE, LANES)
 _MOST_CASES = 6
 
 
@@ -53,11 +58,38 @@ def unrolled(function: Function) -> Function:
     return function
 
 
+def lanewise(function: Callable[[Any, Any], None]) -> Callable[[Any, Any], None]:
+    """Let kernels apply `function` to all `LANES` columns of an array, in vector instructions.
+
+    It is `unrolled`, and takes a column and a tuple, of which it may use only the length.
+    """
+
+    @functools.wraps(function)
+    def each(columns: Any, like: Any) -> None:
+        for column in columns.T:
+            function(column, like)
+
+    class Typing(AbstractTemplate):
+        key = staticmethod(each)
+
+        def generic(self, kinds: tuple[Any, ...], _keywords: Any) -> Any:
+            return signature(types.none, *kinds)
+
+    def lower(context: Any, builder: Any, call: Any, arguments: Any) -> Any:
+        start = context.make_array(call.args[0])(context, builder, arguments[0]).data
+        function(_Row(builder, builder.bitcast(start, _VECTOR.as_pointer())), call.args[1])
+        return context.get_dummy_value()
+
+    infer_global(each, types.Function(Typing))
+    lower_builtin(each, types.VarArg(types.Any))(lower)
+    return each
+
+
 def reciprocal(value: Any) -> Any:
     """Return 1 / value, or 0 unless the value is positive."""
     if not isinstance(value, _Value):
         return 1.0 / value if value > 0 else 0.0
-    builder, zero = value.builder, _DOUBLE(0.0)
+    builder, zero = value.builder, value.code.type(0.0)
     positive = builder.fcmp_ordered(">", value.code, zero)
     return _Value(builder, builder.select(positive, (1.0 / value).code, zero))
 
@@ -69,7 +101,8 @@ class _Value:
         self.builder, self.code = builder, code
 
     def _emit(self, operation: str, other: Any) -> "_Value":
-        code = getattr(self.builder, operation)(self.code, _code(other), flags=("contract", "nsz"))
+        operands = self.code, _code(other, self.code.type)
+        code = getattr(self.builder, operation)(*operands, flags=("contract", "nsz"))
         return _Value(self.builder, code)
 
     def __add__(self, other: Any) -> "_Value":
@@ -82,7 +115,7 @@ class _Value:
         return 0.0 if other == 0 else self if other == 1 else self._emit("fmul", other)
 
     def __rtruediv__(self, other: Any) -> "_Value":
-        return _Value(self.builder, self.builder.fdiv(_code(other), self.code))
+        return _Value(self.builder, self.builder.fdiv(_code(other, self.code.type), self.code))
 
     def __rsub__(self, other: Any) -> "_Value":
         return self * -1.0 + other
@@ -97,14 +130,16 @@ class _Row:
         self.builder, self.start = builder, start
 
     def __getitem__(self, index: int) -> _Value:
-        return _Value(self.builder, self.builder.load(cgutils.gep(self.builder, self.start, index)))
+        address = cgutils.gep(self.builder, self.start, index)
+        return _Value(self.builder, self.builder.load(address, align=8))
 
     def __setitem__(self, index: int, value: Any) -> None:
-        self.builder.store(_code(value), cgutils.gep(self.builder, self.start, index))
+        address = cgutils.gep(self.builder, self.start, index)
+        self.builder.store(_code(value, self.start.type.pointee), address, align=8)
 
 
-def _code(value: Any) -> Any:
-    return value.code if isinstance(value, _Value) else _DOUBLE(float(value))
+def _code(value: Any, kind: Any = _DOUBLE) -> Any:
+    return value.code if isinstance(value, _Value) else kind(float(value))
 
 
 def _example(kind: Any) -> Any:

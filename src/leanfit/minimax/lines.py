@@ -1,5 +1,6 @@
-"""Broken lines with the least worst error for each number of links, up to a tolerance."""
+"""Broken lines with the least worst error for each number of links."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -12,8 +13,9 @@ from leanfit.minimax.tube import Samples
 PRECISION = 0.01
 """How far above the least possible a line's error may be, as a share of it."""
 
-_LAST_PRECISION = 2e-4  # of the line with the most links, which is the one most often used
-_FEW, _PRECISION_OF_FEW = 1024, 1e-7  # up to so many samples, precision costs next to nothing
+_FINE_PRECISION = 1e-7
+_FEW = 1024  # up to so many samples, precision costs next to nothing
+_GATES_PER_LINK = 24  # a parabola's error between n gates grows by 2 / n², a third of `PRECISION`
 _ROUND_OFF = 16 * np.finfo(float).eps  # of the size of y
 
 
@@ -49,18 +51,20 @@ def fewest_links(samples: Samples, tolerance: float, most: int) -> BrokenLine | 
     return None
 
 
-def best_lines(samples: Samples, most: int) -> list[BrokenLine]:
-    """Return the most accurate line of up to 1, 2, ... `most` links, or until one is exact."""
-    search, lines = _Search(samples), list[BrokenLine]()
+def best_lines(samples: Samples, precise: int | None = None) -> Iterator[BrokenLine]:
+    """Yield the most accurate line of up to 1, 2, 3, ... links, until one is exact.
+
+    The line of `precise` links, which is the one that will be used, is found more precisely.
+    """
+    search = _Search(samples)
     edges, guess = samples.x[[0, -1]], float(np.ptp(samples.high)) / 2
-    for links in range(1, most + 1):
-        precision = PRECISION if links < most else _LAST_PRECISION
-        precision = precision if len(samples.x) > _FEW else _PRECISION_OF_FEW
-        lines.append(search.best(links, _gates(samples.x, edges, precision), guess, precision))
-        if lines[-1].error <= search.floor * (1 + precision) + search.round_off:
-            break
-        edges, guess = lines[-1].x, lines[-1].error * (links / (links + 1)) ** 2  # if y is smooth
-    return lines
+    for links in range(1, len(samples.x)):
+        precision = _FINE_PRECISION if links == precise or len(samples.x) <= _FEW else PRECISION
+        line = search.best(links, _gates(samples.x, edges), guess, precision)
+        yield line
+        if line.error <= search.floor * (1 + precision) + search.round_off:
+            return
+        edges, guess = line.x, line.error * (links / (links + 1)) ** 2  # if y is smooth
 
 
 class _Search:
@@ -107,15 +111,11 @@ def _floor(samples: Samples) -> float:
     return (samples.high - samples.low).max() / 2 + _round_off(samples)
 
 
-def _gates(x: Floats, edges: Floats, precision: float) -> Ints:
-    """Return the samples to begin with: all of a few, or else some in each link of a like line.
-
-    With n in a link, a parabola's error between them grows by 2 / n², a third of `precision`.
-    """
+def _gates(x: Floats, edges: Floats) -> Ints:
+    """Return the samples to begin with: all of a few, or else some in each link of a like line."""
     if len(x) <= _FEW:
         return np.arange(len(x))
-    per_link = round((6 / precision) ** 0.5)
-    places = np.arange((len(edges) - 1) * per_link + 1) / per_link
+    places = np.arange((len(edges) - 1) * _GATES_PER_LINK + 1) / _GATES_PER_LINK
     gates = np.interp(places, np.arange(len(edges)), np.searchsorted(x, edges)).astype(np.int64)
     return gates[np.diff(gates, prepend=-1) > 0]
 

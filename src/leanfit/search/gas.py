@@ -1,15 +1,16 @@
 """Pittman's genetic algorithm on integer strings, one run per size."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 
 from leanfit.core import validation
-from leanfit.core.arrays import Floats, Ints
+from leanfit.core.arrays import Bools, Floats, Ints
 
 _FIRST_MUTATION_RATE = 0.9
+_LETTERS_AT_ONCE = 2**15
 
 
 @dataclass(frozen=True)
@@ -71,43 +72,62 @@ class GAS:
         """Return the best ascending string of `length` letters below `alphabet`, and its loss."""
         strings = np.sort(rng.integers(alphabet, size=(self.population, length)), axis=1)
         losses = losses_of(strings)
-        for rate in np.geomspace(_FIRST_MUTATION_RATE, 1 / length, self.generations):
-            elite, least = strings[losses.argmin()], losses.min()
-            crossed = self.cross(strings[self.select(losses, rng)], rng)
-            strings = np.sort(mutate(crossed, rate, alphabet, rng).clip(0, alphabet - 1), axis=1)
+        for ranks, shares, steps in self._draws(length, alphabet, rng):
+            order = losses.argsort(kind="stable")
+            elite, least = strings[order[0]], losses[order[0]]
+            strings = cross(strings.take(order.take(ranks), axis=0), shares)
+            strings += steps
+            np.minimum(np.maximum(strings, 0, out=strings), alphabet - 1, out=strings).sort()
             losses = losses_of(strings)
-            if least < losses.min():
+            if least < losses[losses.argmin()]:
                 worst = losses.argmax()
                 strings[worst], losses[worst] = elite, least
         return strings[losses.argmin()], float(losses.min())
 
-    def select(self, losses: Floats, rng: np.random.Generator) -> Ints:
-        """Draw parents with chances that fall linearly with rank, from twice the mean to none."""
-        count = len(losses)
+    def ranks(self, generations: int, rng: np.random.Generator) -> Ints:
+        """Draw parents' ranks, with chances that fall linearly from twice the mean to none."""
+        count = self.population
         shares = np.cumsum(np.arange(count - 1, 0, -1)) * (2 / (count * (count - 1)))
         if self.sampling == "universal":
-            pointers = (rng.permutation(count) + rng.random()) / count
-        else:
-            pointers = rng.random(count)
-        return np.argsort(losses, kind="stable")[np.searchsorted(shares, pointers)]
+            slots = rng.permuted(np.tile(np.arange(count), (generations, 1)), axis=1)
+            return np.searchsorted(shares, (slots + rng.random((generations, 1))) / count)
+        return np.searchsorted(shares, rng.random((generations, count)))
 
-    def cross(self, parents: Ints, rng: np.random.Generator) -> Ints:
-        """Return two children for each consecutive pair of parents."""
-        pairs, length = len(parents) // 2, parents.shape[1]
-        couples = parents[: 2 * pairs].reshape(pairs, 2, length)
-        mates = couples[:, ::-1]
+    def shares(self, generations: int, length: int, rng: np.random.Generator) -> Floats | Bools:
+        """Draw how much of each letter the two children of each pair take from the other parent."""
+        pairs = generations, self.population // 2
+        crossed = rng.random((*pairs, 1, 1)) < self.crossover_rate
         if self.crossover == "blend":
-            children = np.rint(couples + rng.uniform(-0.5, 1.5, couples.shape) * (mates - couples))
-        else:
-            cuts = rng.integers(1, max(length, 2), size=(pairs, 1, 1))
-            children = np.where(np.arange(length) < cuts, couples, mates)
-        children = np.where(rng.random((pairs, 1, 1)) < self.crossover_rate, children, couples)
-        return np.concatenate([children.reshape(-1, length).astype(np.int64), parents[2 * pairs :]])
+            return crossed * rng.uniform(-0.5, 1.5, (*pairs, 2, length))
+        return crossed & (np.arange(length) >= rng.integers(1, max(length, 2), (*pairs, 1, 1)))
+
+    def _draws(
+        self, length: int, alphabet: int, rng: np.random.Generator
+    ) -> Iterator[tuple[Ints, Floats | Bools, Ints]]:
+        """Yield each generation's random choices, which are drawn for many generations at once."""
+        rates = np.geomspace(_FIRST_MUTATION_RATE, 1 / length, self.generations)
+        batch = 1 + _LETTERS_AT_ONCE // (self.population * length)
+        for some in np.split(rates, range(batch, len(rates), batch)):
+            steps = mutations(some, (self.population, length), alphabet, rng)
+            ranks, shares = self.ranks(len(some), rng), self.shares(len(some), length, rng)
+            yield from zip(ranks, shares, steps, strict=True)
 
 
-def mutate(strings: Ints, rate: float, alphabet: int, rng: np.random.Generator) -> Ints:
-    """Move each letter with chance `rate`, by a triangular step of at least one."""
-    reach = max(alphabet / (strings.shape[1] + 1), 2)
-    steps = rng.triangular(-reach, 0, reach, strings.shape)
-    whole = np.copysign(np.ceil(np.abs(steps)), steps).astype(np.int64)
-    return strings + whole * (rng.random(strings.shape) < rate)
+def cross(parents: Ints, shares: Floats | Bools) -> Ints:
+    """Replace each consecutive pair of parents by its two children, and return them."""
+    couples = parents[: 2 * len(shares)].reshape(len(shares), 2, -1)
+    moves = shares * (couples[:, ::-1] - couples)
+    couples += moves if shares.dtype == bool else np.rint(moves).astype(np.int64)
+    return parents
+
+
+def mutations(
+    rates: Floats, shape: tuple[int, int], alphabet: int, rng: np.random.Generator
+) -> Ints:
+    """Draw steps for strings of this `shape`: at each rate, a triangular one of at least 1."""
+    steps = np.zeros((len(rates), *shape), dtype=np.int64)
+    mutated = np.flatnonzero(rng.random(steps.shape) < rates[:, None, None])
+    reach = max(alphabet / (shape[1] + 1), 2)
+    real = reach * (rng.random(len(mutated)) - rng.random(len(mutated)))
+    steps.put(mutated, np.copysign(np.ceil(np.abs(real)), real))
+    return steps

@@ -31,7 +31,7 @@ def fit_front(
     problem: Problem, request: Request, size: int | None, rng: np.random.Generator, runner: Runner
 ) -> Fitted:
     """Return the front, which reaches `size` if that is given."""
-    if exact := exact_front(problem, request):
+    if exact := exact_front(problem, request, size, rng, runner):
         return Fitted(reweighted(problem, rng, runner)[0], exact)
     if request.tolerance is not None and problem.rows.link == "identity":
         _refuse_hopeless(problem, request, request.tolerance, rng, runner)

@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 
+from leanfit.search.gas import GAS
 from leanfit.spline.data.problem import MAX_TUNED_DEGREE
 from leanfit.spline.estimator import SplineRegressor
 
@@ -27,6 +28,7 @@ def _fit(rows: int = 60, **settings: object) -> SplineRegressor:
 def _plain(degree: int) -> None:
     _fit(degree=degree, average=True).with_intervals()
     _fit(_BINNED, degree=degree)
+    _fit(degree=degree, search=GAS(generations=1))
 
 
 def _constrained() -> None:

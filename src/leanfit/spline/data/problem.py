@@ -162,10 +162,12 @@ class Problem:
         """Add to the ranges the corridor across wide gaps, to hold a minimax curve within it."""
         x = self.sites.x
         wide = prior.holes(x) | prior.wide(x, self.degree)
-        places = np.setdiff1d(prior.across(x, wide & (self.degree > 0)), extremes.x)
+        if not (self.degree and wide.any()):
+            return extremes
+        places = np.setdiff1d(prior.across(x, wide), extremes.x)
         at = np.searchsorted(extremes.x, places)
         added = places, *prior.bounds_at(self.corridor, places)[::-1]  # no error between them
-        return Ranges(*map(np.insert, extremes, (at, at, at), added)) if len(at) else extremes
+        return Ranges(*map(np.insert, extremes, (at, at, at), added))
 
     @cached_property
     def corridor(self) -> prior.Corridor:

@@ -7,6 +7,7 @@ from leanfit.search.gas import GAS
 from leanfit.search.runner import Runner
 from leanfit.spline.data.problem import Problem
 from leanfit.spline.search.general.polish import Polisher
+from leanfit.spline.solvers.messages.batch import residual_sums
 from leanfit.spline.solvers.messages.evaluator import Evaluator
 
 
@@ -42,17 +43,36 @@ class PublishedPopulation:
 
         def decode(strings: Ints) -> Floats:
             if not len(fixed):
-                return inner[strings]
+                return inner.take(strings)
             kept = np.broadcast_to(fixed, (*strings.shape[:-1], len(fixed)))
             return np.sort(np.concatenate([inner[strings], kept], axis=-1))
 
+        evaluator = self._evaluator
+        losses = _Screen(evaluator).losses if isinstance(evaluator, Evaluator) else evaluator.losses
         best, loss = self._search.run(
-            lambda strings: self._evaluator.losses(decode(strings)),
-            size - len(fixed),
-            len(inner),
-            rng,
+            lambda strings: losses(decode(strings)), size - len(fixed), len(inner), rng
         )
         knots = decode(best)
-        if isinstance(self._evaluator, Polisher):  # which moves knots to places that are allowed
-            knots = self._evaluator.fit(knots).knots
+        if isinstance(evaluator, Polisher):  # which moves knots to places that are allowed
+            knots = evaluator.fit(knots).knots
         return knots, loss
+
+
+class _Screen:
+    """Prices knots by their RSS, and checks for oscillation only those that beat the best yet."""
+
+    def __init__(self, evaluator: Evaluator) -> None:
+        self._evaluator, self._least = evaluator, np.inf
+
+    def losses(self, candidates: Floats) -> Floats:
+        evaluator, losses = self._evaluator, np.empty(len(candidates))
+        residual_sums(evaluator.table, candidates, losses)
+        losses = np.maximum(losses, evaluator.rules.floor) * evaluator.unit
+        if not losses[losses.argmin()] >= self._least:
+            hopeful = np.flatnonzero(~(losses >= self._least))
+            charged = evaluator.losses(candidates[hopeful])
+            # Where the two differ only by round-off, a copy of the best must tie with it.
+            differ = ~(np.abs(charged - losses[hopeful]) <= evaluator.rules.floor * evaluator.unit)
+            losses[hopeful[differ]] = charged[differ]
+            self._least = min(self._least, losses.min())
+        return losses

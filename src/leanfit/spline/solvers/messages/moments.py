@@ -68,12 +68,18 @@ def cross(
     table: Table, message: Message, start: float, end: float, start_site: int, end_site: int
 ) -> Message:
     """Carry a message from `start` to `end`, either way, given what `locate` says of each."""
-    first, last = min(start_site, end_site), max(start_site, end_site) - 1
+    head, tail, centre = halves(table, min(start_site, end_site), max(start_site, end_site))
+    return absorb(message, end - start, head, tail, centre - end)
+
+
+@inlined
+def halves(table: Table, first: int, stop: int) -> tuple[Floats, Floats, float]:
+    """Return two rows of moments that sum to those of a range of sites, and their centre."""
+    last = stop - 1
     if first < last:
         level = bit_length(first ^ last)
         middle = last >> (level - 1) << (level - 1)
     else:
         level, middle, zeros = 0, max(last, 0), len(table.x)
         first, last = (first if first == last else zeros), zeros
-    head, tail = table.moments[level, first], table.moments[level, last]
-    return absorb(message, end - start, head, tail, table.x[middle] - end)
+    return table.moments[level, first], table.moments[level, last], table.x[middle]
