@@ -10,7 +10,7 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from benchmarks import common
-from benchmarks.common import measure, print_table, seconds, timed
+from benchmarks.common import Usage, measure, print_table, seconds, timed
 from leanfit import SplineRegressor, fit_many
 from leanfit.core.arrays import Floats
 
@@ -44,6 +44,29 @@ def workers(_: Path) -> None:
     print_table(["fit_many", "seconds", "speed-up"], rows)
 
 
+def groups(_: Path) -> None:
+    """10,000 short curves, of 30 rows and one corner."""
+    rng, x = np.random.default_rng(1), np.arange(30.0)
+    y = np.minimum(x, rng.uniform(8, 22, (10_000, 1))) + rng.normal(0, 0.5, (10_000, len(x)))
+    data = {key: (x, each) for key, each in enumerate(y)}
+    single = SplineRegressor(degree=1, n_jobs=1).fit(*data[0])
+    alone = timed(lambda: [single.fit(*data[key]) for key in range(500)])[0] * len(data) / 500
+    with tempfile.TemporaryDirectory() as folder:
+        command = _by_id(data, Path(folder, "curves.csv"))
+    rows = [
+        ["a plain loop on one core, from 500", alone, None],
+        ["fit_many", timed(partial(fit_many, LINES, data, progress=False))[0], None],
+        ["leanfit spline --by", command.seconds, round(command.megabytes)],
+    ]
+    print_table(["", "seconds", "MB"], rows)
+
+
+def _by_id(data: dict[int, tuple[Floats, Floats]], path: Path) -> Usage:
+    frames = (pd.DataFrame({"id": key, "x": x, "y": y}) for key, (x, y) in data.items())
+    pd.concat(frames).to_csv(path, index=False)
+    return measure("-m", "leanfit", "spline", path, "--by", "id", "--degree", "1")
+
+
 def peer(_: Path) -> None:
     """Beside pwlf, which fits one curve and is told the number of knots."""
     import pwlf
@@ -55,10 +78,7 @@ def peer(_: Path) -> None:
     with threadpool_limits(1):  # its solves are too small to gain from threads
         their_time = timed(partial(theirs.fit, 7))[0]
     with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "curves.csv")
-        frames = (pd.DataFrame({"id": key, "x": x, "y": y}) for key, (x, y) in data.items())
-        pd.concat(frames).to_csv(path, index=False)
-        command = measure("-m", "leanfit", "spline", path, "--by", "id", "--degree", "1")
+        command = _by_id(data, Path(folder, "curves.csv"))
     rows = [
         ["pwlf", 1, their_time, f"{theirs.ssr:.4f}"],
         ["fit_many", len(fits), ours, f"{fits[0].front_.member(6).rss:.4f}"],
@@ -68,4 +88,4 @@ def peer(_: Path) -> None:
 
 
 if __name__ == "__main__":
-    common.run(__doc__, workers, peer)
+    common.run(__doc__, workers, groups, peer)

@@ -1,9 +1,9 @@
 """A fit for each file, group of rows or y column: one table of results, and files for each."""
 
 import contextlib
-import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -17,9 +17,8 @@ from leanfit.cli.data import Dataset
 from leanfit.cli.flags import FitFlags, OutputFlags
 from leanfit.cli.outputs import check_outputs, file_stem, write_files
 from leanfit.cli.wording import in_flags, naming_flags
-from leanfit.core.estimator import SearchWarning
 from leanfit.io.exporters.delimited import plain, rows_to_csv
-from leanfit.many.fits import Fits, fit_many
+from leanfit.many.fits import announce, fitted, record, run_each
 
 SOME_FAILED = 1
 
@@ -30,19 +29,22 @@ def fit_each(curves: Curves, files: Sequence[Path], flags: FitFlags, command: Fi
     """Fit every curve, print the table, and return the exit status."""
     keys, data, refused = curves.keys, curves.data, curves.refused
     outputs = _outputs(flags.output, keys)
-    check_outputs(command.kind, list(outputs.values()), files, flags.batch.output)
-    extras: dict[str, dict[str, Any]] = {}
+    check_outputs(command.kind, list(outputs.values()) or [flags.output], files, flags.batch.output)
     names = {name for each in data.values() for name in each.names}
+    cells: dict[str, dict[str, Any]] = {}
+    causes: dict[str, str] = {}
 
-    def keep(key: str, fit: Any) -> None:
-        extras[key] = _extras(fit, data[key], command)
-        facts = {"Rows skipped": f"{data[key].skipped:,}"} if data[key].skipped else {}
-        picture = {**data[key].weighting, **command.picture}
-        write_files(outputs[key], fit, data[key].x, data[key].shown(fit), key, facts, **picture)
+    def receive(key: str, outcome: str | tuple[dict[str, Any], Any]) -> None:
+        if isinstance(outcome, str):
+            causes[key] = in_flags(outcome, names)
+            return
+        cells[key], fit = outcome
+        if fit is not None:
+            _write(outputs[key], fit, key, data[key], command)
 
-    def finish(fits: Fits) -> dict[str, str]:
-        failures = refused | {key: in_flags(why, names) for key, why in fits.failures.items()}
-        records = [record | extras.get(record["key"], {}) for record in fits.records()]
+    def finish() -> dict[str, str]:
+        failures = refused | {key: causes[key] for key in data if key in causes}
+        records = [{"key": key} | cells[key] for key in keys if key in cells]
         text = (
             _json(records, failures, curves) if flags.output.json else _csv(records, failures, keys)
         )
@@ -50,34 +52,48 @@ def fit_each(curves: Curves, files: Sequence[Path], flags: FitFlags, command: Fi
         return failures
 
     try:
-        with _backend(flags.batch.scheduler), warnings.catch_warnings(), naming_flags(names):
-            warnings.filterwarnings("ignore", r"\d+ of \d+ fits failed", SearchWarning)
-            fits = fit_many(
-                command.estimator(next(iter(data.values())).y),
-                {key: each.arguments for key, each in data.items()},
-                intervals=flags.intervals,
-                n_jobs=flags.search.n_jobs,
-                progress=flags.search.progress,
-                on_fit=keep,
-            )
-    except BaseException as error:
-        if finished := vars(error).get("fits"):
-            finish(finished)
-            notice(f"the table holds the {len(finished):,} of {len(keys):,} fits that finished")
+        with _backend(flags.batch.scheduler), naming_flags(names):
+            estimator = command.estimator(next(iter(data.values())).y)
+            job = partial(_fit, command, flags.intervals, bool(outputs))
+            run_each(job, estimator, data, receive, flags.search.n_jobs, flags.search.progress)
+    except BaseException:
+        if cells:
+            finish()
+            notice(f"the table holds the {len(cells):,} of {len(keys):,} fits that finished")
         raise
-    if not fits and len(causes := {*fits.failures.values(), *refused.values()}) == 1:
-        raise ValueError(f"Every fit failed: {in_flags(causes.pop(), names)}")
-    failures = finish(fits)
+    if not cells and len(alike := {*causes.values(), *refused.values()}) == 1:
+        raise ValueError(f"Every fit failed: {in_flags(alike.pop(), names)}")
+    remarks = {key: text for key in keys if (text := cells.get(key, {}).get("notice"))}
+    announce(remarks, "ended with a notice", len(data))
+    failures = finish()
     for key, cause in list(failures.items())[:_TOLD]:
         notice(f"{key} failed: {cause}")
     rest = "; the table has every cause" if len(failures) > _TOLD else ""
-    notice(f"{len(fits):,} fitted, {len(failures):,} failed{rest}")
+    notice(f"{len(cells):,} fitted, {len(failures):,} failed{rest}")
     return SOME_FAILED if failures else 0
+
+
+def _fit(
+    command: FitCommand, intervals: bool, needed: bool, estimator: Any, data: Dataset
+) -> tuple[dict[str, Any], Any]:
+    """Return a curve's cells in the table, and its fit if that is `needed`. A worker runs this."""
+    fit = fitted(estimator, data.arguments, intervals)
+    weighted = command.chi_squared(fit, len(data.y)) if data.sigma else {}
+    remark = fit.front_.notice and in_flags(fit.front_.notice, data.names)
+    cells = {"rows": len(data.y), **command.columns(fit), **weighted, "notice": remark}
+    return record(fit) | cells, fit if needed else None
+
+
+def _write(output: OutputFlags, fit: Any, key: str, data: Dataset, command: FitCommand) -> None:
+    facts = {"Rows skipped": f"{data.skipped:,}"} if data.skipped else {}
+    picture = {**data.weighting, **command.picture}
+    write_files(output, fit, data.x, data.shown(fit), key, facts, **picture)
 
 
 def _outputs(output: OutputFlags, keys: Iterable[str]) -> dict[str, OutputFlags]:
     """Name each fit's files: fit.png becomes fit-KEY.png, and a folder of models gets KEY.json."""
-    save = output.save
+    if not ((save := output.save) or output.plot or output.report):
+        return {}
     folder = save if save and (save.is_dir() or not save.suffix) else None
     if folder:
         folder.mkdir(exist_ok=True)
@@ -118,12 +134,6 @@ def _backend(scheduler: str | None) -> Iterator[None]:
         yield
 
 
-def _extras(fit: Any, data: Dataset, command: FitCommand) -> dict[str, Any]:
-    weighted = command.chi_squared(fit, len(data.y)) if data.sigma else {}
-    remark = fit.front_.notice and in_flags(fit.front_.notice, data.names)
-    return {"rows": len(data.y), **command.columns(fit), **weighted, "notice": remark}
-
-
 def _json(records: list[dict[str, Any]], failures: dict[str, str], curves: Curves) -> str:
     document = {
         "rows_used": curves.rows_used,
@@ -137,10 +147,8 @@ def _json(records: list[dict[str, Any]], failures: dict[str, str], curves: Curve
 def _csv(records: list[dict[str, Any]], failures: dict[str, str], keys: list[str]) -> str:
     headings = [*dict.fromkeys(["key", *(name for each in records for name in each)]), "failure"]
     rows: dict[str, Any] = {key: {"key": key, "failure": why} for key, why in failures.items()}
-    for record in records:
-        lists = (name for name in record if isinstance(record[name], np.ndarray))
-        rows[record["key"]] = record | {
-            name: " ".join(map(str, plain(record[name]))) for name in lists
-        }
+    for each in records:
+        lists = (name for name in each if isinstance(each[name], np.ndarray))
+        rows[each["key"]] = each | {name: " ".join(map(str, plain(each[name]))) for name in lists}
     cells = ([rows[key].get(heading) for heading in headings] for key in keys if key in rows)
     return rows_to_csv([headings, *cells])

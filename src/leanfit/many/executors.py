@@ -29,6 +29,8 @@ QUEUED = 2
 _BATCH_SECONDS = 0.1  # long beside the milliseconds that it takes to send one
 _SECONDS_WITHOUT_WORKERS = 60  # many times what it takes to restart one
 
+_inherited: dict[int, Any] = {}  # in a forked worker, the tasks
+
 
 class NoWorkersError(Exception):
     """A cluster has lost every worker, and none has come back."""
@@ -41,11 +43,15 @@ def call(work: Work, batch: Batch) -> Batch:
 
 def on_processes(start: str | None, workers: int, work: Work, tasks: dict[int, Any]) -> Results:
     """Run on new processes, begun by multiprocessing's method `start`, until one of them dies."""
+    inherited = tasks if start == "fork" else {}
+    if inherited:  # a fork has them already, and needs only their places
+        work, tasks = functools.partial(_call_inherited, work), {place: place for place in tasks}
     pool = ProcessPoolExecutor(
         min(workers, len(tasks) or 1),
         timeout=300,  # ends an orphan
         context=multiprocessing.get_context(start),
         initializer=_start_process,
+        initargs=(inherited,),
     )
     submit = functools.partial(pool.submit, call, work)
     try:
@@ -58,7 +64,12 @@ def on_processes(start: str | None, workers: int, work: Work, tasks: dict[int, A
         pool.shutdown(kill_workers=True)
 
 
-def _start_process() -> None:
+def _call_inherited(work: Work, place: int) -> Any:
+    return work(_inherited[place])
+
+
+def _start_process(inherited: dict[int, Any]) -> None:
+    _inherited.update(inherited)
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
     gc.freeze()  # a collection would touch, and so copy, every inherited object
     os.environ["PYTHONFAULTHANDLER"] = "0"  # or loky dies where sys.stderr is not a real file

@@ -3,6 +3,7 @@
 import contextlib
 import warnings
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 from sklearn.base import clone
@@ -46,7 +47,7 @@ class Fits(Mapping[Any, Any]):
 
     def records(self) -> list[dict[str, Any]]:
         """Return a dictionary per fit, ready for a data frame."""
-        return [{"key": key, **_record(fit)} for key, fit in self.items()]
+        return [{"key": key, **record(fit)} for key, fit in self.items()]
 
 
 def fit_many(
@@ -100,32 +101,84 @@ def fit_many(
         raise TypeError(
             f"datasets must map each key to (x, y), not be a {type(datasets).__name__}."
         )
-    keys: list[Hashable] = list(datasets)
-    outcomes: dict[int, Any] = {}
+    outcomes: dict[Hashable, Any] = {}
 
     def collected() -> Fits:
-        return Fits({keys[place]: outcomes[place] for place in sorted(outcomes)})
+        return Fits({key: outcomes[key] for key in datasets if key in outcomes})
 
-    def receive(place: int, outcome: Any, runner: Runner) -> None:
-        outcomes[place] = outcome
+    def receive(key: Hashable, outcome: Any) -> None:
+        outcomes[key] = outcome
         if on_fit and not isinstance(outcome, str):
-            on_fit(keys[place], outcome)
-        runner.report(f"{len(outcomes):,} of {len(keys):,} fits", len(outcomes), len(keys))
+            on_fit(key, outcome)
 
     try:
-        with Runner(n_jobs, progress) as runner, warnings.catch_warnings():
-            warnings.filterwarnings("ignore", module="joblib")  # of tasks cancelled by Ctrl-C
-            template = _template(estimator, max(runner.threads // max(len(keys), 1), 1))
-            tasks = [(template, datasets[key], intervals) for key in keys]
-            ours = isinstance(estimator, FrontEstimator)  # others may use OpenMP, which forks break
-            with contextlib.closing(workers.run(_fit, tasks, n_jobs or -1, ours)) as results:
-                for place, outcome in results:
-                    receive(place, outcome, runner)
+        run_each(
+            partial(fitted, intervals=intervals), estimator, datasets, receive, n_jobs, progress
+        )
     except BaseException as error:
         vars(error)["fits"] = collected()
         error.add_note(f"{len(outcomes)} finished results are in this exception's `fits`.")
         raise
-    return _announced(collected())
+    fits = collected()
+    fronts = {key: getattr(fit, "front_", None) for key, fit in fits.items()}
+    notices = {key: front.notice for key, front in fronts.items() if front and front.notice}
+    announce(fits.failures, "failed", len(outcomes))
+    announce(notices, "ended with a notice", len(outcomes))
+    return fits
+
+
+def run_each(
+    job: Callable[[Any, Any], Any],
+    estimator: Any,
+    tasks: Mapping[Any, Any],
+    receive: Callable[[Any, Any], None],
+    n_jobs: int | None,
+    progress: bool | None,
+) -> None:
+    """Have workers call `job` with a copy of the estimator and each task.
+
+    `receive` is called here with each task's key and result, or else the cause of its failure.
+    """
+    keys = list(tasks)
+    with Runner(n_jobs, progress) as runner, warnings.catch_warnings():
+        warnings.filterwarnings("ignore", module="joblib")  # of tasks cancelled by Ctrl-C
+        template = _template(estimator, max(runner.threads // max(len(keys), 1), 1))
+        ours = isinstance(estimator, FrontEstimator)  # others may use OpenMP, which forks break
+        work = partial(_attempt, job, template)
+        with contextlib.closing(
+            workers.run(work, [*tasks.values()], n_jobs or -1, ours)
+        ) as results:
+            for done, (place, outcome) in enumerate(results, 1):
+                receive(keys[place], outcome)
+                runner.report(f"{done:,} of {len(keys):,} fits", done, len(keys))
+
+
+def fitted(estimator: Any, arguments: Sequence[Any], intervals: bool) -> Any:
+    """Fit the estimator, and give its model intervals if they are wanted."""
+    fit = estimator.fit(*arguments)
+    if intervals:
+        fit.model_ = fit.with_intervals()
+    return fit
+
+
+def announce(causes: Mapping[Any, str], what: str, total: int) -> None:
+    """Warn once of all the fits that have a cause, and give the first."""
+    if causes:
+        key, cause = next(iter(causes.items()))
+        message = f"{len(causes)} of {total} fits {what}. For {key!r}: {cause}"
+        warnings.warn(message, SearchWarning, stacklevel=3)
+
+
+def record(fit: Any) -> dict[str, Any]:
+    """Return what a table of many fits says of any one."""
+    member = fit.front_.member(fit.front_.chosen)
+    return {
+        "rows": getattr(fit, "n_samples_", None),
+        "size": member.model.size,
+        "rmse": member.rmse,
+        "max_error": member.max_error,
+        **({"knots": member.model.knots} if hasattr(member.model, "knots") else {}),
+    }
 
 
 def _template(estimator: Any, threads: int) -> Any:
@@ -135,39 +188,12 @@ def _template(estimator: Any, threads: int) -> Any:
     return clone(estimator).set_params(**{name: settings[name] for name in known})
 
 
-def _fit(task: tuple[Any, Sequence[Any], bool]) -> Any:
-    """Return the fitted estimator, or else the cause of failure."""
-    template, arguments, intervals = task
+def _attempt(job: Callable[[Any, Any], Any], template: Any, task: Any) -> Any:
+    """Return the job's result, or else the cause of failure."""
     warnings.simplefilter("ignore", SearchWarning)  # the caller sums them up, and undoes this
     try:
-        fit = clone(template).fit(*arguments)
-        if intervals:
-            fit.model_ = fit.with_intervals()
-        return fit
+        return job(clone(template), task)
     except ValueError as error:
         return str(error)
     except Exception as error:
         return f"{type(error).__name__}: {error}"
-
-
-def _announced(fits: Fits) -> Fits:
-    """Warn once of the failures and once of the searches' notices."""
-    fronts = {key: getattr(fit, "front_", None) for key, fit in fits.items()}
-    notices = {key: front.notice for key, front in fronts.items() if front and front.notice}
-    for causes, what in ((fits.failures, "failed"), (notices, "ended with a notice")):
-        if causes:
-            key, cause = next(iter(causes.items()))
-            count = f"{len(causes)} of {len(fits) + len(fits.failures)}"
-            warnings.warn(f"{count} fits {what}. For {key!r}: {cause}", SearchWarning, stacklevel=3)
-    return fits
-
-
-def _record(fit: Any) -> dict[str, Any]:
-    member = fit.front_.member(fit.front_.chosen)
-    return {
-        "rows": getattr(fit, "n_samples_", None),
-        "size": member.model.size,
-        "rmse": member.rmse,
-        "max_error": member.max_error,
-        **({"knots": member.model.knots} if hasattr(member.model, "knots") else {}),
-    }
