@@ -53,7 +53,7 @@ def test_libreoffice_computes_the_model(epoch, serial, tmp_path):
 def test_scales_and_the_floor_read_as_arithmetic(key):
     model, x = MODELS[key], probes(MODELS[key])
     words = {"IF": np.where, "LN": np.log, "EXP": np.exp, "MAX": np.maximum, "NA": lambda: np.nan}
-    found = eval(formulas(model, 2)[0].removeprefix("="), words | {"B2": x})
+    found = eval(formulas(model, 2)[0].removeprefix("="), words | {"MIN": np.minimum, "B2": x})
     np.testing.assert_allclose(found, model(x), rtol=1e-9)
 
 

@@ -101,6 +101,6 @@ def test_latex_and_csv_list_each_product():
         r"\operatorname{logit} \Pr(\text{sold\_out} = \text{50\%}) &= -0.75"
     )
     assert rf"+ {model.products[0].coefficient:.6g}\,\operatorname{{line}}(" in text
-    assert text.count(r"\quad") == len(model.products)
+    assert text.count(r"\quad") - text.count(r"\qquad") == len(model.products)
     rows = list(csv.reader(export(model, "csv").splitlines(keepends=True)))
     assert sorted(float(row[0]) for row in rows[2:]) == sorted(model.coefficients)

@@ -27,8 +27,8 @@ def test_latex_of_a_network():
     network = Network([[-1.0]], [[0.5]], [-2e-7], 3.0, [[0.0], [1.0]])
     assert export(network, "latex").splitlines()[1:3] == [
         r"y &= 3 \\",
-        r"&\quad {} - 2 \times 10^{-7} \exp\left(-\frac{1}{2} "
-        r"\left[\left(\frac{x_{1} + 1}{0.5}\right)^2\right]\right)",
+        r"&\quad {} - 2 \times 10^{-7} \exp\biggl(-\frac{1}{2} "
+        r"\biggl[\left(\frac{x_{1} + 1}{0.5}\right)^2\biggr]\biggr)",
     ]
 
 

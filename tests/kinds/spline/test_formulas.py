@@ -36,3 +36,13 @@ def test_latex_gives_the_extrapolation_the_floor_and_the_period():
     assert all(part in ramp for part in (r"\max(0, s(u))", r"4 + 2\,(u - 2) & u > 2"))
     wave = export(Spline(1, [1, 2, 4], [0, 1, 0], period=3), "latex")
     assert r"u &= 1 + \bigl((x - 1) \bmod 3\bigr)" in wave
+
+
+def test_latex_breaks_a_cubic_piece_and_spells_greek():
+    cubic = Spline(3, [1, 2], [0, 1, 0, 1], "nan", y_name="Δλ₀")
+    lines = export(cubic, "latex").splitlines()
+    assert lines[1].startswith(r"\text{\ensuremath{\Delta}\ensuremath{\lambda}\ensuremath{_0}}")
+    assert lines[4:6] == [
+        r"3\,t - 6\,t^{2} & 1 \le u \le 2, \\",
+        r"\quad {} + 4\,t^{3} & \quad t = u - 1",
+    ]

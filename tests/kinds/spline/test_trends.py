@@ -1,5 +1,6 @@
 import io
 import json
+import math
 import shutil
 import subprocess
 
@@ -115,3 +116,13 @@ printf("%.17g %.17g", (double)y[0], (double)y[1]); return 0; }}
 def test_an_export_with_no_place_for_a_season_is_refused(options):
     with pytest.raises(ValueError, match="with a season cannot be exported"):
         export(MODEL, **options)
+
+
+def test_a_formula_takes_a_date_cell_for_a_covariate_and_never_overflows():
+    built = Covariates((Variable("built", dates=True),), [11_000], [1e-3])
+    model = Spline(1, [0, 1], [0, 1], link="logit", covariates=built)
+    words = {"IF": np.where, "EXP": math.exp, "MIN": min, "DATE": lambda *_: 25_569}
+    for x in (0.5, -1e4):
+        cells = {"A2": x, "B2": 36_526}  # 1 January 2000
+        expected = model(x, covariates=pd.DataFrame({"built": pd.to_datetime(["2000-01-01"])}))
+        assert eval(export(model, "excel")[1:], words | cells) == pytest.approx(expected)

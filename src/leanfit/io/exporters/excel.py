@@ -4,6 +4,9 @@ import re
 import warnings
 from collections.abc import Sequence
 
+MEANS = {"identity": "{}", "log": "EXP(MAX({},-700))", "logit": "1/(1+EXP(MIN(-({}),700)))"}
+"""Each link's inverse. Far outside the range, a spreadsheet's EXP would give an error."""
+
 _MAX_LENGTH = 7500  # of Excel's 8,192 characters, leaving room for what wraps the parts
 _MAX_BYTES = 15_000  # likewise of the 16,384 that it has for the parsed formula
 _MAX_COLUMNS = 16_384

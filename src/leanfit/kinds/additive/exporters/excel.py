@@ -4,10 +4,8 @@ from collections.abc import Iterable
 
 from leanfit.additive.factors import CurveFactor, Factor, GapFactor
 from leanfit.additive.model import AdditiveModel
-from leanfit.io.exporters.excel import SheetRow, days, minus, number, quoted
+from leanfit.io.exporters.excel import MEANS, SheetRow, days, minus, number, quoted
 from leanfit.kinds.additive.exporters.formula import Stretch, curve_text
-
-_MEANS = {"identity": "{}", "log": "EXP({})", "logit": "1/(1+EXP(MIN(-({}),700)))"}
 
 
 def export(model: AdditiveModel, *, cell: str) -> str:
@@ -47,4 +45,4 @@ def export(model: AdditiveModel, *, cell: str) -> str:
         "*".join([number(product.coefficient), *map(factors.__getitem__, product.factors)])
         for product in model.products
     )
-    return row.formula(_MEANS[model.link].format(row.total([number(model.intercept), *products])))
+    return row.formula(MEANS[model.link].format(row.total([number(model.intercept), *products])))

@@ -1,5 +1,7 @@
 """An additive model as a LaTeX formula."""
 
+from itertools import chain
+
 from leanfit.additive.factors import CurveFactor, Factor, Product
 from leanfit.additive.model import AdditiveModel
 from leanfit.io.exporters import latex
@@ -19,7 +21,7 @@ def export(model: AdditiveModel) -> str:
     if model.link != "identity":
         left = rf"\operatorname{{{model.link}}} {left}"
     products = sorted(model.products, key=lambda each: (len(each.columns), each.columns))
-    lines = [latex.number(model.intercept), *(_product(model, each) for each in products)]
+    lines = [latex.number(model.intercept), *chain(*(_product(model, each) for each in products))]
     used = {rise.kind for curve in model.splines for rise in rises(model, curve)}
     definitions = [
         (rf"\operatorname{{{kind}}}(x; a, b)", [formula])
@@ -29,17 +31,23 @@ def export(model: AdditiveModel) -> str:
     return latex.aligned([(left, lines), *definitions, *[("u", [_UNIT])] * bool(used)])
 
 
-def _product(model: AdditiveModel, product: Product) -> str:
-    factors = (_factor(model, factor) for factor in product.factors)
-    return r"\,".join([latex.signed(product.coefficient, _DIGITS), *factors])
+def _product(model: AdditiveModel, product: Product) -> list[str]:
+    """Return a product's line, and any further ones that it needs, which are indented."""
+    first, *others = (_factor(model, factor) for factor in product.factors)
+    first[0] = rf"{latex.signed(product.coefficient, _DIGITS)}\,{first[0]}"
+    for parts in others:
+        parts[0] = rf"\cdot {parts[0]}"
+    line, *more = latex.wrapped(chain(first, *others))
+    return [line, *(rf"\qquad {each}" for each in more)]
 
 
-def _factor(model: AdditiveModel, factor: Factor) -> str:
+def _factor(model: AdditiveModel, factor: Factor) -> list[str]:
+    """Return a factor, in parts between which a line may break."""
     x = latex.name(description.input_name(model.variables[factor.column]))
     if not isinstance(factor, CurveFactor):
         cases = [latex.text(case or "missing") for case in description.cases(model, factor)]
         test = f"= {cases[0]}" if len(cases) == 1 else rf"\in \{{{', '.join(cases)}\}}"
-        return rf"\mathbf{{1}}[{x} {test}]"
+        return [rf"\mathbf{{1}}[{x} {test}]"]
 
     def written(rise: Rise) -> str:
         height, kind, (_, start, end) = rise
@@ -48,5 +56,8 @@ def _factor(model: AdditiveModel, factor: Factor) -> str:
         return rf"{'+-'[height < 0]} {multiple}\operatorname{{{kind}}}({x}; {ends})"
 
     parts = list(map(written, rises(model, factor)))
-    text = " ".join(parts).removeprefix("+ ")
-    return rf"\bigl({text}\bigr)" if len(parts) > 1 else text
+    parts[0] = parts[0].removeprefix("+ ")
+    if len(parts) > 1 or parts[0].startswith("-"):
+        parts[0] = rf"\bigl({parts[0]}"
+        parts[-1] += r"\bigr)"
+    return parts

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from leanfit.core.axis import IN_DAYS
 from leanfit.spline.model import Spline
 
 
@@ -32,7 +33,10 @@ def addends(
 
 def column_names(spline: Spline) -> list[str]:
     """Return the names of the further inputs that an export takes."""
-    return spline.covariates.names if spline.covariates else []
+    if not spline.covariates:
+        return []
+    dates = {each.name for each in spline.covariates.variables if each.dates}
+    return [name + IN_DAYS * (name in dates) for name in spline.covariates.names]
 
 
 def refuse(spline: Spline, form: str) -> None:

@@ -3,13 +3,12 @@
 import numpy as np
 
 from leanfit.core.arrays import Floats
-from leanfit.io.exporters.excel import SheetRow, days, minus, number
+from leanfit.core.axis import IN_DAYS
+from leanfit.io.exporters.excel import MEANS, SheetRow, days, minus, number
 from leanfit.io.exporters.text import short_origin
 from leanfit.kinds.spline.exporters import addends
 from leanfit.kinds.spline.exporters.pieces import PieceTable
 from leanfit.spline.model import Spline
-
-_MEANS = {"identity": "{}", "log": "EXP({})", "logit": "1/(1+EXP(-({})))"}
 
 
 def export(spline: Spline, *, cell: str) -> str:
@@ -46,8 +45,10 @@ def expression(spline: Spline, cell: str, row: SheetRow) -> str:
         below = "<=" if middle == len(pieces) - 1 else "<"
         return f"IF({x}{below}{number(starts[middle])},{left},{right})"
 
-    outer = "MAX(0,{})" if spline.nonnegative else _MEANS[spline.link]
-    terms = addends.addends(spline, minus(x, -base), row.inputs[1:], number, ("COS", "SIN"), "*")
+    outer = "MAX(0,{})" if spline.nonnegative else MEANS[spline.link]
+    named = zip(row.inputs[1:], addends.column_names(spline), strict=False)
+    columns = [days(each) if name.endswith(IN_DAYS) else each for each, name in named]
+    terms = addends.addends(spline, minus(x, -base), columns, number, ("COS", "SIN"), "*")
     whole = row.total([choose(0, len(pieces) - 1), *(term.replace(" ", "") for term in terms)])
     return outer.format(whole)
 

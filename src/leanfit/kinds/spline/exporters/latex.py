@@ -18,7 +18,7 @@ def export(spline: Spline) -> str:
     inner = zip(edges[:-1], signs, edges[1:], strict=True)
     ranges = [f"u < {edges[0]}", *(rf"{a} \le u {sign} {b}" for a, sign, b in inner)]
     rows = zip(table.starts, table.coefficients, [*ranges, f"u > {edges[-1]}"], strict=True)
-    cases = [f"{_polynomial(start, row)} & {where}" for start, row, where in rows]
+    cases = [_case(*row) for row in rows]
     lines = " \\\\\n".join(cases[1:-1] if table.bounded or spline.period else cases)
     outer = r"\max(0, {})" if spline.nonnegative else _MEANS[spline.link]
     columns = list(map(_name, addends.column_names(spline)))
@@ -47,10 +47,23 @@ def _offset(spline: Spline) -> str:
     return rf"{first} + \bigl(({u} {latex.signed(-start, _PLACE_DIGITS)}) \bmod {period}\bigr)"
 
 
-def _polynomial(start: float, coefficients: Floats) -> str:
-    t = _less("u", start)
+def _case(start: float, coefficients: Floats, where: str) -> str:
+    """Return a piece and its range. One that bends takes a line for every two terms."""
+    if not coefficients[2:].any():
+        return f"{_sum(_terms(_less('u', start), coefficients))} & {where}"
+    terms = _terms("t", coefficients)
+    pairs = [terms[first : first + 2] for first in range(2, max(len(terms), 3), 2)]
+    lines = [f"{_sum(terms[:2])} & {where},", *(rf"\quad {{}} {' '.join(each)}" for each in pairs)]
+    lines[1] += rf" & \quad t = {_less('u', start).strip('()')}"
+    return " \\\\\n".join(lines)
+
+
+def _terms(t: str, coefficients: Floats) -> list[str]:
     powers = ["", rf"\,{t}", *(rf"\,{t}^{{{p}}}" for p in range(2, len(coefficients)))]
-    terms = (latex.signed(c) + power for c, power in zip(coefficients, powers, strict=False) if c)
+    return [latex.signed(c) + power for c, power in zip(coefficients, powers, strict=False) if c]
+
+
+def _sum(terms: list[str]) -> str:
     return " ".join(terms).removeprefix("+ ") or "0"
 
 
@@ -60,4 +73,4 @@ def _less(variable: str, constant: float) -> str:
 
 def _name(column: str) -> str:
     """Return a column's variable, which is upright if the formula has its own of that name."""
-    return latex.text(column) if column in ("s", "u") else latex.name(column)
+    return latex.text(column) if column in ("s", "t", "u") else latex.name(column)
