@@ -62,3 +62,8 @@ def test_a_closed_pipe_ends_quietly(tmp_path):
     done = subprocess.run(command, stdout=writing, stderr=subprocess.PIPE)
     os.close(writing)
     assert (done.returncode, done.stderr) == (141, b"")
+
+
+def test_another_commands_flag_is_not_taken_for_a_slip(command):
+    assert "rbf has no --log-x. It belongs to leanfit spline." in command("rbf t.csv --log-x").err
+    assert "Did you mean --plot?" in command("rbf t.csv --plt a.png").err

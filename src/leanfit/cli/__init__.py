@@ -12,7 +12,7 @@ import warnings
 from collections.abc import Sequence
 from typing import NoReturn
 
-from cyclopts import App, CycloptsError, Parameter
+from cyclopts import App, CycloptsError, Parameter, UnknownOptionError
 
 import leanfit
 from leanfit.cli.console import notice, streams
@@ -92,4 +92,15 @@ def _explain(error: Exception) -> str:
         return f"{error.filename}: {error.strerror}."
     if isinstance(error, MemoryError):
         return f"Out of memory. {error}"
+    if isinstance(error, UnknownOptionError) and error.command_chain:
+        flag = (error.token.keyword or error.token.value).partition("=")[0]
+        if owners := ", ".join(_commands_with(flag)):
+            return f"{error.command_chain[0]} has no {flag}. It belongs to leanfit {owners}."
     return str(error).strip()
+
+
+def _commands_with(flag: str) -> list[str]:
+    app = application()
+    names = [name for name in app if not name.startswith("-")]
+    flags = {name: app[name].assemble_argument_collection() for name in names}
+    return [name for name in names if any(flag in each.names for each in flags[name])]

@@ -45,8 +45,8 @@ class FitCommand:
     picture : mapping
         Options for the kind's ``draw``.
     exposure, covariates
-        The keys of further columns, which ``fit`` takes after the weights. A fit that has them
-        draws its rows as its ``adjusted`` method gives them.
+        The keys of further columns, which ``fit`` takes after the weights. Rows are drawn per
+        unit of exposure, and with covariates as the fit's ``adjusted`` method gives them.
     """
 
     kind: str

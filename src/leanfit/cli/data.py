@@ -42,15 +42,33 @@ class Dataset:
     @property
     def arguments(self) -> tuple[Any, ...]:
         """What an estimator's ``fit`` is given."""
-        plain = self.exposure is None and self.covariates is None
-        return (self.x, self.y, self.weights, *(() if plain else (self.exposure, self.covariates)))
+        given = self.x, self.y, self.weights, self.exposure, self.covariates
+        return given if self.covariates is not None else given[: 3 + (self.exposure is not None)]
 
     def shown(self, fit: Any) -> pd.Series:
         """Return y as it compares with a fit's curve."""
-        if self.exposure is None and self.covariates is None:
-            return self.y
+        if self.covariates is None:
+            return self.y if self.exposure is None else self.y / self.exposure.to_numpy()
         values = fit.adjusted(self.x, self.y, self.exposure, self.covariates)
         return pd.Series(values, name=self.y.name)
+
+    def check_counts(self, loss: str, advice: str = "") -> None:
+        """Refuse what cannot be counts, by its line in the file. `advice` is for rates."""
+        y, name = self.y.to_numpy(), self.y.name
+        exposure = np.ones(len(y)) if self.exposure is None else self.exposure.to_numpy()
+        faults = {
+            f"{name} is negative": y < 0,
+            f"{name} is not a whole number{advice}": y != np.rint(y),
+            "the --exposure is zero or negative": exposure <= 0,
+            f"{name} is above the number of trials (--exposure, or else 1)": (y > exposure)
+            & (loss == "binomial"),
+        }
+        for fault, rows in faults.items():
+            if len(lines := self.lines[rows]):
+                more = f", and on {len(lines) - 1:,} more" * (len(lines) > 1)
+                raise ValueError(
+                    f"--loss {loss} needs counts, but {fault} on line {lines[0]}{more}."
+                )
 
     @property
     def names(self) -> list[str]:
@@ -91,7 +109,7 @@ class SelectedColumns:
     @property
     def _required(self) -> list[Column]:
         """The inputs whose gaps leave a row out."""
-        return [] if self.form == "raw" else [*self.inputs, *self.exposure, *self.covariates]
+        return [*(() if self.form == "raw" else self.inputs), *self.exposure, *self.covariates]
 
     @cached_property
     def _ready(self) -> Bools:

@@ -97,3 +97,13 @@ def test_a_network_shows_its_inputs_and_the_rows_that_it_set_aside():
 
 def test_a_notebook_shows_the_front_as_a_table(fit):
     assert fit.front_._repr_html_().count("<tr>") == 1 + len(fit.front_)
+
+
+def test_the_front_is_drawn_on_the_scale_of_the_fit():
+    x = np.linspace(0, 10, 60)
+    y = np.exp(2 * np.abs(x - 6) + np.random.default_rng(0).normal(0, 0.1, 60))
+    fit = SplineRegressor(degree=1, log_y=True, noise="independent").fit(x, y)
+    shown = Page(report(fit, x, y)).fit
+    assert shown["errorLabel"] == "RMSE of ln y"
+    errors = [np.sqrt(np.mean(np.log(y / model(x)) ** 2)) for model in fit.front_]
+    np.testing.assert_allclose(shown["errors"], errors, rtol=1e-6)

@@ -80,3 +80,15 @@ def test_a_panel_draws_its_term():
     assert titles == fit.ranking().index.tolist()
     x, y = panels[titles.index("x1")].lines[0].get_data()
     assert_allclose(y, fit.model_.terms["x1"](x))
+
+
+def test_counts_take_an_exposure(command):
+    rng = np.random.default_rng(0)
+    x, years = rng.random(200), rng.uniform(10, 1000, 200)
+    table = pd.DataFrame({"x": x, "years": years, "claims": rng.poisson(years * np.exp(x - 2))})
+    table.loc[0, "years"] = np.nan
+    table.to_csv("t.csv", index=False)
+    run = command("additive t.csv --exposure years --max-size 3 --save m.json --report m.html")
+    assert "199 rows used" in run.err
+    assert_allclose(leanfit.load("m.json")(table[["x"]]), np.exp(x - 2), rtol=0.04)
+    assert "belongs to --loss poisson" in command("additive t.csv --exposure x --loss huber").err

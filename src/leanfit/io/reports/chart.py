@@ -110,6 +110,8 @@ class Chart:
         What the size counts, such as "knots".
     error : {"rmse", "max_error"}
         What the front is drawn in. A `tolerance` on the estimator makes it the max error.
+    losses : tuple of str and ndarray, optional
+        Another name and other values for the RMSE, if the sizes were compared on another scale.
     figures : callable
         Given a model, returns further columns for the table of sizes, such as a test error.
     """
@@ -119,4 +121,5 @@ class Chart:
     facts: Mapping[str, str] = field(default_factory=dict)
     unit: str = ""
     error: Literal["rmse", "max_error"] = "rmse"
+    losses: tuple[str, Floats] | None = None
     figures: Callable[[Any], Mapping[str, float]] = lambda _: {}

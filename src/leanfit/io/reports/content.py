@@ -106,13 +106,15 @@ def _front(fit: Any, chart: Chart) -> dict[str, Any]:
     front, tolerance = fit.front_, getattr(fit, "tolerance", None)
     headings, *table = (row[:-1] for row in front.table())
     worst = chart.error == "max_error" or tolerance is not None
-    errors = front.max_error if worst else front.rmse
+    label, errors = (
+        ("max error", front.max_error) if worst else chart.losses or ("RMSE", front.rmse)
+    )
     return {
         "headings": headings,
         "table": table,
         "sizes": front.sizes.tolist(),
         "errors": [error if np.isfinite(error) else None for error in errors.tolist()],
-        "errorLabel": "max error" if worst else "RMSE",
+        "errorLabel": label,
         "tolerance": None if tolerance is None else float(tolerance),
         "unit": chart.unit,
         "chosen": front.chosen,

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import partial
 from typing import TYPE_CHECKING, Any, Literal
 
 import leanfit
@@ -11,6 +12,7 @@ from leanfit.cli.flags import NO_FLAGS, File, FitFlags, FurtherFile
 
 if TYPE_CHECKING:
     from leanfit.additive.base import AdditiveEstimator
+    from leanfit.cli.data import Dataset
 
 _LISTED = 20  # terms
 
@@ -22,6 +24,7 @@ def command(
     interactions: int | None = None,
     shape: tuple[str, ...] = (),
     loss: Literal["squared", "huber", "poisson", "binomial"] | None = None,
+    exposure: str | None = None,
     noise: Literal["auto", "independent"] = "auto",
     flags: FitFlags = NO_FLAGS,
 ) -> int:
@@ -35,6 +38,8 @@ def command(
         COL=increasing, decreasing, convex or concave. May be repeated.
     loss
         By default binomial, for two classes, if y is text or only 0 and 1, and otherwise squared.
+    exposure
+        The column of times or populations in which counts arose. It implies --loss poisson.
     noise
         By default squared loss leaves out a row whose y is wild. independent fits every row.
     """
@@ -42,6 +47,8 @@ def command(
         raise ValueError(
             "An additive model saves no intervals. --plot and --report show its bands."
         )
+    if exposure and (loss := loss or "poisson") != "poisson":
+        raise ValueError(f"--exposure belongs to --loss poisson, not {loss}. Drop one.")
     given: dict[str, Any] = flags.parameters(None) | {"shape": _shapes(shape) or None}
     if interactions is not None:
         given["interactions"] = interactions
@@ -60,8 +67,15 @@ def command(
         details=_details,
         parameters=lambda model: model.size,
         columns=lambda fit: {"terms": "; ".join(rank.term.name for rank in fit.ranks())},
+        check=partial(_check_rows, loss=loss),
+        exposure=exposure,
     )
     return fit_files([file, *more], flags, fitting)
+
+
+def _check_rows(data: Dataset, loss: str | None) -> None:
+    if loss == "poisson" and data.y.dtype != "category":  # which the library refuses
+        data.check_counts(loss)
 
 
 def _shapes(flags: tuple[str, ...]) -> dict[str, tuple[str, ...]]:

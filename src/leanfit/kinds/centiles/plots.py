@@ -32,4 +32,4 @@ def draw(figure: Figure, fit: Any, x: Any, y: Any, title: str, *, front: bool = 
     panels = style.panels(figure, "cf", front)
     plot_centiles(fit.model_, x, y, panels["c"])
     if front:
-        plot_front(fit.front_, panels["f"], None, plots.losses(fit)).set_xlabel("knots")
+        plot_front(fit.front_, panels["f"], None, description.losses(fit)).set_xlabel("knots")

@@ -179,10 +179,9 @@ def _point(text: str) -> tuple[float | str, float]:
 
 def _check_rows(data: Dataset, log_x: bool, log_y: bool, loss: str) -> None:
     from leanfit.cli.columns import require_positive
-    from leanfit.kinds.spline.trends import check_counts
 
     if loss in ("poisson", "binomial"):
-        check_counts(data, loss)
+        data.check_counts(loss, " (for rates, use --log-y)")
     for flag, asked, column in (("--log-x", log_x, data.x), ("--log-y", log_y, data.y)):
         if asked and column.dtype.kind != "M":
             require_positive(f"A fit with {flag}", str(column.name), column.to_numpy(), data.lines)

@@ -94,6 +94,20 @@ def noise(fit: Any) -> dict[str, str]:
     return {name: text for name, text in found.items() if text}
 
 
+def losses(fit: Any) -> tuple[str, Floats]:
+    """Return the errors by which the sizes were compared: on the fit's scale, with its weights."""
+    front, noise = fit.front_, fit.noise_
+    if name := next(iter(front.members[0].extras), None):
+        return name.replace("_", " "), np.array([member.extras[name] for member in front.members])
+    losses, log = np.array([member.loss for member in front.members]), fit.model_.link == "log"
+    if log and noise.weighted:
+        return "weighted RMSE of ln y", np.sqrt(losses / fit.n_samples_)
+    weighted = noise.weighted or noise.varies_with or noise.long_tails or fit.loss == "huber"
+    name = f"{'weighted ' * bool(weighted)}RMSE{' of ln y' * log}"
+    shares = np.divide(losses, front.rss, out=np.ones(len(front)), where=front.rss > 0)
+    return name + ", rows kept" * bool(len(noise.set_aside)), front.rmse * np.sqrt(shares)
+
+
 def comment(spline: Spline) -> list[str]:
     """Return the lines of the comment above an exported function."""
     name, output = inert(spline.x_name or "x"), inert(spline.y_name or "y")

@@ -78,7 +78,9 @@ def draw(
     if fit.tolerance is not None and weights is None and model.link != "log":
         style.limits(residuals, [-fit.tolerance, fit.tolerance])
     if front:
-        plot_front(fit.front_, panels["f"], fit.tolerance, losses(fit)).set_xlabel("knots")
+        plot_front(fit.front_, panels["f"], fit.tolerance, description.losses(fit)).set_xlabel(
+            "knots"
+        )
 
 
 def _bands(
@@ -100,20 +102,6 @@ def _bands(
 
 def _percent(values: Floats, fitted: Floats) -> Floats:
     return 100 * (values / fitted - 1)
-
-
-def losses(fit: Any) -> tuple[str, Floats]:
-    """Return the errors by which the sizes were compared: on the fit's scale, with its weights."""
-    front, noise = fit.front_, fit.noise_
-    if name := next(iter(front.members[0].extras), None):
-        return name.replace("_", " "), np.array([member.extras[name] for member in front.members])
-    losses, log = np.array([member.loss for member in front.members]), fit.model_.link == "log"
-    if log and noise.weighted:
-        return "weighted RMSE of ln y", np.sqrt(losses / fit.n_samples_)
-    weighted = noise.weighted or noise.varies_with or noise.long_tails or fit.loss == "huber"
-    name = f"{'weighted ' * bool(weighted)}RMSE{' of ln y' * log}"
-    shares = np.divide(losses, front.rss, out=np.ones(len(front)), where=front.rss > 0)
-    return name + ", rows kept" * bool(len(noise.set_aside)), front.rmse * np.sqrt(shares)
 
 
 def _knot_intervals(ax: Axes, model: Spline, intervals: Any, level: float) -> None:

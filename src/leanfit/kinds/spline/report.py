@@ -56,6 +56,7 @@ def chart_of(fit: Any, own: Spline, x: Any, y: Any) -> Chart:
         facts={"Model": model} | description.noise(fit),
         unit="knots",
         error="max_error" if fit.loss == "max" else "rmse",
+        losses=description.losses(fit),
     )
 
 

@@ -6,28 +6,10 @@ import numpy as np
 import pandas as pd
 
 from leanfit.cli import layout
-from leanfit.cli.data import Dataset
 from leanfit.kinds.spline import description
 
 MOST_KNOTS = 20
 """More than this are not read one by one, so their intervals wait for ``--intervals``."""
-
-
-def check_counts(data: Dataset, loss: str) -> None:
-    """Refuse what cannot be counts, by its line in the file."""
-    y, name = data.y.to_numpy(), data.y.name
-    exposure = np.ones(len(y)) if data.exposure is None else data.exposure.to_numpy()
-    faults = {
-        f"{name} is negative": y < 0,
-        f"{name} is not a whole number (for rates, use --log-y)": y != np.rint(y),
-        "the --exposure is zero or negative": exposure <= 0,
-        f"{name} is above the number of trials (--exposure, or else 1)": (y > exposure)
-        & (loss == "binomial"),
-    }
-    for fault, rows in faults.items():
-        if len(lines := data.lines[rows]):
-            more = f", and on {len(lines) - 1:,} more" * (len(lines) > 1)
-            raise ValueError(f"--loss {loss} needs counts, but {fault} on line {lines[0]}{more}.")
 
 
 def segments(fit: Any, level: float) -> pd.DataFrame | None:
