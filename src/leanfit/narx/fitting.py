@@ -44,10 +44,11 @@ def identify(
     _check_length(scaling.record, 1)
     feedback = has_feedback(scaling.record.sample())
     record, structures = _prepared(scaling.record, settings, feedback, rng)
-    sample = record.sample()
-    elites, order = Contest(structures, settings, rng, runner).run(sample, feedback)
-    whole = replace(record, noise_order=order)
-    found = Final(whole, sample is not record, scaling, recordings).run(elites, runner)
+    contest, sample = Contest(structures, settings, rng, runner), record.sample()
+    piloted = None if feedback else contest.pilot(record)
+    elites, order = (piloted, 0) if piloted else contest.run(sample, feedback)
+    whole, is_sampled = replace(record, noise_order=order), bool(piloted) or sample is not record
+    found = Final(whole, is_sampled, scaling, recordings).run(elites, runner)
     best = min(found, key=lambda finalist: finalist.score)
     front = front_of(found, notices(best, settings, record, recordings))
     scores = {size: finalist.score for size, finalist in enumerate(found)}

@@ -3,15 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import numpy as np
-
 from leanfit.narx.data.record import Record
-from leanfit.narx.solver.noise import EXACT
-from leanfit.search.memetic import Memetic, StoppingRule
+from leanfit.search.memetic import Memetic
 
 _CAP = 20  # the size at which a front stops growing by itself
 _LONG, _LONG_CAP = 5000, 8  # values of the outputs past which hidden states stop sooner, being dear
-_MARGIN = 4
 
 
 @dataclass(frozen=True)
@@ -29,11 +25,14 @@ class SystemSettings:
     max_size: int | None
     search: Memetic
 
-    def horizon(self, record: Record, hidden: bool) -> StoppingRule:
-        """Return how far a front should grow, with `hidden` states or without."""
+    @property
+    def is_automatic(self) -> bool:
+        """Whether the sizes are left to the search."""
+        return self.size is None and self.max_size is None
+
+    def sizes(self, record: Record, hidden: bool) -> tuple[int, int]:
+        """Return the size that a front must reach and its cap, with `hidden` states or without."""
         cap = _LONG_CAP if hidden and record.rows * record.outputs > _LONG else _CAP
         least = self.max_size or self.size or 0
         most = max(least, min(cap, record.rows // 10)) if self.max_size is None else self.max_size
-        return StoppingRule(
-            least, most, lambda scores: int(np.argmin(scores)), EXACT, _MARGIN, least
-        )
+        return least, most

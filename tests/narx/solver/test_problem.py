@@ -94,6 +94,6 @@ def test_refining_and_holding_out_agree_with_scipy():
     for held in record.folds == np.arange(FOLDS)[:, None]:
         best = least_squares(lambda p, held=held: errors(p)[~held], [0, 0.8, 1]).x
         total += np.sum(errors(best)[held] ** 2)
-    assert held_out(record, refined, 6).mean_squares == pytest.approx([total / 399], rel=3e-3)
+    assert held_out(record, refined, 6) == pytest.approx([total / 399], rel=3e-3)
     rise = total / 399 / refined.loss - 1
     assert optimism(RunProblem(record, refined)) - 1 == pytest.approx(rise, rel=0.15)

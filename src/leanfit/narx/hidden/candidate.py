@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 from scipy.linalg.lapack import dgeev
 
+from leanfit.compiled import lanes
 from leanfit.core.arrays import Floats, Ints
 from leanfit.narx.data.record import FOLDS, Record
 from leanfit.narx.hidden.kernels import differentiate
@@ -16,7 +17,6 @@ from leanfit.narx.solver.candidate import Candidate, Evidence, Run
 
 # Prior variances. Signals and states have variance 1, so these only rule out the absurd.
 _MATRIX_VARIANCE, _DIRECTION_VARIANCE, _UNIT_VARIANCE = 4.0**2, 2.0**2, 5.0**2
-_LANES = 16  # rows of sensitivities are padded to a multiple, so that no loop has a scalar tail
 _FILTER = 5  # the parts that its Kalman filter counts as, so that a tie goes to a lagged model
 _SLOWEST = 1 - 1e-9  # the largest modulus of a pole
 
@@ -89,6 +89,11 @@ class StateSpaceCandidate(Candidate):
         return self.matrix, self.directions, self.units, self.starts
 
 
+def least_complexity(states: int, inputs: int, units: int) -> tuple[int, int]:
+    """Return the parts and the freedom of the plainest such model of one output."""
+    return units + states + inputs + _FILTER, (states + 1) * (inputs + 1) + states + 3 * units
+
+
 def start_features(record: Record, lags: Lags) -> Floats:
     """Return a row for each run, of which its first states are a linear function.
 
@@ -115,7 +120,7 @@ class StateSpaceSimulator:
         self.clock, self._features = record.ages - lags.memory, start_features(record, lags)
         self._regressors = regressors_for(lags, record.signals, states, len(candidate.directions))
         self._measured = np.ascontiguousarray(record.signals[: record.outputs].T)
-        self._carried = np.zeros((states, -(-len(candidate.parameters) // _LANES) * _LANES))
+        self._carried = lanes.zeros(states, len(candidate.parameters), candidate.matrix)
 
     def run(self, parameters: Floats) -> Run:
         (system, starts), regressors = self._system(parameters), self._regressors.copy()

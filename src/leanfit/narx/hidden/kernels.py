@@ -2,15 +2,17 @@
 
 import numpy as np
 
-from leanfit.compiled import lapack
-from leanfit.compiled.jit import helper, kernel
-from leanfit.compiled.vectors import add, copy, dot
+from leanfit.compiled import lanes
+from leanfit.compiled.jit import helper, inlined, large_kernel
+from leanfit.compiled.vectors import copy
 from leanfit.core.arrays import Floats, Ints
-from leanfit.narx.models.statespace_kernels import System, linearise, tanh
+from leanfit.narx.models.statespace_kernels import System, combine, tanh
 from leanfit.narx.solver.candidate import STEEPEST
 
+_BLOCK = 48  # samples whose units are evaluated at once
 
-@kernel
+
+@large_kernel
 def differentiate(
     system: System,
     regressors: Floats,
@@ -26,60 +28,97 @@ def differentiate(
     one call to the next.
     """
     (states, count), (height, width) = carried.shape, system.matrix.shape
-    slopes, result = np.empty((height, states)), np.empty((height, count))
-    inner, run = np.empty(system.directions.size + system.units.size), 0
-    for t in range(len(clock)):
-        if clock[t] == 0:
-            _restart(features[run], rows.shape[2] - 1, carried)
-            run += 1
-        if clock[t] < 0:
-            continue
-        linearise(system, regressors[t], slopes)
-        _multiply(slopes, carried, result)
-        for i in range(height):
-            add(result[i, i * width : (i + 1) * width], 1.0, regressors[t])
-        for channel in range(len(system.directions)):
-            _differentiate_channel(system, channel, regressors[t], inner)
-            for i in range(height):
-                effect = system.matrix[i, width - len(system.directions) + channel]
-                add(result[i, height * width : height * width + len(inner)], effect, inner)
-        for i in range(states):
-            for p in range(count):
-                carried[i, p] = min(max(result[i, p], -STEEPEST), STEEPEST)
-        for i in range(height - states):
-            output = dot(system.matrix[states + i], regressors[t])
-            live = 1.0 * (system.limits[i, 0] < output < system.limits[i, 1])
-            for p in range(rows.shape[2] - 1):
-                rows[t, i, p] = live * result[states + i, p]
-
-
-@helper
-def _multiply(left: Floats, right: Floats, out: Floats) -> None:
-    (rows, inner), columns, plain = left.shape, right.shape[1], lapack.PLAIN
-    lapack.dgemm(
-        (plain, plain, columns, rows, inner, 1.0, right, columns, left, inner, 0.0, out, columns)
+    (channels, length), run = system.directions.shape, 0
+    alongs, slopes = (
+        lanes.workspace(channels, _BLOCK, rows),
+        lanes.workspace(channels, _BLOCK, rows),
     )
+    values = lanes.workspace(len(system.units), _BLOCK, rows)
+    inner, work = (
+        lanes.workspace(channels, count, rows),
+        lanes.workspace(height + channels, 1, rows),
+    )
+    # Read at an offset, this gives the derivatives of any one row of the matrix's product.
+    padded = np.zeros(2 * count + width)
+    for t in range(len(clock)):
+        if t % _BLOCK == 0:
+            _evaluate_units(system, regressors[t : t + _BLOCK], alongs, values, slopes)
+        if clock[t] == 0:
+            _restart(system, features[run], carried)
+            run += 1
+        copy(padded[count:], regressors[t])
+        _differentiate_channels(system, regressors[t], t % _BLOCK, alongs, values, slopes, inner)
+        for p in range(0, count, lanes.width(rows)):
+            for c in range(channels):
+                along = combine(system.directions[c], carried, p, lanes.full(rows, 0.0))
+                lanes.store(work[c], 0, lanes.load(inner[c], p) + slopes[c, t % _BLOCK] * along)
+            for i in range(height):
+                row = combine(
+                    system.matrix[i], carried, p, lanes.load(padded, count + p - i * width)
+                )
+                row = combine(system.matrix[i, length + 1 :], work[:channels], 0, row)
+                lanes.store(work[channels + i], 0, lanes.clip(row, -STEEPEST, STEEPEST))
+            for i in range(states):
+                lanes.store(carried[i], p, lanes.load(work[channels + i], 0))
+            for i in range(height - states):
+                live = clock[t] >= 0 and not _is_saturated(system, i, states, regressors[t])
+                lanes.store(rows[t, i], p, 1.0 * live * lanes.load(work[i + states - height], 0))
+
+
+@inlined
+def _is_saturated(system: System, output: int, states: int, regressors: Floats) -> bool:
+    floor, ceiling, value = system.limits[output, 0], system.limits[output, 1], 0.0
+    for k in range(len(regressors) if floor > -np.inf or ceiling < np.inf else 0):
+        value += system.matrix[states + output, k] * regressors[k]
+    return not floor < value < ceiling
 
 
 @helper
-def _restart(features: Floats, count: int, carried: Floats) -> None:
-    states = len(carried)
-    for i in range(states):
+def _restart(system: System, features: Floats, carried: Floats) -> None:
+    first = system.matrix.size + system.directions.size + system.units.size
+    for i in range(len(carried)):
         for p in range(carried.shape[1]):
             carried[i, p] = 0.0
-        copy(carried[i, count - (states - i) * len(features) :], features)
+        copy(carried[i, first + i * len(features) :], features)
 
 
 @helper
-def _differentiate_channel(system: System, channel: int, regressors: Floats, out: Floats) -> None:
-    """Set `out` to the derivatives of a channel's value by all the directions and the units."""
-    length, along = system.directions.shape[1], dot(system.directions[channel], regressors)
-    for p in range(len(out)):
-        out[p] = 0.0
-    for j in range(len(system.units)):
-        if system.channels[j] == channel:
-            value = tanh(system.units[j, 1] * along + system.units[j, 2])
-            slope, at = system.units[j, 0] * (1 - value * value), system.directions.size + 3 * j
-            out[at], out[at + 1], out[at + 2] = value, slope * along, slope
-            direction = out[channel * length : (channel + 1) * length]
-            add(direction, slope * system.units[j, 1], regressors)
+def _evaluate_units(
+    system: System, regressors: Floats, alongs: Floats, values: Floats, slopes: Floats
+) -> None:
+    """Fill in, at some samples, what each channel reads, its units' values and its slope."""
+    for c in range(len(alongs)):
+        for t in range(len(regressors)):
+            along = 0.0
+            for k in range(system.directions.shape[1]):
+                along += system.directions[c, k] * regressors[t, k]
+            alongs[c, t], slopes[c, t] = along, 0.0
+    for j in range(len(values)):
+        weight, scale, shift = system.units[j, 0], system.units[j, 1], system.units[j, 2]
+        c = system.channels[j]
+        for t in range(0, len(regressors), lanes.width(values)):
+            value = tanh(scale * lanes.load(alongs[c], t) + shift)
+            lanes.store(values[j], t, value)
+            slope = weight * scale * (1.0 - value * value)
+            lanes.store(slopes[c], t, lanes.load(slopes[c], t) + slope)
+
+
+@inlined
+def _differentiate_channels(
+    system: System,
+    regressors: Floats,
+    t: int,
+    alongs: Floats,
+    values: Floats,
+    slopes: Floats,
+    out: Floats,
+) -> None:
+    """Set each channel's derivatives by its own direction and units, with the states held."""
+    first, length = system.matrix.size, system.directions.shape[1]
+    for c in range(len(out)):
+        for k in range(length):
+            out[c, first + c * length + k] = slopes[c, t] * regressors[k]
+    for j in range(len(values)):
+        c, at = system.channels[j], first + system.directions.size + 3 * j
+        slope = system.units[j, 0] * (1 - values[j, t] * values[j, t])
+        out[c, at], out[c, at + 1], out[c, at + 2] = values[j, t], slope * alongs[c, t], slope

@@ -29,7 +29,7 @@ _BUDGET = 5e8  # for breeding at effort 1 with a thousand samples, counting one 
 class StateSpacePopulation(FormElites[StateSpaceCandidate]):
     """The best state-space model at each size, for `Memetic`. Each has states of its own."""
 
-    patience = 6
+    full_patience = 6
 
     def __init__(
         self, record: Record, linear: Sequence[StateSpaceCandidate], runner: Runner, effort: float

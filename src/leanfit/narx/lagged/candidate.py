@@ -71,18 +71,23 @@ class LaggedSimulator:
         self.record, self.layout, self.clock = record, layout, record.ages - record.reach
         self.depth = int(layout.terms[layout.order - 1, 1]) if layout.order else 0
         self._poles = slice(1, 1 + layout.order)
-        self._measured = np.where(record.scored, record.signals[0], record.smooth[0])
+        # A run begins as soon as it can, so that the noise in its start values has faded by the
+        # first scored sample. Smoothed start values are better taken late, from a wide window.
+        self._free = record.ages >= (
+            record.reach if record.is_smoothed else layout.terms[:, 1].max()
+        )
+        self._signals = record.signals.copy()
+        self._signals[0] = np.where(record.scored, record.signals[0], record.smooth[0])
 
     def run(self, parameters: Floats) -> Run:
-        signals = self.record.signals.copy()
-        signals[0] = self._measured
-        simulate(self.layout, parameters, signals, self.record.scored)
-        return Run(parameters, signals, (self._measured - signals[0]).reshape(-1, 1))
+        signals = self._signals.copy()
+        simulate(self.layout, parameters, signals, self._free)
+        errors = (self._signals[0] - signals[0]) * self.record.scored
+        return Run(parameters, signals, errors.reshape(-1, 1))
 
     def differentiate(self, run: Run, start: int, rows: Floats, first: int) -> None:
-        scored = self.record.scored
         kernels.differentiate(
-            self.layout, run.parameters, run.trajectory, scored, start, rows, first
+            self.layout, run.parameters, run.trajectory, self._free, start, rows, first
         )
 
     def stabilised(self, parameters: Floats) -> Floats:

@@ -33,7 +33,7 @@ _CLIMB_WORK = 5e8  # for the changes of lags that one child tries
 class LaggedPopulation(FormElites[LaggedCandidate]):
     """The best lagged model at each size, for `Memetic`. Each has lags of its own."""
 
-    patience = 10
+    full_patience = 10
 
     def __init__(self, record: Record, structure: Structure, runner: Runner, effort: float) -> None:
         self.record, self.structure, self.runner = record, structure, runner
@@ -46,7 +46,8 @@ class LaggedPopulation(FormElites[LaggedCandidate]):
             founders = self._founders(size, rng)
             threads: Map = self.runner.map if self._work(founders[0]) > THREADED else map
             child = self._best(founders, _STEPS // 3, _STEPS, np.inf, threads)
-            self.elites.append(self._improved(child, rng, threads))
+            spare = size and self.best.is_white and child.score > self.best.score
+            self.elites.append(child if spare else self._improved(child, rng, threads))
 
     def tasks(self, sizes: Ints, rng: np.random.Generator) -> list[Ints]:
         if self._budget <= 0:

@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from leanfit.compiled.jit import kernel, reduction
+from leanfit.compiled import lanes
+from leanfit.compiled.jit import large_kernel
 from leanfit.core.arrays import Bools, Floats, Ints
 from leanfit.rbf.units import gaussian
 
@@ -22,16 +23,15 @@ class LagLayout(NamedTuple):
     ceiling: float
 
 
-@kernel
+@large_kernel
 def simulate(layout: LagLayout, parameters: Floats, signals: Floats, free: Bools) -> None:
     """Replace the output, `signals[0]`, by the model's own at each sample that is `free`."""
     terms, seen, _, floor, ceiling = layout
     first, stride = 1 + len(terms), 1 + 2 * len(seen)
     size = (len(parameters) - first) // stride
-    # Each sample waits for the one before, so it is the loops over units that must vectorise.
-    units, squares, x = np.empty((stride, size)), np.empty(size), np.empty(len(terms))
+    # Each sample waits for the one before, so it is the units that fill the lanes.
+    units, x = lanes.workspace(stride, size, parameters), np.empty(len(terms))
     for j in range(size):
-        squares[j] = 0.0
         for k in range(stride):
             units[k, j] = parameters[first + j * stride + k]
     for t in range(len(free)):
@@ -42,19 +42,11 @@ def simulate(layout: LagLayout, parameters: Floats, signals: Floats, free: Bools
         for k in range(len(terms) - 1, -1, -1):
             x[k] = signals[terms[k, 0], t - terms[k, 1]]
             value += parameters[1 + k] * x[k]
-        for k in range(len(seen) - 1, -1, -1):
-            along = x[seen[k]]
-            for j in range(size):
-                offset = units[1 + k, j] * along - units[1 + len(seen) + k, j]
-                squares[j] += offset * offset
-        signals[0, t] = min(max(value + _sum_units(units, squares), floor), ceiling)
-
-
-@reduction
-def _sum_units(units: Floats, squares: Floats) -> float:
-    """Return the units' weighted activations at these squared distances, and zero the latter."""
-    total = 0.0
-    for j in range(len(squares)):
-        total += units[0, j] * gaussian(squares[j])
-        squares[j] = 0.0
-    return total
+        for j in range(0, size, lanes.width(units)):
+            squares = lanes.full(units, 0.0)
+            for k in range(len(seen) - 1, -1, -1):
+                scales, shifts = lanes.load(units[1 + k], j), lanes.load(units[k - len(seen)], j)
+                offsets = scales * x[seen[k]] - shifts
+                squares += offsets * offsets
+            value += lanes.total(lanes.load(units[0], j) * gaussian(squares))
+        signals[0, t] = min(max(value, floor), ceiling)

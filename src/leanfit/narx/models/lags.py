@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -35,12 +34,7 @@ class Lags:
         """`terms`, for the kernels."""
         return np.array(self.terms, dtype=np.int64)
 
-    @property
-    def gaps(self) -> int:
-        """The number of lags that stand apart from the one before."""
-        return sum(b > a + 1 for lags in self.by_signal for a, b in pairwise(lags))
-
-    @property
+    @cached_property
     def memory(self) -> int:
         """The longest lag."""
         return max(lag for _, lag in self.terms)

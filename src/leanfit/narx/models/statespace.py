@@ -159,7 +159,7 @@ class StateSpaceModel(Dynamic):
         table, start = self._run_arguments(u, y_start, self.lags.memory)
         regressors, y = self._observed(table, start), np.empty((len(table), self.outputs))
         y[: len(start)], first = start, regressors[None, len(start), : self.states].copy()
-        simulate(self._system(), np.arange(len(y)) - len(start), first, regressors, y)
+        simulate(self.system(), np.arange(len(y)) - len(start), first, regressors, y)
         return y[:, 0] if self.outputs == 1 else y
 
     def predict(self, u: Any, y: Any, steps: int = 1) -> Floats:
@@ -196,10 +196,11 @@ class StateSpaceModel(Dynamic):
 
         padded, first = np.vstack([u - self.origins, np.zeros(self.inputs)]), self.lags.memory
         regressors = regressors_for(self.lags, padded.T, self.states, len(self.directions))
-        observe(self._system(), self.variances.copy(), y[first:].copy(), regressors[first:])
+        observe(self.system(), self.variances.copy(), y[first:].copy(), regressors[first:])
         return regressors
 
-    def _system(self) -> "System":
+    def system(self) -> "System":
+        """Return the numbers as the compiled kernels take them."""
         from leanfit.narx.models.statespace_kernels import System
 
         matrix = np.column_stack([self.linear, self.bias, self.effects])

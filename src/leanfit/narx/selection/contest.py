@@ -6,23 +6,30 @@ from typing import Any
 
 import numpy as np
 
+from leanfit.core.arrays import Floats
 from leanfit.narx.data.record import Record
 from leanfit.narx.data.structure import Structure, state_space_lags
+from leanfit.narx.hidden.candidate import least_complexity
 from leanfit.narx.hidden.moves import started
 from leanfit.narx.hidden.population import StateSpacePopulation, linear_ladder
+from leanfit.narx.lagged.candidate import LaggedCandidate
 from leanfit.narx.lagged.population import LaggedPopulation
 from leanfit.narx.models.statespace import START_VALUES
 from leanfit.narx.settings import SystemSettings
 from leanfit.narx.solver.candidate import Candidate
+from leanfit.narx.solver.noise import EXACT
 from leanfit.narx.solver.problem import RunProblem
-from leanfit.narx.solver.refine import by_score, screen
-from leanfit.search.memetic import StoppingRule
+from leanfit.narx.solver.refine import by_score, refine, screen
+from leanfit.narx.solver.score import price, surcharge
+from leanfit.search.memetic import EliteArchive, StoppingRule
 from leanfit.search.runner import Runner
 
 Population = LaggedPopulation | StateSpacePopulation
 
 _NOISE_ORDER = 8
 _STEPS = 30
+_MARGIN = 4
+_PILOT = 2000  # samples
 _COLOURED = 1.5  # the correlation time past which errors are more than white noise
 _WITHIN_REACH = 4.0  # the factor on the leader's score that breeding may still make up
 
@@ -48,6 +55,17 @@ class Contest:
     rng: np.random.Generator
     runner: Runner
 
+    def pilot(self, whole: Record) -> list[Candidate] | None:
+        """Return the elites of a small sample, if the best leaves white noise everywhere."""
+        sample = whole.sample(_PILOT)
+        if 2 * sample.rows > whole.sample().rows or not self.settings.is_automatic:
+            return None
+        if not (populations := self._populations(sample))[0].best.is_white:
+            return None
+        elites = self._searched(sample, populations)
+        best = refine(whole, started(whole, min(elites, key=by_score)), _STEPS)
+        return elites if best.is_white else None
+
     def run(self, record: Record, feedback: bool) -> tuple[list[Candidate], int]:
         """Return the elites of both forms, and the order of noise model that they were allowed.
 
@@ -58,11 +76,11 @@ class Contest:
         """
         plain = self._searched(record, self._populations(record))
         best = min(plain, key=by_score)
-        if best.loss < _NEGLIGIBLE or not (feedback or _is_coloured(record, best)):
+        if best.loss < _NEGLIGIBLE or not (feedback or best.correlation_time > _COLOURED):
             return plain, 0
         disturbed = replace(record, noise_order=_NOISE_ORDER)
         populations = self._populations(disturbed)
-        leader = min(populations[0].elites, key=by_score)
+        leader = populations[0].best
         trusted = best.score < _TRUSTED[feedback]
         if trusted and _is_inadequate(disturbed, leader, best):
             return plain, 0
@@ -76,42 +94,83 @@ class Contest:
         """Search on with the leading form, and with the other if it may yet win."""
         population: Any  # each form breeds its own kind of child
         for population in populations:
-            leader = min(populations[0].elites, key=by_score)
-            hopeful = population.losses.min() < _WITHIN_REACH * leader.score
-            if population is populations[0] or (hopeful and _is_coloured(record, leader)):
+            leader = populations[0].best
+            if population is populations[0] or _may_overtake(record, population.best, leader):
                 self.settings.search.run(
                     population, self._horizon(population), self.rng, self.runner
                 )
         return [elite for population in populations for elite in population.elites]
 
-    def _horizon(self, population: Population) -> StoppingRule:
-        return self.settings.horizon(
-            population.record, isinstance(population, StateSpacePopulation)
-        )
+    def _horizon(self, population: Population) -> "_Horizon":
+        hidden = isinstance(population, StateSpacePopulation)
+        least, most = self.settings.sizes(population.record, hidden)
+        return _Horizon(least, most, _least, EXACT, _MARGIN, least, population=population)
 
     def _populations(self, record: Record) -> list[Population]:
-        """Return a short front of each form that the settings allow, the leading one first."""
+        """Return a short front of each form that may win, the leading one first."""
         populations: list[Population] = []
         effort = self.settings.search.effort
         if record.outputs == 1:
-            populations.append(LaggedPopulation(record, self.structures[0], self.runner, effort))
+            lagged = LaggedPopulation(record, self.structures[0], self.runner, effort)
+            self._horizon(lagged).begin(self.rng)
+            if self.settings.size is None and _is_unbeatable(record, lagged.best):
+                return [lagged]
+            populations.append(lagged)
         if self.settings.lags[0] is None and record.ages.max() >= 2 * START_VALUES:
             self.runner.report("fitting linear models", 0, 1)
             ladders = (linear_ladder(record, lags) for lags in state_space_lags(self.structures))
             if linear := [model for ladder in ladders for model in ladder]:
                 populations.append(StateSpacePopulation(record, linear, self.runner, effort))
+                self._horizon(populations[-1]).begin(self.rng)
         if not populations:
             raise ValueError(
                 f"Too few samples for {record.outputs} outputs: the longest recording has "
                 f"{record.ages.max() + 1}. Record for longer, or fit one output at a time."
             )
-        for population in populations:
-            population.extend(self._horizon(population).first_reach, self.rng)
         return sorted(populations, key=lambda population: population.losses.min())
 
 
-def _is_coloured(record: Record, candidate: Candidate) -> bool:
-    return RunProblem(record, candidate).correlation_time > _COLOURED
+@dataclass(frozen=True, kw_only=True)
+class _Horizon(StoppingRule):
+    """A front that ends one size past its best, once that leaves only white noise."""
+
+    population: Population
+
+    def needed(self, losses: Floats) -> int:
+        best, needed = self.population.best, super().needed(losses)
+        return min(needed, max(self.least, best.size + 1)) if best.is_white else needed
+
+    def grow(self, archive: EliteArchive, rng: np.random.Generator, runner: Runner) -> None:
+        self._extend(self.most, rng)
+
+    def begin(self, rng: np.random.Generator) -> None:
+        """Seed the first few sizes."""
+        self.population.extend(0, rng)
+        self._extend(self.first_reach, rng)
+
+    def _extend(self, most: int, rng: np.random.Generator) -> None:
+        while (size := len(losses := self.population.losses)) <= min(self.needed(losses), most):
+            self.population.extend(size, rng)
+
+
+def _least(scores: Floats) -> int:
+    return int(np.argmin(scores))
+
+
+def _is_unbeatable(record: Record, lagged: LaggedCandidate) -> bool:
+    """Say whether a lagged model leaves white noise, at less than hidden states would cost."""
+    states, inputs = max(len(lagged.lags.by_signal[0]), 1), len(record.inputs)
+    units = min(lagged.size, 1)
+    parts, freedom = least_complexity(states, inputs, units)
+    rival = lagged.loss * price(parts, freedom, record.rows)
+    return lagged.is_white and lagged.score < rival
+
+
+def _may_overtake(record: Record, rival: Candidate, leader: Candidate) -> bool:
+    """Say whether breeding may yet put a rival ahead, as the final choice will judge them."""
+    errors, time = record.rows * record.outputs, leader.correlation_time
+    own, leading = (each.score * surcharge(each.freedom, errors, time) for each in (rival, leader))
+    return time > _COLOURED and own < _WITHIN_REACH * leading
 
 
 def _is_inadequate(disturbed: Record, best: Candidate, rival: Candidate) -> bool:

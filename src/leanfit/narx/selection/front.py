@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from leanfit.core.arrays import Floats
 from leanfit.core.front import Front, Member
 from leanfit.narx.data.record import Record
 from leanfit.narx.data.scaling import SignalScaling
@@ -17,11 +18,11 @@ from leanfit.narx.selection.diagnostics import errors, rms
 from leanfit.narx.selection.models import model_of
 from leanfit.narx.selection.origin import through_origin
 from leanfit.narx.selection.startup import restarted_errors, with_tuned_filter
-from leanfit.narx.selection.validation import HeldOut, held_out
+from leanfit.narx.selection.validation import held_out
 from leanfit.narx.solver.candidate import Candidate
 from leanfit.narx.solver.noise import EXACT
 from leanfit.narx.solver.refine import by_score, refine
-from leanfit.narx.solver.score import charge
+from leanfit.narx.solver.score import surcharge
 from leanfit.search.runner import Runner
 
 _FINISH = 10  # steps on all of a long record, after a search on a sample of it
@@ -48,9 +49,9 @@ class Finalist(NamedTuple):
     """As an RMSE, in the outputs' units."""
     start_error: float
     """The mean square that starting from measured values adds to it."""
-    freedom: float
-    held_out: HeldOut
-    """In standard units."""
+    elite: Candidate
+    held_out: Floats
+    """Each output's mean squared error on held-out stretches, in standard units."""
 
 
 @dataclass(frozen=True)
@@ -88,13 +89,12 @@ class Final:
         """Add each start's error, and charge for freedom on the errors that are independent."""
         count = self.record.rows * self.record.outputs
         best = min(found, key=lambda finalist: finalist.score**2 + finalist.start_error)
-        linear = min(each.held_out.error for each in found if not each.member.model.size)
-        independent = count / best.held_out.correlation_time
+        linear = min(each.held_out.mean() for each in found if not each.member.model.size)
         for finalist in found:
-            rise = charge(finalist.freedom, independent) / charge(finalist.freedom, count)
+            rise = surcharge(finalist.elite.freedom, count, best.elite.correlation_time)
             # A unit that helps the predictions but harms the free run stands in for a disturbance.
             if self.record.noise_order and finalist.member.model.size:
-                rise *= max(finalist.held_out.error / linear, 1.0)
+                rise *= max(finalist.held_out.mean() / (linear + EXACT), 1.0)
             yield finalist._replace(score=(finalist.score**2 * rise + finalist.start_error) ** 0.5)
 
     def _finish(self, elite: Candidate, bar: float) -> Finalist:
@@ -109,18 +109,13 @@ class Final:
         free, ahead = errors(model, self.recordings)
         extras = {
             "one_step_rmse": rms(ahead),
-            "held_out_rmse": np.mean(held.mean_squares * variances) ** 0.5,
+            "held_out_rmse": np.mean(held * variances) ** 0.5,
         }
         figures = float(np.vdot(free, free)), rms(free), float(np.abs(free).max())
         variance = float(np.exp(np.log(variances).mean()))
         member = Member(model, *figures, max(elite.loss, EXACT) * variance, extras)
-        return Finalist(
-            member,
-            (elite.score * variance) ** 0.5,
-            (handicap - 1) * member.loss,
-            elite.freedom,
-            held,
-        )
+        score, start_error = (elite.score * variance) ** 0.5, (handicap - 1) * member.loss
+        return Finalist(member, score, start_error, elite, held)
 
     def _started_afresh(self, elite: Candidate) -> tuple[Model, float]:
         """Return the elite's model, and the factor by which its own starts raise its error."""

@@ -28,11 +28,11 @@ def notices(
 ) -> str | None:
     """Return the sentences about the best model, if any."""
     model, found = best.member.model, []
-    cap = settings.horizon(record.sample(), isinstance(model, StateSpaceModel)).most
-    if settings.max_size is None and settings.size is None and 0 < cap == model.size:
+    cap = settings.sizes(record.sample(), isinstance(model, StateSpaceModel))[1]
+    if settings.is_automatic and not best.elite.is_white and 0 < cap == model.size:
         found.append(cap_notice(cap, "units"))
     found += _missed_delays(model, record.reach, recordings)
-    shares = zip(model.output_names, 1 - best.held_out.mean_squares, strict=True)
+    shares = zip(model.output_names, 1 - best.held_out, strict=True)
     if poor := [f"{max(share, 0):.0%} of {name}" for name, share in shares if share < _LITTLE]:
         found.append(
             f"On held-out stretches, the best model's free run explains only {' and '.join(poor)}. "

@@ -26,10 +26,8 @@ def through_origin(record: Record, candidate: Candidate, origin: Floats) -> Cand
     signals = np.repeat(origin[:, None], len(record.ages), axis=1)
     rest = replace(record, signals=signals, smooth=signals[: record.outputs], noise_order=0)
     unsettled = np.arange(len(record.ages)) != record.ages.argmax()
-    problem, at_rest = (
-        RunProblem(record, candidate),
-        RunProblem(rest, candidate, unsettled).moments(),
-    )
+    problem = RunProblem(record, candidate)
+    at_rest = RunProblem(rest, candidate).without(unsettled).moments()
     gram = problem.moments()[:-1, :-1]
     at_rest *= _STIFFNESS * gram.trace() / (at_rest[:-1, :-1].trace() or 1.0)
     move = solve(

@@ -37,8 +37,8 @@ class Simulator(Protocol):
     def differentiate(self, run: Run, start: int, rows: Floats, first: int) -> None:
         """Fill ``rows[first:]`` with the outputs' sensitivities, from the sample `start` on.
 
-        `rows` has the shape (samples, outputs, parameters + 1), and its last column is not
-        touched. The calls for one run come in order of time.
+        `rows` has the shape (samples, outputs, columns), where the columns are the parameters
+        and then padding for `lanes`. The calls for one run come in order of time.
         """
 
     def stabilised(self, parameters: Floats) -> Floats:
@@ -71,6 +71,10 @@ class Candidate(ABC):
     """The mean squared prediction error."""
     score: float = np.inf
     """What the searches minimise. It is infinite until the model has been refined."""
+    correlation_time: float = 1.0
+    """How many of its prediction errors are worth one independent error."""
+    is_white: bool = False
+    """Whether its free run leaves nothing but white noise, so that no model can do much better."""
 
     @property
     @abstractmethod

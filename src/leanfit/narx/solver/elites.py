@@ -6,17 +6,30 @@ from typing import Generic
 import numpy as np
 
 from leanfit.core.arrays import Floats, Ints
-from leanfit.narx.solver.refine import Form
+from leanfit.narx.solver.refine import Form, by_score
+
+_BRIEF = 2
 
 
 class FormElites(ABC, Generic[Form]):
     """The best model of one form at each size, by score."""
 
     elites: list[Form]
+    full_patience: int
+    """The `patience` for as long as the best elite leaves more than white noise."""
 
     @property
     def losses(self) -> Floats:
         return np.array([elite.score for elite in self.elites])
+
+    @property
+    def best(self) -> Form:
+        """The elite with the least score."""
+        return min(self.elites, key=by_score)
+
+    @property
+    def patience(self) -> int:
+        return _BRIEF if self.best.is_white else self.full_patience
 
     def breed(self, sizes: Ints, rng: np.random.Generator) -> list[Form]:
         return [self._child(int(size), rng) for size in sizes]

@@ -7,9 +7,11 @@ Identification, sections 7.2 and 13.4).
 
 import numpy as np
 from scipy.linalg.lapack import dpotrf, dtrtri
+from scipy.special import chdtri
 
-from leanfit.compiled.jit import helper, kernel
-from leanfit.compiled.vectors import add, dot
+from leanfit.compiled import lanes
+from leanfit.compiled.jit import inlined, large_kernel
+from leanfit.compiled.vectors import dot
 from leanfit.core.arrays import Floats, Ints
 
 EXACT = 1e-9
@@ -17,6 +19,18 @@ EXACT = 1e-9
 
 _LONGEST_CORRELATION = 200
 _ROWS_PER_TAP = 10
+_TESTED_LAGS, _FALSE_ALARMS = 10, 0.01
+_IMMATERIAL = 1e-3  # a share of the errors' variance that is not worth predicting
+
+
+def is_white(errors: Floats, rows: int) -> bool:
+    """Say whether each output's errors are uncorrelated in time, by Box and Pierce's test."""
+    bar = chdtri(_TESTED_LAGS, _FALSE_ALARMS) / rows + _IMMATERIAL
+    for series in errors.T:
+        sums = np.correlate(np.append(series, np.zeros(_TESTED_LAGS)), series)
+        if sums[1:] @ sums[1:] > bar * sums[0] ** 2:
+            return False
+    return True
 
 
 def whitening_filter(errors: Floats, clock: Ints, most: int) -> Floats:
@@ -29,6 +43,8 @@ def whitening_filter(errors: Floats, clock: Ints, most: int) -> Floats:
     outputs = errors.shape[1]
     while most and np.count_nonzero(clock >= most) < _ROWS_PER_TAP * most * outputs:
         most -= 1
+    if not most and outputs == 1:
+        return np.ones((1, 1, 1, 1))
     if not most:
         variances = np.einsum("ti,ti->i", errors, errors) + EXACT * len(errors) / 100
         return np.diag(np.sqrt(np.exp(np.log(variances).mean()) / variances))[None, None]
@@ -48,7 +64,7 @@ def whitening_filter(errors: Floats, clock: Ints, most: int) -> Floats:
     return taps * np.exp(spreads[order])
 
 
-@kernel
+@large_kernel
 def whiten(taps: Floats, clock: Ints, errors: Floats, out: Floats) -> None:
     """Set `out` to the prediction errors; 0 where the run computes nothing."""
     outputs = errors.shape[1]
@@ -62,18 +78,18 @@ def whiten(taps: Floats, clock: Ints, errors: Floats, out: Floats) -> None:
             out[t, i] = total
 
 
-@helper
+@inlined
 def whiten_row(taps: Floats, rows: Floats, now: int, age: int, output: int, out: Floats) -> None:
     """Set `out` to one output's filtered row, from `rows` of shape (samples, outputs, columns)."""
-    for column in range(len(out)):
-        out[column] = 0.0
-    for lag in range(age + 1):
-        for j in range(rows.shape[1]):
-            if taps[age, lag, output, j]:
-                add(out, taps[age, lag, output, j], rows[now - lag, j])
+    for column in range(0, len(out), lanes.width(out)):
+        total = lanes.full(out, 0.0)
+        for lag in range(age + 1):
+            for j in range(rows.shape[1]):
+                total += taps[age, lag, output, j] * lanes.load(rows[now - lag, j], column)
+        lanes.store(out, column, total)
 
 
-@kernel
+@large_kernel
 def correlation_time(errors: Floats) -> float:
     """Return how many errors are worth one independent one: 1 + 2 Σ their first correlations."""
     flat, outputs = errors.reshape(errors.size), errors.shape[1]

@@ -11,7 +11,7 @@ import numpy as np
 from leanfit.core.arrays import Floats
 from leanfit.narx.data.record import Record
 from leanfit.narx.solver.candidate import Candidate, Evidence
-from leanfit.narx.solver.noise import EXACT
+from leanfit.narx.solver.noise import EXACT, is_white
 from leanfit.narx.solver.problem import RunProblem
 from leanfit.narx.solver.score import freedom, optimism, price
 from leanfit.rbf.units import Map
@@ -31,8 +31,11 @@ def refine(record: Record, candidate: Form, steps: int, bar: float = np.inf) -> 
     One that at its present pace would not get its score under `bar` is given up, with no score.
     """
     candidate, problem = _descend(record, candidate, steps, bar)
-    score = candidate.score * optimism(problem) if candidate.score < bar else np.inf
-    return replace(candidate, score=score)
+    if candidate.score >= bar:
+        return replace(candidate, score=np.inf)
+    white = is_white(problem.run.errors, record.rows)
+    score, time = candidate.score * optimism(problem), problem.correlation_time
+    return replace(candidate, score=score, correlation_time=time, is_white=white)
 
 
 def screen(record: Record, candidate: Form, steps: int) -> Form:
@@ -69,8 +72,9 @@ def _updated(candidate: Form, problem: RunProblem, moments: Floats) -> Form:
     evidence = Evidence(gram, loss * errors, problem.correlation_time)
     candidate = candidate.with_parameters(problem.run.parameters).with_evidence(record, evidence)
     problem.precisions = candidate.precisions
-    candidate = replace(candidate, damping=problem.damping, freedom=freedom(problem, gram))
-    return replace(candidate, loss=loss, score=max(loss, EXACT) * price(candidate, errors))
+    count = freedom(problem, gram)
+    score = max(loss, EXACT) * price(candidate.parts, count, errors)
+    return replace(candidate, damping=problem.damping, freedom=count, loss=loss, score=score)
 
 
 def race(

@@ -8,7 +8,6 @@ import numpy as np
 
 from leanfit.core.arrays import Floats
 from leanfit.narx.data.record import FOLDS
-from leanfit.narx.solver.candidate import Candidate
 from leanfit.narx.solver.problem import RunProblem
 from leanfit.rbf.units import solve
 
@@ -27,9 +26,14 @@ def charge(freedom: float, errors: float) -> float:
     return float(np.exp(min(max(np.log(errors), 1.0) * freedom / errors / 2, 100)))
 
 
-def price(candidate: Candidate, errors: int) -> float:
+def surcharge(freedom: float, errors: int, correlation_time: float) -> float:
+    """Return the factor by which that charge rises when correlated errors count as fewer."""
+    return charge(freedom, errors / correlation_time) / charge(freedom, errors)
+
+
+def price(parts: int, freedom: float, errors: int) -> float:
     """Return the factor on a model's error that stands for its complexity."""
-    return charge(candidate.freedom, errors) * _LEAST_GAIN**candidate.parts
+    return charge(freedom, errors) * _LEAST_GAIN**parts
 
 
 def optimism(problem: RunProblem) -> float:

@@ -6,7 +6,7 @@ This package knows nothing of tables or fronts. The names below are all that NAR
 from leanfit.rbf.units.algebra import partial_out, solve
 from leanfit.rbf.units.evidence import reestimate
 from leanfit.rbf.units.growth import candidates, refined_child
-from leanfit.rbf.units.kernels import StandardRows, gaussian, jacobian
+from leanfit.rbf.units.kernels import StandardRows, gaussian, jacobian, mirror
 from leanfit.rbf.units.network import StandardNetwork, activations, linear_network
 from leanfit.rbf.units.relevance import SURE_INPUTS, prune_inputs
 from leanfit.rbf.units.scaling import centers_and_widths, moments
@@ -25,6 +25,7 @@ __all__ = [
     "gaussian",
     "jacobian",
     "linear_network",
+    "mirror",
     "moments",
     "partial_out",
     "prune_inputs",

@@ -4,19 +4,22 @@ The Gauss–Newton matrix costs as much as dozens of gradients, so one factor of
 many steps, and the L-BFGS pairs learn the curvature that it lacks.
 """
 
+from typing import Any
+
 import numpy as np
 
-from leanfit.compiled.jit import helper, kernel
+from leanfit.compiled import lanes
+from leanfit.compiled.jit import helper, large_kernel
 from leanfit.compiled.vectors import add, copy, dot
 from leanfit.core.arrays import Floats
 from leanfit.rbf.units.algebra import back_solve, forward_solve
-from leanfit.rbf.units.kernels import BLOCK, StandardRows, half_rss
+from leanfit.rbf.units.kernels import BLOCK, StandardRows, block_for, half_rss
 
 _HALVINGS = 12
 _SUFFICIENT = 1e-4  # the share of the promised fall that a step must deliver
 
 
-@kernel
+@large_kernel
 def descend(
     rows: StandardRows,
     parameters: Floats,
@@ -24,6 +27,7 @@ def descend(
     factor: Floats,
     steps: int,
     least: float,
+    precision: Any,
 ) -> tuple[float, float]:
     """Lower ``(RSS + Σ penalties · parameters²) / 2``, changing `parameters` in place.
 
@@ -33,15 +37,16 @@ def descend(
     """
     count = len(parameters)
     size = (count - len(rows.linear)) // (2 * len(rows.x) + 1)
-    scratch, vectors = np.empty((size + 1, BLOCK)), np.empty((3, count))
-    trial, slope, direction = vectors[0], vectors[1], vectors[2]
+    rounded, vectors = np.empty(count, precision.dtype), np.empty((4, count + steps))
+    scratch = rounded, block_for(rows, precision), lanes.workspace(size, BLOCK, precision)
+    trial, slope, direction = vectors[0, :count], vectors[1, :count], vectors[2, :count]
     moves, changes = np.empty((steps, count)), np.empty((steps, count))
     value = _objective(rows, parameters, penalties, slope, scratch)
     forward_solve(factor, slope)
     first, pairs = 0.0, 0
     for step in range(steps):
         move, change = moves[pairs], changes[pairs]
-        _two_loops(moves[:pairs], changes[:pairs], slope, move, np.empty(steps))
+        _two_loops(moves[:pairs], changes[:pairs], slope, move, vectors[3])
         copy(direction, move)
         back_solve(factor, direction)
         derivative, length = dot(move, slope), 1.0
@@ -69,11 +74,12 @@ def descend(
 
 @helper
 def _objective(
-    rows: StandardRows, parameters: Floats, penalties: Floats, gradient: Floats, scratch: Floats
+    rows: StandardRows, parameters: Floats, penalties: Floats, gradient: Floats, scratch: Any
 ) -> float:
+    rounded, block, activations = scratch
     for i in range(len(parameters)):
-        gradient[i] = penalties[i] * parameters[i]
-    return dot(gradient, parameters) / 2 + half_rss(rows, parameters, gradient, scratch)
+        gradient[i], rounded[i] = penalties[i] * parameters[i], parameters[i]
+    return dot(gradient, parameters) / 2 + half_rss(rows, rounded, gradient, block, activations)
 
 
 @helper

@@ -16,6 +16,7 @@ LEAST_NOISE = 1e-13
 
 _SHIFT_VARIANCE = 4.0  # over all inputs, what lets a wide unit sit off centre and act as a slope
 _LINEAR_PENALTY = 1e-9
+_FEW_INPUTS = 16
 
 
 @dataclass(frozen=True)
@@ -92,7 +93,7 @@ class StandardNetwork:
     def predict(self, x: Floats, linear: Floats) -> Floats:
         """Return the values at rows laid out as in `StandardRows`."""
         values = self.linear @ linear
-        kernels.add_units(x, self.units, values)
+        _add_units(x, self.units, self.units[:, 0].copy(), values[None])
         return values
 
     def residuals(self, rows: StandardRows) -> Floats:
@@ -117,6 +118,18 @@ def linear_network(rows: StandardRows) -> StandardNetwork:
 
 def activations(x: Floats, units: Floats) -> Floats:
     """Return the units' activations, as (size, rows)."""
-    out = np.empty((len(units), x.shape[1]))
-    kernels.activations(np.ascontiguousarray(x), np.ascontiguousarray(units), out)
+    out = np.zeros((len(units), x.shape[1]))
+    _add_units(x, units, np.ones(len(units)), out)
     return out
+
+
+def seen_part(x: Floats, units: Floats) -> tuple[Floats, Floats]:
+    """Return contiguous inputs and units. Of many inputs, those that no unit uses are left out."""
+    if len(x) > _FEW_INPUTS:
+        seen = units[:, 1:].any(axis=0).reshape(2, -1).any(axis=0)
+        x, units = x[seen], units[:, np.concatenate([[True], seen, seen])]
+    return np.ascontiguousarray(x), np.ascontiguousarray(units)
+
+
+def _add_units(x: Floats, units: Floats, weights: Floats, out: Floats) -> None:
+    kernels.add_units(*seen_part(x, units), weights, out)

@@ -8,16 +8,18 @@ from typing import Any
 import numpy as np
 
 from leanfit.core.arrays import Floats
-from leanfit.rbf.units import kernels
 from leanfit.rbf.units.algebra import cholesky
 from leanfit.rbf.units.evidence import reestimate
-from leanfit.rbf.units.kernels import StandardRows
+from leanfit.rbf.units.kernels import BLOCK, DOUBLE, SINGLE, StandardRows, add_gauss_newton
 from leanfit.rbf.units.lbfgs import descend
 from leanfit.rbf.units.network import StandardNetwork
-from leanfit.rbf.units.tasks import Map
+from leanfit.rbf.units.tasks import THREADED, Map
 
 _GAIN = 1e-5  # the relative fall under which a descent ends
-_PART = 1024  # rows of the Jacobian held at once
+# Single precision puts an error of 2e-7·|weights| on each row, and so of 4e-7·|weights|·√RSS on
+# the RSS. That is under `_GAIN` of it where the RSS exceeds this many times |weights|².
+_NOISY = (4e-7 / _GAIN) ** 2
+_PART = 1024  # rows that a thread takes
 _SKETCH = 2048  # rows that suffice for the matrix, or three per parameter if that is more
 
 
@@ -47,16 +49,18 @@ def refine(
 
 
 def gauss_newton(rows: StandardRows, parameters: Floats, map: Map = map) -> Floats:
-    """Return JᵀWJ, scaled up from as many leading rows as it takes."""
-    count = min(max(_SKETCH, 3 * len(parameters)), len(rows.y))
+    """Return the lower triangle of JᵀWJ, scaled up from as many leading rows as it takes."""
+    size, rounded = len(parameters), parameters.astype(np.float32)
+    count = min(max(_SKETCH, 3 * size + -3 * size % BLOCK), len(rows.y))
+    length = _PART if _PART * size**2 > THREADED else count
 
-    def part(start: int) -> Any:
-        derivatives = np.empty((len(parameters), min(_PART, count - start)), dtype=np.float32)
-        kernels.jacobian(rows, start, parameters, derivatives)
-        return derivatives @ derivatives.T
+    def part(start: int) -> Floats:
+        out = np.zeros((size, size))
+        add_gauss_newton(rows, start, min(start + length, count), rounded, out)
+        return out
 
-    total: Any = sum(map(part, range(0, count, _PART)))
-    return np.multiply(total, len(rows.y) / count, dtype=float)
+    total: Any = sum(map(part, range(0, count, length)))
+    return total * (len(rows.y) / count)
 
 
 def _descend(
@@ -66,7 +70,9 @@ def _descend(
     parameters, penalties, factor = fit.parameters, fit.penalties, np.empty(matrix.shape)
     cholesky(matrix, penalties + fit.damping * fit.noise * len(rows.y), factor)
     before = fit.rss + float(penalties @ parameters**2)
-    value, first = descend(rows, parameters, penalties, factor, steps, _GAIN)
+    weights = fit.units[:, 0]
+    precision = SINGLE if fit.rss > _NOISY * (1 + weights @ weights) else DOUBLE
+    value, first = descend(rows, parameters, penalties, factor, steps, _GAIN, precision)
     rss = max(2 * value - float(penalties @ parameters**2), 0.0)
     damping = min(max(fit.damping * (1 / 3 if first == 1 else 3), 1e-6), 1e3)
     return fit.stepped(parameters, rss, damping), before - 2 * value

@@ -11,7 +11,7 @@ import numpy as np
 from leanfit.core.arrays import Floats
 from leanfit.rbf.units import kernels
 from leanfit.rbf.units.kernels import StandardRows
-from leanfit.rbf.units.network import StandardNetwork
+from leanfit.rbf.units.network import StandardNetwork, seen_part
 
 _TAIL = 10.0  # a candidate's cost under the prior grows only logarithmically past this
 
@@ -21,11 +21,9 @@ def select_units(
 ) -> StandardNetwork:
     """Drop units or add candidates until there are `size`, and solve the weights with a ridge."""
     units, terms = np.concatenate([fit.units, fresh]), len(rows.linear)
-    design = np.empty((terms + len(units) + 1, len(rows.y)))
-    design[:terms], design[-1] = rows.linear, rows.y
-    kernels.activations(rows.x, np.ascontiguousarray(units), design[terms:-1])
-    design *= np.sqrt(rows.weights)
-    gram = design @ design.T
+    x, seen = seen_part(rows.x, units)
+    gram = np.zeros((terms + len(units) + 1,) * 2)
+    kernels.weights_gram(rows._replace(x=x), seen, gram)
     ridge = (np.arange(len(gram)) >= terms) * fit.noise / fit.weight_variance
     gram[np.diag_indices(len(gram))] += ridge + 1e-12 * len(rows.y)
     kept = list(range(terms + fit.size))
