@@ -15,7 +15,7 @@ def keep(model: object, name: str, values: Floats | Ints) -> None:
     object.__setattr__(model, name, array)
 
 
-def ties(x: Floats) -> tuple[Ints, Ints]:
+def ties(x: Floats | Ints) -> tuple[Ints, Ints]:
     """Return where each run of equal values starts in ascending `x`, and its length."""
     starts = np.flatnonzero(np.diff(x, prepend=-np.inf))
     return starts, np.diff(starts, append=len(x))

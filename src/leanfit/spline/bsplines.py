@@ -6,8 +6,8 @@ import numpy as np
 from scipy.interpolate import BSpline
 
 from leanfit.compiled.jit import allocating, helper, kernel, reduction
-from leanfit.compiled.lists import count_below
-from leanfit.compiled.vectors import copy
+from leanfit.compiled.lists import bisect, count_below
+from leanfit.compiled.vectors import add, copy, dot
 from leanfit.core.arrays import Floats, Ints
 from leanfit.spline.data.prior import Corridor, Points, excursions
 
@@ -17,6 +17,8 @@ from leanfit.spline.data.prior import Corridor, Points, excursions
 RSS, LAGGED, ENDS, RUNS, PLACES, BENDING, STATISTICS = range(7)
 
 _BLOCK = 512
+_NEGLIGIBLE = 1e-290  # a weight whose reciprocal could overflow
+_ROUND_OFF = 1e-29  # the share of a column's squares that cancellation can leave
 
 
 def fit(points: Points, knots: Floats, degree: int) -> tuple[BSpline, float]:
@@ -33,7 +35,8 @@ def fit_each(points: Points, knots: Sequence[Floats], degree: int) -> tuple[Floa
     joined, stops = np.concatenate([x[:0], *knots]), np.cumsum([0, *map(len, knots)])[1:]
     coefficients = np.empty(len(joined) + len(knots) * (degree + 1))
     statistics = np.zeros((len(knots), STATISTICS))
-    least_squares(x, y - level, w / heaviest, degree, joined, stops, coefficients, statistics)
+    roots = np.sqrt(w / heaviest)
+    least_squares(x, y - level, roots, degree, joined, stops, coefficients, statistics)
     statistics[:, :RUNS] *= heaviest
     return coefficients + level, statistics
 
@@ -65,7 +68,7 @@ def basis(knots: Floats, span: int, place: float, values: Floats) -> None:
 def least_squares(
     x: Floats,
     y: Floats,
-    w: Floats,
+    roots: Floats,
     degree: int,
     knots: Floats,
     stops: Ints,
@@ -74,22 +77,28 @@ def least_squares(
 ) -> None:
     """Fit several sets of interior knots, which lie end to end in `knots` and end at `stops`.
 
-    Fills `coefficients` likewise, and a row of `statistics`, which starts as zeros, for each.
+    `roots` are those of the weights. Fills `coefficients` likewise, and a row of `statistics`,
+    which starts as zeros, for each.
     """
     order, start = degree + 1, 0
-    values, spans = np.empty((len(x), order)), np.empty(len(x), np.int64)
+    # The weighted B-splines that are not zero at each site, and then the weighted y.
+    design, work, row = np.empty((order + 1, len(x))), np.empty((order + 1, len(x))), np.empty(order)
+    for site in range(len(x)):
+        design[order, site] = roots[site] * y[site]
     for i in range(len(stops)):
         padded = pad(knots[start : stops[i]], x, order)
         own = coefficients[start + i * order : stops[i] + (i + 1) * order]
-        band, span, start = np.zeros((len(own), order + 1)), degree, stops[i]
-        for site in range(len(x)):
-            while span < len(own) - 1 and x[site] >= padded[span + 1]:
-                span += 1
-            basis(padded, span, x[site], values[site])
-            spans[site] = span
-        statistics[i, RSS] = _triangulate(values, spans, y, w, band, np.empty(order))
+        band, firsts = np.zeros((len(own), order + 1)), np.empty(len(own) - degree + 1, np.int64)
+        firsts[0], firsts[-1], start = 0, len(x), stops[i]
+        for span in range(1, len(firsts) - 1):
+            firsts[span] = bisect(x, padded[span + degree], firsts[span - 1], len(x))
+        for span in range(len(firsts) - 1):
+            first, stop = firsts[span], firsts[span + 1]
+            if first < stop:
+                _bases(padded[span:], x, roots, first, stop, design)
+                statistics[i, RSS] += _triangulate(design, work, first, stop, band[span:], row)
         _back_substitute(band, own)
-        _describe(values, spans, y, w, own, statistics[i])
+        _describe(design, firsts, own, work[0], statistics[i])
 
 
 @allocating
@@ -103,32 +112,64 @@ def pad(knots: Floats, x: Floats, order: int) -> Floats:
 
 
 @helper
-def _triangulate(
-    values: Floats, spans: Ints, y: Floats, w: Floats, band: Floats, row: Floats
-) -> float:
-    """Reduce weighted least squares to triangular form, and return the RSS.
+def _bases(knots: Floats, x: Floats, roots: Floats, first: int, stop: int, design: Floats) -> None:
+    """Evaluate `basis`, times `roots`, at all the sites of a span together."""
+    places, span = x[first:stop], len(design) - 2
+    copy(design[0, first:stop], roots[first:stop])
+    for degree in range(1, span + 1):
+        carried = design[degree, first:stop]
+        for site in range(len(places)):
+            carried[site] = 0.0
+        for i in range(degree):
+            low, high, values = knots[span + 1 + i - degree], knots[span + 1 + i], design[i, first:stop]
+            for site in range(len(places)):
+                share = values[site] / (high - low)
+                values[site] = carried[site] + (high - places[site]) * share
+                carried[site] = (places[site] - low) * share
 
-    Uses Gentleman's rotations, which need no square roots. With BᵀWB = UᵀDU, row j of `band`
-    becomes D[j], then U's entries right of its unit diagonal, then the right-hand side.
+
+@helper
+def _triangulate(
+    design: Floats, work: Floats, first: int, stop: int, band: Floats, row: Floats
+) -> float:
+    """Add a span's sites to a triangular least-squares system, and return what the RSS gains.
+
+    Modified Gram–Schmidt, whose loops vectorise, first reduces them to a row per coefficient.
     """
-    order, rss = len(row), 0.0
-    for site in range(len(y)):
-        weight, target = w[site], y[site]
-        for i in range(order):
-            row[i] = values[site, i]
-        for i in range(order):
-            line, lead = band[spans[site] + 1 - order + i], row[i]
-            pivot = line[0] + weight * lead * lead
-            if pivot < 1e-290:
-                continue
-            keep, take = line[0] / pivot, weight * lead / pivot
-            line[0], weight = pivot, weight * keep
-            for j in range(i + 1, order):
-                above = line[j - i]
-                row[j], line[j - i] = row[j] - lead * above, keep * above + take * row[j]
-            target, line[order] = target - lead * line[order], keep * line[order] + take * target
-        rss += weight * target * target
-    return rss
+    order, rss, left = len(row), 0.0, stop - first
+    for i in range(order + 1):
+        copy(work[i, :left], design[i, first:stop])
+    for i in range(order):
+        column, whole = work[i, :left], design[i, first:stop]
+        weight, share = dot(column, column), 1.0
+        if weight < _NEGLIGIBLE + _ROUND_OFF * dot(whole, whole):
+            continue
+        for j in range(i + 1, order + 1):
+            row[j - 1], share = share, dot(column, work[j]) / weight
+            add(work[j, :left], -share, column)
+        rss += _rotate_in(band[i:], row[i:], weight, share)
+    return rss + dot(work[order, :left], work[order])
+
+
+@helper
+def _rotate_in(band: Floats, row: Floats, weight: float, target: float) -> float:
+    """Add one equation by Gentleman's rotations, and return what the RSS gains.
+
+    With BᵀWB = UᵀDU, row j of `band` holds D[j], then U's entries right of its unit diagonal, then
+    the right-hand side.
+    """
+    for i in range(len(row)):
+        line, lead = band[i], row[i]
+        pivot = line[0] + weight * lead * lead
+        if pivot < _NEGLIGIBLE:
+            continue
+        keep, take = line[0] / pivot, weight * lead / pivot
+        line[0], weight = pivot, weight * keep
+        for j in range(i + 1, len(row)):
+            above = line[j - i]
+            row[j], line[j - i] = row[j] - lead * above, keep * above + take * row[j]
+        target, line[-1] = target - lead * line[-1], keep * line[-1] + take * target
+    return weight * target * target
 
 
 @helper
@@ -142,22 +183,26 @@ def _back_substitute(band: Floats, coefficients: Floats) -> None:
 
 @helper
 def _describe(
-    values: Floats, spans: Ints, y: Floats, w: Floats, coefficients: Floats, out: Floats
+    design: Floats, firsts: Ints, coefficients: Floats, scratch: Floats, out: Floats
 ) -> None:
     """Fill in a fit's statistics, other than the RSS."""
-    order, before = values.shape[1], 0.0
-    for site in range(len(y)):
-        residual, passed = y[site], spans[site] - spans[site - 1] if site else order
+    order, before = len(design) - 1, 0.0
+    previous = -order
+    for span in range(len(firsts) - 1):
+        first, stop = firsts[span], firsts[span + 1]
+        if first == stop:
+            continue
+        residuals = scratch[: stop - first]
+        copy(residuals, design[order, first:stop])
         for i in range(order):
-            residual -= values[site, i] * coefficients[spans[site] + 1 - order + i]
-        residual *= np.sqrt(w[site])
-        if passed >= order:
+            add(residuals, -coefficients[span + i], design[i, first:stop])
+        if span - previous >= order:
             out[RUNS] += 1
-            out[ENDS] += before * before + residual * residual
+            out[ENDS] += before * before + residuals[0] * residuals[0]
             before = 0.0
-        out[LAGGED] += before * residual
-        out[PLACES] += site > 0 and passed > 0
-        before = residual
+        out[LAGGED] += before * residuals[0] + dot(residuals[1:], residuals)
+        out[PLACES] += first > 0
+        before, previous = residuals[-1], span
     out[ENDS] += before * before
     for j in range(2, len(coefficients)):
         out[BENDING] += abs(coefficients[j] - 2 * coefficients[j - 1] + coefficients[j - 2])

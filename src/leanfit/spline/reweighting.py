@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 from scipy.interpolate import BSpline
 
-from leanfit.core.arrays import Bools, Floats
+from leanfit.core.arrays import Bools, Floats, Ints
 from leanfit.core.losses import Huber
 from leanfit.core.noise import outliers
 from leanfit.core.noise.model import Noise
@@ -61,7 +61,7 @@ class Weighting:
     def problem(self) -> Problem:
         """The least-squares problem on the reweighted rows."""
         rows, gross = self.original.rows, self.gross
-        if self.variances is None and self.damping is None and not gross.any():
+        if self._idle:
             return self.original
         y, w, kept = rows.y, rows.w * self._factors, ~gross
         if gross[[0, -1]].any():
@@ -81,11 +81,11 @@ class Weighting:
     @property
     def spiky(self) -> bool:
         """Whether so many rows are set aside that some must lie side by side."""
-        return int(self.gross.sum()) ** 2 > 10 * len(self.gross)
+        return int(np.count_nonzero(self.gross)) ** 2 > 10 * len(self.gross)
 
     def near(self, other: "Weighting") -> bool:
         """Return whether the two would lead to much the same curve."""
-        if self.problem is other.problem:
+        if self._idle and other._idle:
             return True
         some = sample(len(self.gross))
         apart = np.log(self._factors[some] / other._factors[some])
@@ -142,13 +142,19 @@ class Weighting:
             set_aside_y=LINKS[rows.link].inverse(rows.y[self.gross][np.argsort(numbers)]),
         )
 
-    @cached_property
-    def _factors(self) -> Floats:
-        return (1.0 if self.damping is None else self.damping) / self._variances
+    @property
+    def _idle(self) -> bool:
+        return self.variances is None and self.damping is None and not self.gross.any()
 
     @cached_property
+    def _factors(self) -> Floats:
+        if self.variances is None:
+            return self._variances if self.damping is None else self.damping
+        return (1.0 if self.damping is None else self.damping) / self.variances
+
+    @property
     def _variances(self) -> Floats:
-        return np.ones(len(self.gross)) if self.variances is None else self.variances
+        return np.broadcast_to(1.0, len(self.gross)) if self.variances is None else self.variances
 
     def _not_chasing(self, knots: Floats, correlated: bool) -> Floats:
         """Return the knots less those of each B-spline that covers nothing but a few outliers."""
@@ -169,29 +175,33 @@ class Weighting:
         original, rows, degree = self.original, self.original.rows, self.problem.relaxed.degree
         if degree == 1:  # what straight pieces miss of a curve is not noise
             knots, degree = np.repeat(knots, 2 - (depths(knots) > 0)), 2
-        freedoms = 1 - _leverages(rows.x, knots, degree)
         curve = bsplines.fit(self.problem.points, knots, degree)[0]
-        fitted, roots = rows.fitted(curve), np.sqrt(rows.w)
-        errors = (rows.y - fitted) * roots
+        fitted, roots = rows.fitted(curve), np.sqrt(rows.w) if rows.uneven else 1.0
+        errors = rows.y - fitted
+        errors *= roots
         errors = self._unexpected(errors) if correlated and not rows.has_ties else errors
-        some = np.arange(len(rows))[sample(len(rows))]
-        kept = some[~self.gross[some] & (freedoms[some] > 0.25)]
-        if freedoms[kept].sum() < _LEAST_SPARE:
+        some = np.arange(*sample(len(rows)).indices(len(rows)))
+        counts, leverages = _leverages(rows.x, knots, degree)
+        freedoms = 1 - leverages[np.searchsorted(np.cumsum(counts), some, side="right")]
+        free = ~self.gross[some] & (freedoms > 0.25)
+        kept, freedoms = some[free], freedoms[free]
+        if freedoms.sum() < _LEAST_SPARE:
             return self
-        loss, cut = original.loss, outliers.threshold(len(rows), freedoms.sum())
+        loss, cut = original.loss, outliers.threshold(len(rows), len(rows) - counts @ leverages)
         if loss.robust:  # outliers that have not been found yet are no part of the variance
             sizes = np.abs(errors[kept]) / np.sqrt(self._variances[kept])
-            kept = kept[sizes <= cut * median(sizes) / MAD]
+            sound = sizes <= cut * median(sizes) / MAD
+            kept, freedoms = kept[sound], freedoms[sound]
         least = original.rounding.step / 12**0.5 + 1e-7 * float(np.ptp(original.sites.y))
         floors = (least**2 + original.rounding.variance) * rows.w[kept]
         function = None
         if original.models_noise:
             sampled = rows.x[kept], rows.y[kept], rows.w[kept], fitted[kept]
-            function = variance_function(*sampled, errors[kept], freedoms[kept], floors)
+            function = variance_function(*sampled, errors[kept], freedoms, floors)
         variances = function(rows.x, fitted) if function else None
         if variances is not None:
             errors, roots = errors / np.sqrt(variances), roots / np.sqrt(variances)
-        scale = median(np.abs(errors[kept]) / np.sqrt(freedoms[kept])) / MAD
+        scale = median(np.abs(errors[kept]) / np.sqrt(freedoms)) / MAD
         errors /= np.maximum(scale, least * roots + 1e-300)
         gross = outliers.beyond(errors, cut, loss.robust or self.spiky)
         if rows.has_ties and gross.any():
@@ -214,8 +224,8 @@ class Weighting:
         return errors - rho / (1 + rho**2) * (beside[:-2] + beside[2:])
 
 
-def _leverages(x: Floats, knots: Floats, degree: int) -> Floats:
-    """Return about how much of its noise each row lends to the fit.
+def _leverages(x: Floats, knots: Floats, degree: int) -> tuple[Ints, Floats]:
+    """Return by span its rows, and about how much of its noise each lends to the fit.
 
     A knot takes one row for its coefficient and one for its place, from the spans around it.
     """
@@ -224,4 +234,4 @@ def _leverages(x: Floats, knots: Floats, degree: int) -> Floats:
     spent[0] += (degree - 1) / 2
     spent[-1] += (degree - 1) / 2
     spent, shared = (np.convolve(each, [1, 2, 1])[1:-1] for each in (spent, counts))
-    return np.repeat(np.minimum(spent / np.maximum(shared, 1), 1.0), counts)
+    return counts, np.minimum(spent / np.maximum(shared, 1), 1.0)

@@ -1,7 +1,7 @@
 """Rows too far from their neighbours, or from a curve, for any ordinary noise."""
 
 import numpy as np
-from scipy import ndimage, special
+from scipy import special
 
 from leanfit.core.arrays import Bools, Floats, Ints, ties
 from leanfit.core.noise.scale import MAD, SIGNIFICANCE, pseudo_residuals
@@ -31,14 +31,20 @@ def spikes(x: Floats, y: Floats, w: Floats, least: float, expected: bool) -> Boo
     marked, reach = np.zeros(len(x), dtype=bool), longest_run(expected)
     if len(x) <= max(_SLOPES, 2 * reach):
         return marked
-    sizes = np.pad(np.abs(pseudo_residuals(x, y, w)), 1, mode="edge")
-    length = max(_BLOCK, len(x) // _MOST_BLOCKS)
-    scales, cut = _block_scales(sizes, length, expected), threshold(len(x), len(x))
-    limits = np.repeat(cut * scales, length)[: len(x)]
-    rows = np.flatnonzero(sizes > limits / 3)  # one of two spikes leaps 0.4 as far as a lone one
+    sizes = np.pad(pseudo_residuals(x, y, w), 1, mode="edge")
+    sizes, length = np.abs(sizes, out=sizes), max(_BLOCK, len(x) // _MOST_BLOCKS)
+    cut = threshold(len(x), len(x))
+    limits = cut * _block_scales(sizes, length, expected)
+    # A lone spike leaps 0.8 of its height from a chord, and one of two 0.4, or 0.8 from a wider one.
+    rows = np.flatnonzero(sizes > limits.min() / 3)
+    limits, wide = limits[rows // length], rows.clip(reach, len(x) - 1 - reach)
+    chords = wide + reach * np.arange(-1, 2)[:, None]
+    wider = np.abs(pseudo_residuals(x[chords], y[chords], w[chords])[0])
+    likely = (sizes[rows] > limits / 3) & ((np.maximum(sizes[rows], wider) > limits / 2) | (wide != rows))
+    rows, limits = rows[likely], limits[likely]
     if len(rows):
         leaps, spreads, returns = _about_the_median(x, y, rows, reach)
-        limit = limits[rows] / np.sqrt(w[rows])
+        limit = limits / np.sqrt(w[rows])
         limit = np.maximum(limit, cut * spreads - limit)  # the spread that noise cannot explain
         marked[rows] = (leaps > np.maximum(limit, least)) & (returns | expected)
     return marked
@@ -50,13 +56,14 @@ def beyond(errors: Floats, cut: float, expected: bool) -> Bools:
     Unless outliers are `expected`, they must stand as far out among their neighbours too: a run
     of large errors is a feature that the curve has missed, and so may an end row's be.
     """
-    marked = np.abs(errors) > cut
-    if not expected and len(rows := np.flatnonzero(marked)):
+    marked = (errors > cut) | (errors < -cut)
+    if len(rows := np.flatnonzero(marked)) and not expected:
         window = (rows - 2).clip(0, len(errors) - 5)[:, None] + np.arange(5)
         marked[rows] = np.abs(errors[rows]) > cut * np.sort(np.abs(errors[window]))[:, 2]
         marked[[0, -1]] = False
-    elif marked.any():  # even then, a run twice as long as outliers make is a feature
-        marked &= ~ndimage.binary_opening(marked, np.ones(2 * longest_run(expected) + 1))
+    elif len(rows):  # even then, a run twice as long as outliers make is a feature
+        counts = ties(rows - np.arange(len(rows)))[1]
+        marked[rows] = np.repeat(counts <= 2 * longest_run(expected), counts)
     return marked
 
 

@@ -117,9 +117,10 @@ def holes(x: Floats) -> Bools:
     """Mark the gaps that are far wider than the two on one side of them, and not tiny."""
     gaps = np.diff(x)
     marked = gaps > (x[-1] - x[0]) / 200
-    i, padded = np.flatnonzero(marked), np.concatenate([[np.inf] * 2, gaps, [np.inf] * 2])
-    beside = np.minimum(padded[i] + padded[i + 1], padded[i + 3] + padded[i + 4]) / 2
-    marked[i] = gaps[i] > _HOLE * beside
+    i = np.flatnonzero(marked)
+    before = np.where(i >= 2, gaps.take(i - 2, mode="clip") + gaps[i - 1], np.inf)
+    after = np.where(i + 2 < len(gaps), gaps.take([i + 1, i + 2], mode="clip").sum(axis=0), np.inf)
+    marked[i] = gaps[i] > _HOLE * np.minimum(before, after) / 2
     return marked
 
 

@@ -73,8 +73,9 @@ class Rows:
             offsets, values, w = offsets[present], values[present], w[present]
         sites, values, w, numbers = _sorted(offsets, values, w, present)
         _check_scale(values, w)
+        values, w = values.copy(), w if sample_weight is None else w.copy()  # the user may edit theirs
         unit = float(np.ldexp(1.0, np.frexp(sites[-1] / 2 - sites[0] / 2)[1]))
-        sites /= unit
+        sites = sites / unit
         names = validation.name_of(x), validation.name_of(y)
         link: LinkName = "log" if log_y else "identity"
         return cls(sites, values, w, unit, axis, *names, numbers, link, sample_weight is not None)
@@ -86,6 +87,11 @@ class Rows:
     def weight(self) -> float:
         """The sum of the weights."""
         return float(self.w.sum())
+
+    @cached_property
+    def uneven(self) -> bool:
+        """Whether any weight is other than 1."""
+        return bool((self.w != 1).any())
 
     def where(self, kept: Bools) -> Self:
         """Return some of the rows."""
@@ -145,9 +151,9 @@ class Rows:
 def _sorted(
     x: Floats, y: Floats, w: Floats, numbers: Ints | None
 ) -> tuple[Floats, Floats, Floats, Ints | None]:
-    """Return copies in an order that does not depend on the order given, and the rows' numbers."""
+    """Return the rows in an order that does not depend on the order given, and the rows' numbers."""
     if (x[1:] > x[:-1]).all():
-        return x.copy(), y.copy(), w.copy(), numbers
+        return x, y, w, numbers
     order = np.argsort(x)
     same = np.diff(x[order]) == 0
     tied = np.flatnonzero(np.append(same, False) | np.append(False, same))

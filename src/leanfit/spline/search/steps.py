@@ -18,54 +18,57 @@ class StepPopulation:
         bounds = np.concatenate([[0], self._forced])
         self._earliest = bounds[np.searchsorted(self._forced, np.arange(len(sites) + 1))]
         self._prefixes = np.concatenate([[0.0], np.full(len(sites), np.inf)])
-        self._starts: list[Ints] = []
+        self._starts = np.empty((0, len(sites) + 1), dtype=np.int64)
         self._knots: list[Floats] = []
         self.losses = np.empty(0)
 
     def extend(self, reach: int, rng: np.random.Generator) -> None:
-        for size in range(len(self.losses), reach + 1):
-            before, after = self._prefixes, np.empty_like(self._prefixes)
-            starts = np.zeros(len(after), dtype=np.int64)
-            add_step(self._y, self.problem.sites.w, self._earliest, before, after, starts)
-            self._prefixes = after
-            self._starts.append(starts)
-            self.losses = np.append(self.losses, max(after[-1], self.problem.floor))
-            self._knots.append(self._trace(size) if after[-1] < np.inf else np.empty(0))
+        sizes = np.arange(len(self.losses), reach + 1)
+        least = np.full((len(self._prefixes), len(sizes) + 1), np.inf)
+        least[:, 0], starts = self._prefixes, np.zeros((len(least), len(sizes)), dtype=np.int64)
+        add_steps(self._y, self.problem.sites.w, self._earliest, least, starts)
+        self._prefixes, self._starts = least[:, -1].copy(), np.vstack([self._starts, starts.T])
+        self.losses = np.append(self.losses, np.maximum(least[-1, 1:], self.problem.floor))
+        firsts = np.full((reach + 1, len(sizes)), len(self._y))
+        for level in range(reach, 0, -1):
+            firsts[level - 1, sizes >= level] = self._starts[level, firsts[level, sizes >= level]]
+        for size, column in zip(sizes, firsts.T, strict=True):
+            self._knots.append(self._between(column[:size]) if self.losses[size] < np.inf else np.empty(0))
 
     def knots(self, size: int) -> Floats:
         """Return the best knots, each midway between two sites unless it is fixed."""
         return self._knots[size]
 
-    def _trace(self, size: int) -> Floats:
+    def _between(self, firsts: Ints) -> Floats:
         x = self.problem.sites.x
-        firsts = np.empty(size, dtype=np.int64)
-        for level in range(size, 0, -1):
-            firsts[level - 1] = self._starts[level][firsts[level] if level < size else len(x)]
         knots = np.maximum((x[firsts - 1] + x[firsts]) / 2, np.nextafter(x[firsts - 1], np.inf))
-        knots[np.isin(firsts, self._forced)] = self.problem.fixed
+        knots[np.searchsorted(firsts, self._forced)] = self.problem.fixed
         return knots
 
 
 @kernel
-def add_step(
-    y: Floats, w: Floats, earliest: Ints, before: Floats, after: Floats, starts: Ints
-) -> None:
-    """From the least RSS of each prefix of the sites in k levels, find that in k + 1.
+def add_steps(y: Floats, w: Floats, earliest: Ints, least: Floats, starts: Ints) -> None:
+    """From the least RSS of each prefix of the sites in k levels, find those in more levels.
 
-    ``before[i]`` and ``after[i]`` are for the first i sites, and ``starts[i]`` is where the last
-    level then starts, which may be no earlier than ``earliest[i]``.
+    ``least[i, j]`` is for the first i sites in k + j levels, and starts as infinity for j > 0.
+    ``starts[i, j - 1]`` is where the last level then starts: no earlier than ``earliest[i]``.
     """
-    after[0] = np.inf
     for stop in range(1, len(y) + 1):
-        least, weight, mean, scatter = np.inf, 0.0, 0.0, 0.0
+        weight, mean, scatter, open_sizes = 0.0, 0.0, 0.0, starts.shape[1]
+        best, firsts = least[stop, 1:], starts[stop]
         for start in range(stop - 1, earliest[stop] - 1, -1):
             weight += w[start]
             deviation = y[start] - mean
             share = w[start] / weight
             mean += share * deviation
             scatter += w[start] * (1 - share) * deviation * deviation
-            if before[start] + scatter < least:
-                least, starts[stop] = before[start] + scatter, start
-            if least <= after[start] + scatter < np.inf:  # no earlier start can do better
+            before = least[start]
+            for j in range(open_sizes):
+                better = before[j] + scatter < best[j]
+                best[j] = before[j] + scatter if better else best[j]
+                firsts[j] = start if better else firsts[j]
+            # Once this holds of a size, no earlier start can do better.
+            while open_sizes and best[open_sizes - 1] <= before[open_sizes] + scatter < np.inf:
+                open_sizes -= 1
+            if not open_sizes:
                 break
-        after[stop] = least
