@@ -5,8 +5,9 @@ the arithmetic. `unrolled` instead runs the Python function once, at compile tim
 emit an instruction for each operation. The same function still runs on plain floats.
 """
 
-import functools
 from collections.abc import Callable
+from dataclasses import dataclass, replace
+from math import prod
 from typing import Any
 
 import numba
@@ -18,9 +19,10 @@ from numba.core.typing.templates import AbstractTemplate, infer_global, signatur
 from numba.extending import lower_builtin
 
 from leanfit.compiled.jit import Function
+from leanfit.core.arrays import Floats
 
 LANES = 8
-"""How many problems a `lanewise` function works on at once."""
+"""The floats on which one instruction works. A narrower processor takes several for it."""
 
 _DOUBLE = ir.DoubleType()
 _VECTOR = ir.VectorType(_DOUBLE, LANES)
@@ -30,9 +32,12 @@ _MOST_CASES = 6
 def unrolled(function: Function) -> Function:
     """Let kernels call `function`, with its loops unrolled for the lengths of its tuples.
 
-    It may take floats, tuples of floats, contiguous rows of floats, and one integer below 6,
-    for each value of which it is unrolled apart. It returns floats, tuples of them, or None, and
-    may not branch on a float.
+    It may take floats, tuples of floats, rows of floats, and one integer below 6, for each value
+    of which it is unrolled apart. It returns floats, tuples of them, or None, and may not branch
+    on a float.
+
+    Given arrays of shape (n, `LANES`) for its rows, it works on all their columns at once, by
+    vector instructions. Its other arguments then only steer it, and it returns None.
     """
 
     class Typing(AbstractTemplate):
@@ -58,38 +63,18 @@ def unrolled(function: Function) -> Function:
     return function
 
 
-def lanewise(function: Callable[[Any, Any], None]) -> Callable[[Any, Any], None]:
-    """Let kernels apply `function` to all `LANES` columns of an array, in vector instructions.
-
-    It is `unrolled`, and takes a column and a tuple, of which it may use only the length.
-    """
-
-    @functools.wraps(function)
-    def each(columns: Any, like: Any) -> None:
-        for column in columns.T:
-            function(column, like)
-
-    class Typing(AbstractTemplate):
-        key = staticmethod(each)
-
-        def generic(self, kinds: tuple[Any, ...], _keywords: Any) -> Any:
-            return signature(types.none, *kinds)
-
-    def lower(context: Any, builder: Any, call: Any, arguments: Any) -> Any:
-        start = context.make_array(call.args[0])(context, builder, arguments[0]).data
-        function(_Row(builder, builder.bitcast(start, _VECTOR.as_pointer())), call.args[1])
-        return context.get_dummy_value()
-
-    infer_global(each, types.Function(Typing))
-    lower_builtin(each, types.VarArg(types.Any))(lower)
-    return each
+def lanes(*shape: int) -> Floats:
+    """Return zeros of shape (*shape, `LANES`), aligned so that no vector straddles a cache line."""
+    memory = np.zeros((prod(shape) + 1) * LANES)
+    start = -memory.ctypes.data // memory.itemsize % LANES
+    return memory[start : start - LANES].reshape(*shape, LANES)
 
 
 def reciprocal(value: Any) -> Any:
     """Return 1 / value, or 0 unless the value is positive."""
     if not isinstance(value, _Value):
-        return 1.0 / value if value > 0 else 0.0
-    builder, zero = value.builder, value.code.type(0.0)
+        return 1.0 / np.where(value > 0, value, np.inf)
+    builder, zero = value.builder, _code(0.0, value.code.type)
     positive = builder.fcmp_ordered(">", value.code, zero)
     return _Value(builder, builder.select(positive, (1.0 / value).code, zero))
 
@@ -102,8 +87,9 @@ class _Value:
 
     def _emit(self, operation: str, other: Any) -> "_Value":
         operands = self.code, _code(other, self.code.type)
-        code = getattr(self.builder, operation)(*operands, flags=("contract", "nsz"))
-        return _Value(self.builder, code)
+        return _Value(
+            self.builder, getattr(self.builder, operation)(*operands, flags=("contract", "nsz"))
+        )
 
     def __add__(self, other: Any) -> "_Value":
         return self if other == 0 else self._emit("fadd", other)
@@ -123,30 +109,40 @@ class _Value:
     __radd__, __rmul__ = __add__, __mul__
 
 
+@dataclass(frozen=True)
 class _Row:
-    """A contiguous array, indexed by integers that are known at compile time."""
+    """An array of floats or of vectors, indexed by integers that are known at compile time."""
 
-    def __init__(self, builder: Any, start: Any) -> None:
-        self.builder, self.start = builder, start
+    builder: Any
+    start: Any
+    stride: Any
+    kind: Any
 
-    def __getitem__(self, index: int) -> _Value:
-        address = cgutils.gep(self.builder, self.start, index)
-        return _Value(self.builder, self.builder.load(address, align=8))
+    def __getitem__(self, index: int | slice) -> Any:
+        if isinstance(index, slice):
+            return replace(self, start=self._address(index.start))
+        return _Value(self.builder, self.builder.load(self._address(index), align=8))
 
     def __setitem__(self, index: int, value: Any) -> None:
-        address = cgutils.gep(self.builder, self.start, index)
-        self.builder.store(_code(value, self.start.type.pointee), address, align=8)
+        self.builder.store(_code(value, self.kind), self._address(index), align=8)
+
+    def _address(self, index: int) -> Any:
+        offset = self.builder.mul(self.stride, self.stride.type(index))
+        start = self.builder.bitcast(self.start, cgutils.voidptr_t)
+        return self.builder.bitcast(self.builder.gep(start, [offset]), self.kind.as_pointer())
 
 
 def _code(value: Any, kind: Any = _DOUBLE) -> Any:
-    return value.code if isinstance(value, _Value) else kind(float(value))
+    if isinstance(value, _Value):
+        return value.code
+    return kind([float(value)] * LANES if kind == _VECTOR else float(value))
 
 
 def _example(kind: Any) -> Any:
     """Return a Python value of this numba type, with which to learn the result's type."""
     if isinstance(kind, types.UniTuple | types.Tuple):
         return tuple(map(_example, kind))
-    if isinstance(kind, types.Array) and (kind.ndim, kind.layout) == (1, "C"):
+    if isinstance(kind, types.Array) and (kind.ndim == 1 or kind.layout == "C"):
         return np.ones(_MOST_CASES**3).tolist()
     return 0 if isinstance(kind, types.Integer) else {types.float64: 1.0}[kind]
 
@@ -155,7 +151,11 @@ def _wrap(context: Any, builder: Any, kind: Any, code: Any, case: int) -> Any:
     if isinstance(kind, types.UniTuple | types.Tuple):
         return tuple(_Value(builder, item) for item in cgutils.unpack_tuple(builder, code))
     if isinstance(kind, types.Array):
-        return _Row(builder, context.make_array(kind)(context, builder, code).data)
+        array = context.make_array(kind)(context, builder, code)
+        stride = builder.extract_value(array.strides, 0)
+        if kind.layout == "C":
+            stride = stride.type(8 * LANES ** (kind.ndim - 1))
+        return _Row(builder, array.data, stride, _VECTOR if kind.ndim == 2 else _DOUBLE)
     return case if isinstance(kind, types.Integer) else _Value(builder, code)
 
 

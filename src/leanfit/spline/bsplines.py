@@ -82,7 +82,11 @@ def least_squares(
     """
     order, start = degree + 1, 0
     # The weighted B-splines that are not zero at each site, and then the weighted y.
-    design, work, row = np.empty((order + 1, len(x))), np.empty((order + 1, len(x))), np.empty(order)
+    design, work, row = (
+        np.empty((order + 1, len(x))),
+        np.empty((order + 1, len(x))),
+        np.empty(order),
+    )
     for site in range(len(x)):
         design[order, site] = roots[site] * y[site]
     for i in range(len(stops)):
@@ -121,7 +125,11 @@ def _bases(knots: Floats, x: Floats, roots: Floats, first: int, stop: int, desig
         for site in range(len(places)):
             carried[site] = 0.0
         for i in range(degree):
-            low, high, values = knots[span + 1 + i - degree], knots[span + 1 + i], design[i, first:stop]
+            low, high, values = (
+                knots[span + 1 + i - degree],
+                knots[span + 1 + i],
+                design[i, first:stop],
+            )
             for site in range(len(places)):
                 share = values[site] / (high - low)
                 values[site] = carried[site] + (high - places[site]) * share

@@ -35,12 +35,14 @@ def spikes(x: Floats, y: Floats, w: Floats, least: float, expected: bool) -> Boo
     sizes, length = np.abs(sizes, out=sizes), max(_BLOCK, len(x) // _MOST_BLOCKS)
     cut = threshold(len(x), len(x))
     limits = cut * _block_scales(sizes, length, expected)
-    # A lone spike leaps 0.8 of its height from a chord, and one of two 0.4, or 0.8 from a wider one.
+    # A lone spike leaps 0.8 of its height from a chord, and one of two 0.4, or 0.8 from a wider.
     rows = np.flatnonzero(sizes > limits.min() / 3)
     limits, wide = limits[rows // length], rows.clip(reach, len(x) - 1 - reach)
     chords = wide + reach * np.arange(-1, 2)[:, None]
     wider = np.abs(pseudo_residuals(x[chords], y[chords], w[chords])[0])
-    likely = (sizes[rows] > limits / 3) & ((np.maximum(sizes[rows], wider) > limits / 2) | (wide != rows))
+    likely = (sizes[rows] > limits / 3) & (
+        (np.maximum(sizes[rows], wider) > limits / 2) | (wide != rows)
+    )
     rows, limits = rows[likely], limits[likely]
     if len(rows):
         leaps, spreads, returns = _about_the_median(x, y, rows, reach)

@@ -73,7 +73,10 @@ class Rows:
             offsets, values, w = offsets[present], values[present], w[present]
         sites, values, w, numbers = _sorted(offsets, values, w, present)
         _check_scale(values, w)
-        values, w = values.copy(), w if sample_weight is None else w.copy()  # the user may edit theirs
+        values, w = (
+            values.copy(),
+            w if sample_weight is None else w.copy(),
+        )  # the user may edit theirs
         unit = float(np.ldexp(1.0, np.frexp(sites[-1] / 2 - sites[0] / 2)[1]))
         sites = sites / unit
         names = validation.name_of(x), validation.name_of(y)
@@ -151,7 +154,7 @@ class Rows:
 def _sorted(
     x: Floats, y: Floats, w: Floats, numbers: Ints | None
 ) -> tuple[Floats, Floats, Floats, Ints | None]:
-    """Return the rows in an order that does not depend on the order given, and the rows' numbers."""
+    """Return the rows in an order that does not depend on the order given, and their numbers."""
     if (x[1:] > x[:-1]).all():
         return x, y, w, numbers
     order = np.argsort(x)

@@ -33,7 +33,9 @@ class StepPopulation:
         for level in range(reach, 0, -1):
             firsts[level - 1, sizes >= level] = self._starts[level, firsts[level, sizes >= level]]
         for size, column in zip(sizes, firsts.T, strict=True):
-            self._knots.append(self._between(column[:size]) if self.losses[size] < np.inf else np.empty(0))
+            self._knots.append(
+                self._between(column[:size]) if self.losses[size] < np.inf else np.empty(0)
+            )
 
     def knots(self, size: int) -> Floats:
         """Return the best knots, each midway between two sites unless it is fixed."""

@@ -8,12 +8,16 @@ from leanfit.compiled.jit import helper
 from leanfit.compiled.lists import Stream, append, count_below, count_equal, integer, uniform
 from leanfit.core.arrays import Floats, Ints
 from leanfit.spline.search.tuned.insertion import Insertion, insert_knots
-from leanfit.spline.search.tuned.polish import Scratch
+from leanfit.spline.solvers.messages.batch import Batch
 from leanfit.spline.solvers.messages.moments import Table
 from leanfit.spline.solvers.messages.window import KnotRules, between
 
 WIDEST = 96  # room for an edit's knots; `_bounds` and the longest cut stay within it
 LONGEST_CUT = 12
+
+# Columns of `Edits.goals`, which say when a polish may stop: the loss to beat, a loss too high to
+# be of any use, a gain too small to matter, and the most steps.
+TARGET, CUTOFF, TOLERANCE, STEPS = range(4)
 
 
 class Edits(NamedTuple):
@@ -25,11 +29,14 @@ class Edits(NamedTuple):
     knots: Floats
     loss: Floats
     """The loss of the parent with this edit alone."""
+    goals: Floats
 
     @classmethod
-    def sized(cls, count: int) -> "Edits":
+    def sized(cls, count: int, width: int) -> "Edits":
         first, last, length = np.empty((3, count), dtype=np.int64)
-        return cls(first, last, length, np.empty((count, WIDEST)), np.empty(count))
+        return cls(
+            first, last, length, np.empty((count, width)), np.empty(count), np.empty((count, 4))
+        )
 
 
 @helper
@@ -46,14 +53,15 @@ def mutate(
     messages: Floats,
     edits: Edits,
     edit: int,
-    scratch: Scratch,
+    scratch: Floats,
+    batch: Batch,
     stream: Stream,
 ) -> None:
     """Write an edit that takes out a few neighbouring knots and inserts about as many."""
     size, order = len(parent) - 2, table.degree + 1
-    removed = min(int((order + 3.5) ** uniform(stream) - 0.6), size)
+    removed = min(int((order + 1.5) ** uniform(stream) - 0.6), size)
     added = max(removed + _draw_growth(order, stream), 0 if removed else 1)
-    sharp = uniform(stream) < 0.12
+    sharp = uniform(stream) < 0.06
     if sharp:
         added = order - integer(stream, 0, 2)
     start = integer(stream, 1, size - removed + 2)
@@ -66,13 +74,13 @@ def mutate(
             length = append(knots, length, parent[i : i + 1])
     length = append(knots, length, parent[start + removed : last + 1])
     region = parent[start - 1], parent[start + removed]
-    if region[0] == region[1] or uniform(stream) < 0.3:
+    if region[0] == region[1] or uniform(stream) < 0.45:
         region = parent[first], parent[last]
     window = between(table, messages, first, last)
     edits.first[edit], edits.last[edit] = first, last
     insertion = Insertion(added, sharp, region[0], region[1])
     edits.length[edit] = insert_knots(
-        table, window, knots, length, insertion, scratch.messages, stream
+        table, window, knots, length, insertion, scratch, batch, stream
     )
 
 
@@ -138,7 +146,7 @@ def _next_distinct(knots: Floats, index: int) -> int:
 @helper
 def _bounds(parent: Floats, start: int, stop: int, degree: int, stream: Stream) -> tuple[int, int]:
     """Return bounds that leave some knots on each side of ``parent[start:stop]`` free to adjust."""
-    margin = 1 + (degree + 1) // 2 + int(8 * uniform(stream) ** 4)
+    margin = (degree + 1) // 2 + int(8 * uniform(stream) ** 4)
     first, last = max(start - 1 - margin, 0), min(stop + margin, len(parent) - 1)
     while parent[first] == parent[first + 1]:
         first -= 1

@@ -6,14 +6,15 @@ import numpy as np
 
 from leanfit.compiled.jit import helper
 from leanfit.compiled.lists import Stream, count_below, insert, integer, uniform
+from leanfit.compiled.unroll import LANES
 from leanfit.core.arrays import Floats
-from leanfit.spline.solvers.messages.algebra import meet, release, solve, translate
-from leanfit.spline.solvers.messages.moments import Table, cross, locate
-from leanfit.spline.solvers.messages.window import Window, between, exchange, meet_after
+from leanfit.spline.solvers.messages.algebra import solve, translate
+from leanfit.spline.solvers.messages.batch import Batch, bound, fit, loss_in, pose
+from leanfit.spline.solvers.messages.moments import Table, locate
+from leanfit.spline.solvers.messages.window import Window, exchange, meet_after
 
-_SCAN_POINTS = 12
 # Cumulative chances of the methods. The rest sharpen a knot that is already there.
-_BUMP, _EVEN, _SCAN, _RANDOM = 0.15, 0.25, 0.75, 0.92
+_BUMP, _EVEN, _SCAN, _RANDOM = 0.15, 0.2, 0.77, 0.92
 
 
 class Insertion(NamedTuple):
@@ -34,6 +35,7 @@ def insert_knots(
     length: int,
     insertion: Insertion,
     messages: Floats,
+    batch: Batch,
     stream: Stream,
 ) -> int:
     """Insert knots, by a method drawn at random. Return the new length."""
@@ -53,7 +55,9 @@ def insert_knots(
         site = integer(stream, low, high)
         if method < _SCAN:
             exchange(table, window, knots[:length], messages)
-            site = _scan(table, knots[:length], messages, copies, (low, site, high), between_sites)
+            site = _scan(
+                table, knots[:length], messages, batch, copies, (low, site, high), between_sites
+            )
         place = _place(table, site, between_sites)
         if method > _RANDOM and length > 2:
             place = knots[min(max(count_below(knots[:length], place), 1), length - 2)]
@@ -77,6 +81,7 @@ def _scan(
     table: Table,
     knots: Floats,
     messages: Floats,
+    batch: Batch,
     copies: int,
     sites: tuple[int, int, int],
     between_sites: bool,
@@ -87,35 +92,48 @@ def _scan(
     """
     low, best, high = sites
     low, high = max(low, copies), min(high, len(table.x) + 1 - copies)
-    stride = max((high - low) // _SCAN_POINTS, 1)
-    start, stop, step = low + (best - low) % stride, high, stride
-    least = np.inf
-    while True:
-        for site in range(start, stop, step):
-            if low <= site < high:
-                loss = _price(table, knots, messages, _place(table, site, between_sites), copies)
-                if loss < least:
-                    least, best = loss, site
+    start, stop, least = low, high, np.inf
+    while start < stop:
+        stride = (stop - start + LANES - 1) // LANES
+        comb, posed = range(start + (best - start) % stride, stop, stride), 0
+        for lane, site in enumerate(comb):
+            posed |= (
+                _pose(
+                    table, knots, messages, batch, lane, _place(table, site, between_sites), copies
+                )
+                << lane
+            )
+        fit(table, batch, 2, False)
+        for lane, site in enumerate(comb):
+            if posed >> lane & 1 and loss_in(table, batch, lane) < least:
+                least, best = loss_in(table, batch, lane), site
         if stride == 1 or copies < table.degree:
-            return best
-        stride = (stride + 1) // 2
-        start, stop, step = best - stride, best + stride + 1, 2 * stride
+            break
+        start, stop = max(best - stride + 1, low), min(best + stride, high)
+    return best
 
 
 @helper
-def _price(table: Table, knots: Floats, messages: Floats, place: float, copies: int) -> float:
-    """Return the loss, less Σw·y², with a knot added at `place`."""
+def _pose(
+    table: Table,
+    knots: Floats,
+    messages: Floats,
+    batch: Batch,
+    lane: int,
+    place: float,
+    copies: int,
+) -> bool:
+    """Pose the span that a knot at `place` would split, and return whether there is one."""
     span = count_below(knots, place) - 1
     if span < 0 or span + 1 == len(knots) or knots[span + 1] == place:
-        return np.inf
-    start, end, site = knots[span], knots[span + 1], locate(table, place)
-    window = between(table, messages, span, span + 1)
-    left = cross(table, window.left, start, place, locate(table, start), site)
-    right = cross(table, window.right, end, place, locate(table, end), site)
-    for copy in range(copies):
-        left = release(left, table.degree - copy, 0.0)[0]
-        right = release(right, table.degree - copy, 0.0)[0]
-    return meet(left, right)[-1]
+        return False
+    split = messages[0, -1, : copies + 2]  # a spare row
+    for i in range(1, copies + 1):
+        split[i] = place
+    split[0], split[-1] = knots[span], knots[span + 1]
+    bound(table, batch, lane, messages[0, span], messages[1, span + 1])
+    pose(table, batch, lane, split)
+    return True
 
 
 @helper

@@ -1,198 +1,206 @@
-"""Move all the knots of a window at once, by damped Gauss–Newton steps.
-
-Where the pth power's coefficient jumps by J at a knot t, moving the knot by δ adds
-−p·J·δ·(x − t)₊ᵖ⁻¹ to first order. So one least-squares fit, in which the next coefficient down
-may jump too, gives every knot's step. A stiffness on that extra jump is the damping.
-"""
+"""Polish many edits together, each in a lane of a `Batch`, by damped Gauss–Newton steps."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from leanfit.compiled.jit import helper
-from leanfit.compiled.lists import count_equal
+from leanfit.compiled.unroll import LANES
 from leanfit.compiled.vectors import copy
-from leanfit.core.arrays import Floats
-from leanfit.spline.solvers.messages.moments import Table, locate
-from leanfit.spline.solvers.messages.window import (
-    KnotRules,
-    Solution,
-    Window,
+from leanfit.core.arrays import Floats, Ints
+from leanfit.spline.search.tuned import damping as damped
+from leanfit.spline.search.tuned.edits import CUTOFF, STEPS, TARGET, TOLERANCE, Edits
+from leanfit.spline.solvers.messages.batch import (
+    Batch,
+    bound,
     fit,
+    loss_in,
     oscillation,
-    well_formed,
+    pose,
+    read_jumps,
+    soften,
 )
+from leanfit.spline.solvers.messages.moments import Table
+from leanfit.spline.solvers.messages.window import KnotRules, well_formed
 
-# Rows of `Scratch.by_knot`. A repeated knot uses the entry of its last copy.
-_START, _TRIAL, _SENSITIVITY, _TRIAL_SENSITIVITY, _STIFFNESS, _DAMPING = range(6)
+_HOPELESS = 0.2  # a step must promise this share of what the edit still has to gain
+
+# Rows of a lane's `Scratch.by_knot`. A repeated knot uses the entry of its last copy.
+_KNOTS, _TRIAL, _SENSITIVITY, _EXTRA, _COMPLIANCE, _DAMPING, _EXCURSION = range(7)
+# Entries of a lane's `Scratch.progress`.
+_STAGE, _RSS, _CHARGE, _GAIN, _STRIDE, _TAKEN, _BLIND = range(7)
+# Pricing the prior costs as much as a step. So an edit descends freely and is then priced, and
+# only if it has left the corridor does it start again, with every step watched.
+_FREE, _PRICED, _WATCHED = range(3)
+_VACANT = _WAITING = -1
 
 
 class Scratch(NamedTuple):
     """Working memory for one thread."""
 
-    messages: Floats
-    solution: Solution
+    batch: Batch
+    tenants: Ints
+    """The edit in each lane."""
     by_knot: Floats
+    progress: Floats
+    pieces: Floats
 
     @classmethod
     def sized(cls, table: Table, knots: int) -> "Scratch":
-        messages = np.empty((2, knots, len(table.empty)))
-        return cls(messages, Solution.sized(table.degree, knots), np.empty((6, knots)))
-
-
-class Goal(NamedTuple):
-    """When a polish may stop."""
-
-    target: float
-    """The loss to beat. The further off it is, the sooner the polish gives up."""
-    cutoff: float
-    """A loss too high to be of any use, so that the guard need not look at it."""
-    tolerance: float
-    """A gain too small to matter."""
-    iterations: int
+        by_knot, pieces = np.empty((LANES, 7, knots)), np.empty((knots, table.degree + 1))
+        tenants = np.full(LANES, _VACANT)
+        return cls(Batch.sized(table, knots), tenants, by_knot, np.empty((LANES, 7)), pieces)
 
 
 @helper
 def polish(
-    table: Table, rules: KnotRules, window: Window, knots: Floats, goal: Goal, scratch: Scratch
-) -> float:
-    """Improve `knots` in place. Return their loss, or infinity if they are of no use.
+    table: Table, rules: KnotRules, messages: Floats, edits: Edits, count: int, scratch: Scratch
+) -> None:
+    """Improve the first `count` edits in place, and find their losses: infinite if of no use.
 
-    Pricing the prior costs as much as a step, so it watches each step only if the free descent
-    ends outside the corridor.
+    `messages` are the parent's. Each round judges a step in every lane, and then plans the next.
     """
-    if not well_formed(table, rules, knots):
-        return np.inf
-    other, best = scratch.by_knot[_START, : len(knots)], np.inf
-    copy(other, knots)
-    for attempt in range(2):
-        moved = other if attempt else knots
-        loss = _descend(table, rules, window, moved, goal, scratch, attempt == 1)
-        if max(loss, rules.floor) > goal.cutoff:
-            break
-        rss = fit(table, window, moved, moved[:0], scratch.solution, scratch.by_knot[_SENSITIVITY])
-        loss = rss + oscillation(rules, moved, scratch.solution)
-        if loss < best:
-            best = loss
-            copy(knots, moved)
-        if loss == rss:
-            break
-    return max(best, rules.floor)
+    batch, tenants = scratch.batch, scratch.tenants
+    for edit in range(count):
+        formed = well_formed(table, rules, edits.knots[edit, : edits.length[edit]])
+        edits.loss[edit] = _WAITING if formed else np.inf
+    waiting = True
+    while True:
+        for lane in range(LANES):
+            if waiting and tenants[lane] == _VACANT:
+                waiting = _admit(table, messages, edits, count, lane, scratch)
+        for planning in range(2):
+            length = 0
+            for lane in range(LANES):
+                length = max(length, batch.lengths[lane] if tenants[lane] != _VACANT else 0)
+            if not length:
+                return
+            fit(table, batch, length, True)
+            for lane in range(LANES):
+                if tenants[lane] != _VACANT and not planning:
+                    _judge(table, rules, edits, lane, scratch)
+                elif tenants[lane] != _VACANT and not _step(table, rules, edits, lane, scratch):
+                    _finish(table, rules, edits, lane, scratch)
 
 
 @helper
-def _descend(
-    table: Table,
-    rules: KnotRules,
-    window: Window,
-    knots: Floats,
-    goal: Goal,
-    scratch: Scratch,
-    guarded: bool,
-) -> float:
-    work, solution = scratch.by_knot, scratch.solution
-    trial, damping = work[_TRIAL, : len(knots)], work[_DAMPING, : len(knots)]
-    loss = fit(table, window, knots, knots[:0], solution, work[_SENSITIVITY])
-    charge = oscillation(rules, knots, solution) if guarded else 0.0
-    for i in range(len(knots)):
-        damping[i] = max(loss, rules.floor) / len(table.x)
-    blind = 3  # steps left once round-off hides the gains, which still sharpen an exact fit
-    for _ in range(goal.iterations):
-        _stiffen(rules.fixed, knots, work)
-        gain = loss - fit(
-            table, window, knots, work[_STIFFNESS], solution, work[_TRIAL_SENSITIVITY]
-        )
-        blind -= loss <= rules.floor
-        worthwhile = gain > max(goal.tolerance, 0.08 * (loss - goal.target))
-        if blind < 0 or not (worthwhile or loss <= rules.floor):
-            break
-        stride = _step(rules, knots, solution.extras, work, trial)
-        new = np.inf
-        if well_formed(table, rules, trial):
-            new = fit(table, window, trial, knots[:0], solution, work[_TRIAL_SENSITIVITY])
-        if new > max(loss, rules.floor):
-            if not _blame_corners(table, knots, trial, damping, gain / stride):
-                for i in range(len(knots)):
-                    damping[i] = max(5 * damping[i], gain / stride)
-            continue
-        new_charge = oscillation(rules, trial, solution) if guarded else 0.0
-        if not new_charge <= charge + max(loss - new, 0.0):
-            _blame_excursions(table.degree, solution.excursions, damping, gain / stride)
-            continue
-        for i in range(len(knots)):
-            damping[i] *= 2.0 if loss - new < 0.5 * gain and new > rules.floor else 0.25
-        loss, charge = new, new_charge
-        copy(knots, trial)
-        copy(work[_SENSITIVITY], work[_TRIAL_SENSITIVITY, : len(knots)])
-    return loss + charge
-
-
-@helper
-def _blame_excursions(degree: int, excursions: Floats, damping: Floats, least: float) -> None:
-    """Rein in the knots near each excursion, and let the others go on."""
-    for span in range(len(damping) - 1):
-        if not np.isnan(excursions[span]):
-            for i in range(max(span - degree // 2, 0), min(span + 2 + degree // 2, len(damping))):
-                damping[i] = max(5 * damping[i], least)
-
-
-@helper
-def _stiffen(fixed: Floats, knots: Floats, work: Floats) -> None:
-    """Price each knot's step at its damping × (step / room)². Jumps cannot move smoothly."""
-    room = 0.0
-    for i in range(1, len(knots) - 1):
-        work[_STIFFNESS, i] = np.inf
-        if knots[i] != knots[i - 1]:
-            room = knots[i] - knots[i - 1]
-        if (
-            knots[i] != knots[i + 1]
-            and work[_SENSITIVITY, i] != 0
-            and not count_equal(fixed, knots[i])
-        ):
-            near, far = min(room, knots[i + 1] - knots[i]), max(room, knots[i + 1] - knots[i])
-            work[_STIFFNESS, i] = work[_DAMPING, i] / (work[_SENSITIVITY, i] ** 2 * near * far)
-    work[_STIFFNESS, len(knots) - 1] = np.inf
-
-
-@helper
-def _step(rules: KnotRules, knots: Floats, extras: Floats, work: Floats, trial: Floats) -> float:
-    """Take the steps, merging knots that would cross. Return Σ(step / room)².
-
-    A step that would sweep a still knot along leaves `trial` ill-formed.
-    """
-    last = len(knots) - 1
-    trial[0], trial[last] = knots[0], knots[last]
-    stride, step = 1e-300, 0.0
-    for i in range(last - 1, 0, -1):
-        if knots[i] != knots[i + 1]:
-            step = 0.0
-            if work[_STIFFNESS, i] < np.inf:
-                step = -extras[i] / work[_SENSITIVITY, i]
-                stride += extras[i] ** 2 * work[_STIFFNESS, i] / work[_DAMPING, i]
-                step = min(max(step, 0.8 * (knots[0] - knots[i])), 0.8 * (knots[last] - knots[i]))
-        trial[i] = min(max(knots[i] + step, rules.first), rules.last)
-        if trial[i] > trial[i + 1]:  # the knot that moved less says where they merge
-            if abs(step) >= abs(trial[i + 1] - knots[i + 1]):
-                trial[i] = trial[i + 1]
-            for j in range(i + 1, last):
-                if trial[j] >= trial[i]:
-                    break
-                trial[j] = trial[i] if trial[j] != knots[j] else knots[0]
-    return stride
-
-
-@helper
-def _blame_corners(
-    table: Table, knots: Floats, trial: Floats, damping: Floats, least: float
+def _admit(
+    table: Table, messages: Floats, edits: Edits, count: int, lane: int, scratch: Scratch
 ) -> bool:
-    """After a failed step, rein in the corners that passed a site. Return whether any did.
+    """Give a lane the longest edit that waits, so that lanes are alike. Say if there was one."""
+    edit, length = _VACANT, 0
+    for other in range(count):
+        if edits.loss[other] == _WAITING and edits.length[other] > length:
+            edit, length = other, edits.length[other]
+    if length:
+        scratch.tenants[lane], edits.loss[edit] = edit, np.inf
+        bound(
+            table,
+            scratch.batch,
+            lane,
+            messages[0, edits.first[edit]],
+            messages[1, edits.last[edit]],
+        )
+        _begin(table, edits.knots[edit, :length], _FREE, lane, scratch)
+    return length > 0
 
-    The loss has a kink wherever a corner meets a site, and its minimum is often in one. Were all
-    knots damped alike, a corner caught there would stall the others.
-    """
-    blamed = False
-    for i in range(table.degree, len(knots) - 1):
-        corner = knots[i] == knots[i + 1 - table.degree]
-        if corner and locate(table, knots[i]) != locate(table, trial[i]):
-            damping[i], blamed = max(10 * damping[i], least), True
-    return blamed
+
+@helper
+def _begin(table: Table, knots: Floats, stage: int, lane: int, scratch: Scratch) -> None:
+    progress = scratch.progress[lane]
+    progress[_STAGE], progress[_RSS], progress[_CHARGE] = stage, np.inf, np.inf
+    progress[_TAKEN], progress[_BLIND] = 0, 0
+    copy(scratch.by_knot[lane, _TRIAL], knots)
+    pose(table, scratch.batch, lane, knots)
+
+
+@helper
+def _judge(table: Table, rules: KnotRules, edits: Edits, lane: int, scratch: Scratch) -> None:
+    """Take or refuse the step that has just been fitted, and pose the problem of the next."""
+    edit, batch, work, progress = (
+        scratch.tenants[lane],
+        scratch.batch,
+        scratch.by_knot[lane],
+        scratch.progress[lane],
+    )
+    knots, trial, damping = (
+        work[_KNOTS],
+        work[_TRIAL, : edits.length[edit]],
+        work[_DAMPING, : edits.length[edit]],
+    )
+    rss, charge, least = loss_in(table, batch, lane), 0.0, 1.5 * progress[_GAIN] / progress[_STRIDE]
+    gained = progress[_RSS] - rss
+    taken = not progress[_TAKEN] or rss <= max(progress[_RSS], rules.floor)
+    if not taken:
+        damped.blame_step(table, knots, trial, damping, least)
+    elif progress[_STAGE] != _FREE:
+        charge = oscillation(rules, batch, lane, trial, scratch.pieces, work[_EXCURSION])
+        if progress[_TAKEN] and not charge <= progress[_CHARGE] + max(gained, 0.0):
+            damped.blame_excursions(table.degree, work[_EXCURSION], damping, least)
+            taken = False
+    if taken:
+        first = 3 * max(rss, rules.floor) / len(table.x) + 0.25 * max(
+            rss - edits.goals[edit, TARGET], 0.0
+        )
+        factor = 2.0 if gained < 0.5 * progress[_GAIN] and rss > rules.floor else 0.4
+        for i in range(len(trial)):
+            knots[i], damping[i] = trial[i], factor * damping[i] if progress[_TAKEN] else first
+        progress[_RSS], progress[_CHARGE] = rss, charge
+        read_jumps(table, batch, lane, trial, False, work[_SENSITIVITY])
+    else:
+        pose(table, batch, lane, knots[: len(trial)])
+    damped.comply(rules.fixed, knots[: len(trial)], work[_SENSITIVITY], damping, work[_COMPLIANCE])
+    soften(table, batch, lane, knots[: len(trial)], work[_COMPLIANCE])
+
+
+@helper
+def _step(table: Table, rules: KnotRules, edits: Edits, lane: int, scratch: Scratch) -> bool:
+    """Pose the step that has just been planned, and return whether it is worth trying."""
+    edit, batch, work, progress = (
+        scratch.tenants[lane],
+        scratch.batch,
+        scratch.by_knot[lane],
+        scratch.progress[lane],
+    )
+    knots, trial, goal = (
+        work[_KNOTS, : edits.length[edit]],
+        work[_TRIAL, : edits.length[edit]],
+        edits.goals[edit],
+    )
+    rss = progress[_RSS]
+    gain = progress[_GAIN] = rss - loss_in(table, batch, lane)
+    progress[_TAKEN] += 1
+    progress[_BLIND] += rss <= rules.floor  # round-off hides the gains, which sharpen an exact fit
+    worthwhile = gain > max(goal[TOLERANCE], _HOPELESS * (rss - goal[TARGET])) or rss <= rules.floor
+    spent = progress[_TAKEN] > goal[STEPS] or progress[_BLIND] > 3 or progress[_STAGE] == _PRICED
+    if spent or not worthwhile:
+        return False
+    read_jumps(table, batch, lane, knots, True, work[_EXTRA])
+    progress[_STRIDE] = damped.move(
+        rules, knots, work[_EXTRA], work[_SENSITIVITY], work[_COMPLIANCE], work[_DAMPING], trial
+    )
+    if not well_formed(table, rules, trial):
+        damped.blame_step(table, knots, trial, work[_DAMPING], gain / progress[_STRIDE])
+        copy(trial, knots)
+    pose(table, batch, lane, trial)
+    return True
+
+
+@helper
+def _finish(table: Table, rules: KnotRules, edits: Edits, lane: int, scratch: Scratch) -> None:
+    """End a stage: keep its knots if they are the edit's best, and go on or leave the lane."""
+    edit, progress = scratch.tenants[lane], scratch.progress[lane]
+    knots, own = (
+        scratch.by_knot[lane, _KNOTS, : edits.length[edit]],
+        edits.knots[edit, : edits.length[edit]],
+    )
+    stage, loss = int(progress[_STAGE]), max(progress[_RSS] + progress[_CHARGE], rules.floor)
+    if (stage == _FREE and loss <= edits.goals[edit, CUTOFF]) or (
+        stage == _PRICED and progress[_CHARGE]
+    ):
+        _begin(table, knots if stage == _FREE else own, stage + 1, lane, scratch)
+    else:
+        scratch.tenants[lane] = _VACANT
+    if stage != _FREE and loss < edits.loss[edit]:
+        edits.loss[edit] = loss
+        copy(own, knots)

@@ -39,14 +39,13 @@ def empty(degree: int) -> Message:
 
 
 @unrolled
-def absorb(message: Message, step: float, head: Any, tail: Any, offset: float) -> Message:
+def absorb(message: Message, step: float, moments: tuple[float, ...], offset: float) -> Message:
     """Move a message by `step` and add the rows passed.
 
-    `head` and `tail` hold two halves of those rows' moments, Σw·uᵖ and then Σw·y·uᵖ, about a
-    centre that is `offset` from the new point.
+    Their `moments` are Σw·uᵖ and then Σw·y·uᵖ, about a centre that is `offset` from the new point.
     """
     squares, constant = _unpack(message)
-    passed, explained = _factor([head[p] + tail[p] for p in range(3 * len(squares) - 1)])
+    passed, explained = _factor(moments)
     return _merge(_shift(squares, step * -1.0), _shift(passed, offset), constant - explained)
 
 
@@ -129,9 +128,20 @@ def plus(piece: Polynomial, other: Polynomial) -> Polynomial:
 
 
 @unrolled
+def joined(head: Any, tail: Any, like: Message) -> tuple[float, ...]:
+    """Add two sets of moments, as many as a message `like` this absorbs."""
+    return tuple(head[p] + tail[p] for p in range(3 * order_of(like) - 1))
+
+
+def order_of(message: Message) -> int:
+    """Return the number of coefficients in a message's polynomial."""
+    return isqrt(2 * len(message)) - 1
+
+
+@unrolled
 def load(row: Any, like: tuple[float, ...]) -> tuple[float, ...]:
     """Read a tuple as long as `like` from the start of an array."""
-    return tuple(row[i] for i in range(len(like)))
+    return tuple(row[i] + 0.0 for i in range(len(like)))  # a copy, even of a row of lanes
 
 
 @unrolled
@@ -141,12 +151,12 @@ def store(row: Any, values: tuple[float, ...]) -> None:
         row[i] = value
 
 
-def _factor(sums: list[Any]) -> tuple[list[_Square], Any]:
+def _factor(sums: tuple[Any, ...]) -> tuple[list[_Square], Any]:
     """Complete the squares of some rows' moments. Also return the RSS that they can explain."""
     order = (len(sums) + 1) // 3
     gram = [[*sums[p : p + order], sums[2 * order - 1 + p]] for p in range(order)]
     for p in range(order):
-        gram[p][p] *= _RIDGE
+        gram[p][p] = gram[p][p] * _RIDGE
     squares, explained = [], 0.0
     for p, line in enumerate(gram):
         inverse = reciprocal(line[p])
@@ -192,7 +202,7 @@ def _rotate(pivot: _Square, other: _Square, lead: Any) -> tuple[_Square, _Square
 
 
 def _unpack(message: Message) -> tuple[list[_Square], Any]:
-    order, entries = isqrt(2 * len(message)) - 1, iter(message)
+    order, entries = order_of(message), iter(message)
     squares = [
         _Square(next(entries), [*[0.0] * p, 1.0, *(next(entries) for _ in range(order - p))])
         for p in range(order)

@@ -9,8 +9,11 @@ import numpy as np
 from leanfit.core.arrays import Floats
 from leanfit.spline.data.problem import Problem
 from leanfit.spline.solvers.messages import algebra
+from leanfit.spline.solvers.messages.batch import Batch, score
 from leanfit.spline.solvers.messages.moments import Table, tabulate
-from leanfit.spline.solvers.messages.window import KnotRules, Solution, score
+from leanfit.spline.solvers.messages.window import KnotRules
+
+_BUCKETS = 4  # per site, so that few hold more than one
 
 
 @dataclass(frozen=True)
@@ -53,15 +56,14 @@ class Evaluator:
     def losses(self, candidates: Floats) -> Floats:
         """Return the loss of each row of ascending knots; infinity for those that oscillate."""
         bounded, losses = self.bounded(candidates), np.empty(len(candidates))
-        solution = Solution.sized(self.table.degree, bounded.shape[1])
-        score(self.table, self.rules, bounded, solution, losses)
+        score(self.table, self.rules, bounded, Batch.sized(self.table, bounded.shape[1]), losses)
         return np.maximum(losses, self.rules.floor) * self.unit
 
 
 def _table(x: Floats, y: Floats, w: Floats, degree: int) -> Table:
     moments = np.zeros(((len(x) - 1).bit_length() + 1, len(x) + 1, 3 * degree + 2))
     tabulate(x, y, w, moments)
-    buckets_per_x = len(x) / (x[-1] - x[0])
+    buckets_per_x = _BUCKETS * len(x) / (x[-1] - x[0])
     slices = ((x - x[0]) * buckets_per_x).astype(np.int64)
-    buckets = np.searchsorted(slices, np.arange(len(x) + 2))
+    buckets = np.cumsum(np.bincount(slices + 1, minlength=_BUCKETS * len(x) + 2))
     return Table(x, buckets, buckets_per_x, moments, float(w @ y**2), degree, algebra.empty(degree))

@@ -6,7 +6,7 @@ from leanfit.compiled.bits import bit_length
 from leanfit.compiled.jit import helper, inlined, kernel
 from leanfit.compiled.lists import bisect
 from leanfit.core.arrays import Floats, Ints
-from leanfit.spline.solvers.messages.algebra import Message, absorb
+from leanfit.spline.solvers.messages.algebra import Message, absorb, joined
 
 
 class Table(NamedTuple):
@@ -60,7 +60,9 @@ def locate(table: Table, place: float) -> int:
     """Return the number of sites below `place`."""
     bucket = min(max(int((place - table.x[0]) * table.buckets_per_x), 0), len(table.buckets) - 2)
     low, high = table.buckets[bucket], table.buckets[bucket + 1]
-    return bisect(table.x, place, low, high)
+    if high - low > 1:
+        return bisect(table.x, place, low, high)
+    return low + ((high > low) & (table.x[high - 1] < place))  # no branch to mispredict
 
 
 @inlined
@@ -68,18 +70,19 @@ def cross(
     table: Table, message: Message, start: float, end: float, start_site: int, end_site: int
 ) -> Message:
     """Carry a message from `start` to `end`, either way, given what `locate` says of each."""
-    head, tail, centre = halves(table, min(start_site, end_site), max(start_site, end_site))
-    return absorb(message, end - start, head, tail, centre - end)
+    moments, centre = moments_between(table, start_site, end_site)
+    return absorb(message, end - start, moments, centre - end)
 
 
 @inlined
-def halves(table: Table, first: int, stop: int) -> tuple[Floats, Floats, float]:
-    """Return two rows of moments that sum to those of a range of sites, and their centre."""
-    last = stop - 1
+def moments_between(table: Table, start: int, end: int) -> tuple[tuple[float, ...], float]:
+    """Return the moments of the sites from one count of sites to another, and their centre."""
+    first, last = min(start, end), max(start, end) - 1
     if first < last:
         level = bit_length(first ^ last)
         middle = last >> (level - 1) << (level - 1)
     else:
         level, middle, zeros = 0, max(last, 0), len(table.x)
         first, last = (first if first == last else zeros), zeros
-    return table.moments[level, first], table.moments[level, last], table.x[middle]
+    head, tail = table.moments[level, first], table.moments[level, last]
+    return joined(head, tail, table.empty), table.x[middle]

@@ -1,4 +1,4 @@
-"""The fit of a run of knots, with the rest of the spline held as it is.
+"""A window is a run of knots, on which the rest of the spline bears through two messages.
 
 Throughout, `knots` ascends and includes a bound at each end: a knot that stays put, or an end of
 the range. A repeated knot appears once for each of its multiplicity.
@@ -6,23 +6,10 @@ the range. A repeated knot appears once for each of its multiplicity.
 
 from typing import NamedTuple
 
-import numpy as np
-
-from leanfit.compiled.jit import helper, inlined, large_kernel
+from leanfit.compiled.jit import helper, inlined
 from leanfit.core.arrays import Floats
-from leanfit.spline.data.prior import Corridor, excursions
-from leanfit.spline.solvers.messages.algebra import (
-    Message,
-    Polynomial,
-    load,
-    meet,
-    plus,
-    release,
-    restore,
-    solve,
-    store,
-    translate,
-)
+from leanfit.spline.data.prior import Corridor
+from leanfit.spline.solvers.messages.algebra import Message, Polynomial, load, meet, release, store
 from leanfit.spline.solvers.messages.moments import Table, cross, locate
 
 
@@ -46,73 +33,6 @@ class Window(NamedTuple):
 
     left: Message
     right: Message
-
-
-class Solution(NamedTuple):
-    """What `fit` leaves for each knot. A repeated knot uses the entry of its last copy."""
-
-    pieces: Floats
-    """The polynomial that ends at the next knot, as Taylor coefficients there."""
-    gains: Floats
-    powers: Floats
-    extras: Floats
-    """The extra jump in the next power down, where that was allowed."""
-    excursions: Floats
-    """By span, the place at which the curve leaves the corridor, or NaN."""
-
-    @classmethod
-    def sized(cls, degree: int, knots: int) -> "Solution":
-        pieces, gains = np.empty((knots, degree + 1)), np.empty((knots, 2, degree + 2))
-        return cls(pieces, gains, *np.empty((3, knots)))
-
-
-@helper
-def fit(
-    table: Table,
-    window: Window,
-    knots: Floats,
-    stiffness: Floats,
-    out: Solution,
-    sensitivities: Floats,
-) -> float:
-    """Fit the window and return its loss. Leave each knot's power × jump in `sensitivities`.
-
-    Where `stiffness` has a finite entry, the next power down may jump too, at that cost.
-    """
-    last, powers, extras = len(knots) - 1, out.powers, out.extras
-    message, site, power = window.left, locate(table, knots[0]), table.degree
-    for i in range(1, last + 1):
-        if knots[i] != knots[i - 1]:
-            reached = locate(table, knots[i])
-            message = cross(table, message, knots[i - 1], knots[i], site, reached)
-            site, power = reached, table.degree
-        powers[i], extras[i] = power, len(stiffness) > 0 and stiffness[i] < np.inf
-        for extra in range(int(extras[i]) + 1 if i < last else 0):
-            message, gain, _ = release(message, power - extra, stiffness[i] if extra else 0.0)
-            store(out.gains[i, extra], gain)
-        power -= 1
-    whole = meet(message, window.right)
-    piece = solve(whole)
-    for i in range(last - 1, 0, -1):
-        store(out.pieces[i], piece)
-        piece, power = translate(piece, knots[i] - knots[i + 1]), int(powers[i])
-        if extras[i]:
-            piece, extras[i] = restore(piece, out.gains[i, 1], power - 1)
-        piece, jump = restore(piece, out.gains[i, 0], power)
-        sensitivities[i] = power * jump
-    store(out.pieces[0], piece)
-    return table.total + whole[-1]
-
-
-@helper
-def oscillation(rules: KnotRules, knots: Floats, out: Solution) -> float:
-    """Return what the last `fit` pays for leaving the corridor, and mark where in `out`."""
-    pieces = out.pieces
-    for span in range(len(knots) - 1):
-        middle = 0.5 * (knots[span] + knots[span + 1])
-        piece = translate(load(pieces[span], rules.trend), middle - knots[span + 1])
-        store(pieces[span], plus(piece, translate(rules.trend, middle - rules.corridor.x[0])))
-    return excursions(rules.corridor, knots, pieces, out.excursions)
 
 
 @helper
@@ -169,16 +89,3 @@ def well_formed(table: Table, rules: KnotRules, knots: Floats) -> bool:
             return False
     inside = len(knots) == 2 or (knots[1] >= rules.first and knots[-2] <= rules.last)
     return inside and knots[0] < knots[1] and repeats == 0
-
-
-@large_kernel
-def score(
-    table: Table, rules: KnotRules, candidates: Floats, out: Solution, losses: Floats
-) -> None:
-    """Find the loss of each row of `candidates`: its RSS, plus what the prior charges."""
-    whole, sensitivities = Window(table.empty, table.empty), np.empty(candidates.shape[1])
-    for i in range(len(candidates)):
-        knots, losses[i] = candidates[i], np.inf
-        if well_formed(table, rules, knots):
-            loss = fit(table, whole, knots, knots[:0], out, sensitivities)
-            losses[i] = loss + oscillation(rules, knots, out)
