@@ -5,6 +5,7 @@ import functools
 import sys
 import threading
 import time
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Self, TypeVar
@@ -55,7 +56,22 @@ class Runner:
         calls = list(zip(*arguments, strict=True))
         if self.threads == 1 or len(calls) == 1:
             return [task(*call) for call in calls]
-        return list(self._pool.map(lambda call: task(*call), calls))
+        results: list[Any] = [None] * len(calls)
+        waiting = deque(enumerate(calls))
+
+        def work() -> None:
+            try:
+                while call := _next_of(waiting):
+                    results[call[0]] = task(*call[1])
+            finally:
+                waiting.clear()  # after an error or Ctrl-C, the others start nothing more
+
+        others = [self._pool.submit(work) for _ in range(min(self.threads, len(calls)) - 1)]
+        work()  # this thread is awake already, and a task may be shorter than waking another
+        for other in others:
+            if not other.cancel():
+                other.result()
+        return results
 
     def map_long(
         self, stage: str, task: Callable[[Any], Result], items: Sequence[Any]
@@ -74,6 +90,12 @@ class Runner:
         if self._bar is None:
             self._bar = self._exit.enter_context(_progress_bar())
         self._bar.update(self._bar.task_ids[0], description=stage, completed=done, total=total)
+
+
+def _next_of(waiting: deque[Result]) -> Result | None:
+    with contextlib.suppress(IndexError):
+        return waiting.popleft()
+    return None
 
 
 def _on_terminal() -> bool:

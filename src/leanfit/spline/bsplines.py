@@ -6,7 +6,7 @@ import numpy as np
 from scipy.interpolate import BSpline
 
 from leanfit.compiled.jit import allocating, helper, kernel, reduction
-from leanfit.compiled.lists import bisect, count_below
+from leanfit.compiled.lists import bisect
 from leanfit.compiled.vectors import add, copy, dot
 from leanfit.core.arrays import Floats, Ints
 from leanfit.spline.data.prior import Corridor, Points, excursions
@@ -222,15 +222,16 @@ def measure(
 ) -> tuple[float, float]:
     """Return a spline's RSS and largest error on ascending rows. Its values fill `out`, if any."""
     order = len(knots) - len(coefficients)
-    piece, local, values = np.empty(order), np.empty(order), np.empty(order)
+    piece, local, values = np.zeros((order + 3) // 4 * 4), np.empty(order), np.empty(order)
     rss, worst, fitted, start = 0.0, np.zeros(_BLOCK), np.empty(_BLOCK), 0
     for span in range(order - 1, len(coefficients)):
-        stop = count_below(x, knots[span + 1]) if span + 1 < len(coefficients) else len(x)
+        last_span = span + 1 == len(coefficients)
+        stop = len(x) if last_span else bisect(x, knots[span + 1], start, len(x))
         if stop == start:
             continue
         centre = 0.5 * (x[start] + x[stop - 1])
         copy(local, coefficients[span + 1 - order : span + 1])
-        _taylor(knots, span, centre, local, values, piece)
+        _taylor(knots, span, centre, local, values, piece[:order])
         for first in range(start, stop, _BLOCK):
             last = min(first + _BLOCK, stop)
             _horner(piece, centre, x[first:last], fitted)
@@ -276,12 +277,12 @@ def _taylor(
 
 @helper
 def _horner(piece: Floats, centre: float, x: Floats, fitted: Floats) -> None:
-    for i in range(len(x)):
-        fitted[i] = piece[-1]
-    for power in range(len(piece) - 2, -1, -1):
-        coefficient = piece[power]
+    """Evaluate a polynomial, whose length is a multiple of four, by that many terms in a pass."""
+    for power in range(len(piece) - 4, -1, -4):
+        a, b, c, d = piece[power], piece[power + 1], piece[power + 2], piece[power + 3]
         for i in range(len(x)):
-            fitted[i] = fitted[i] * (x[i] - centre) + coefficient
+            u, higher = x[i] - centre, fitted[i] if power + 4 < len(piece) else 0.0
+            fitted[i] = (((higher * u + d) * u + c) * u + b) * u + a
 
 
 @reduction

@@ -1,5 +1,8 @@
 """Rows too far from their neighbours, or from a curve, for any ordinary noise."""
 
+from collections.abc import Callable
+from functools import partial
+
 import numpy as np
 from scipy import special
 
@@ -8,6 +11,7 @@ from leanfit.core.noise.scale import MAD, SIGNIFICANCE, pseudo_residuals
 
 _MAD_EFFICIENCY = 0.37  # of the median absolute deviation, for Gaussian noise
 _BLOCK, _MOST_BLOCKS = 32, 512  # rows that share a local scale
+_CACHED = 8192  # rows whose temporary arrays stay in the cache
 _SLOPES = 8  # gaps over which the local slope is taken
 
 
@@ -31,18 +35,13 @@ def spikes(x: Floats, y: Floats, w: Floats, least: float, expected: bool) -> Boo
     marked, reach = np.zeros(len(x), dtype=bool), longest_run(expected)
     if len(x) <= max(_SLOPES, 2 * reach):
         return marked
-    sizes = np.pad(pseudo_residuals(x, y, w), 1, mode="edge")
-    sizes, length = np.abs(sizes, out=sizes), max(_BLOCK, len(x) // _MOST_BLOCKS)
-    cut = threshold(len(x), len(x))
-    limits = cut * _block_scales(sizes, length, expected)
+    length, cut = max(_BLOCK, len(x) // _MOST_BLOCKS), threshold(len(x), len(x))
+    limits = cut * _block_scales(partial(_leaps, x, y, w, 1), len(x), length, expected)
+    rows = _suspects(x, y, w, limits.min() / 3)
+    limits, near = limits[rows // length], _leaps(x, y, w, 1, rows)
     # A lone spike leaps 0.8 of its height from a chord, and one of two 0.4, or 0.8 from a wider.
-    rows = np.flatnonzero(sizes > limits.min() / 3)
-    limits, wide = limits[rows // length], rows.clip(reach, len(x) - 1 - reach)
-    chords = wide + reach * np.arange(-1, 2)[:, None]
-    wider = np.abs(pseudo_residuals(x[chords], y[chords], w[chords])[0])
-    likely = (sizes[rows] > limits / 3) & (
-        (np.maximum(sizes[rows], wider) > limits / 2) | (wide != rows)
-    )
+    far = np.where(np.minimum(rows, len(x) - 1 - rows) < reach, np.inf, _leaps(x, y, w, reach, rows))
+    likely = (near > limits / 3) & (np.maximum(near, far) > limits / 2)
     rows, limits = rows[likely], limits[likely]
     if len(rows):
         leaps, spreads, returns = _about_the_median(x, y, rows, reach)
@@ -75,15 +74,28 @@ def unanimous(x: Floats, marked: Bools) -> Bools:
     return np.repeat(np.logical_and.reduceat(marked, starts) & (counts > 2), counts)
 
 
-def _block_scales(sizes: Floats, length: int, expected: bool) -> Floats:
+def _leaps(x: Floats, y: Floats, w: Floats, lag: int, rows: Ints) -> Floats:
+    """Return the size of these rows' pseudo-residuals. An end row takes the nearest that there is."""
+    chords = np.add.outer([-lag, 0, lag], rows.clip(lag, len(x) - 1 - lag))
+    return np.abs(pseudo_residuals(x[chords], y[chords], w[chords])[0])
+
+
+def _suspects(x: Floats, y: Floats, w: Floats, least: float) -> Ints:
+    """Return the end rows, and those whose pseudo-residuals pass `least`."""
+    parts = (slice(start, start + _CACHED + 2) for start in range(0, len(x) - 2, _CACHED))
+    marks = (np.abs(pseudo_residuals(x[part], y[part], w[part])) > least for part in parts)
+    return np.flatnonzero(np.concatenate([[True], *marks, [True]]))
+
+
+def _block_scales(leaps: Callable[[Ints], Floats], rows: int, length: int, expected: bool) -> Floats:
     """Return the noise's scale in each block of rows: the common one, or the local if larger.
 
     Where a quarter of the rows are wild, most leaps involve one, so a lower quantile is used.
     """
     share = 0.25 if expected else 0.5
-    starts = np.minimum(np.arange(0, len(sizes), length), max(len(sizes) - length, 0))
-    within = np.arange(0, min(length, len(sizes)), length // _BLOCK)
-    blocks = np.sort(sizes[starts[:, None] + within], axis=1)
+    starts = np.minimum(np.arange(0, rows, length), max(rows - length, 0))
+    within = np.arange(0, min(length, rows), length // _BLOCK)
+    blocks = np.sort(leaps(starts[:, None] + within), axis=1)
     scales = blocks[:, int(share * len(within))] / special.ndtri((1 + share) / 2)
     return np.maximum(scales, np.sort(scales)[len(scales) // 2])
 

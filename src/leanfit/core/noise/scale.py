@@ -18,7 +18,6 @@ PLAINLY = float(special.chdtri(1, SIGNIFICANCE))
 SMOOTHEST = 10
 """Errors whose variance is so many times what neighbouring rows show are a curve, not noise."""
 
-_CACHED = 8192  # rows whose temporary arrays stay in the cache
 _SHAPES = (0.7, 1.0, 1.4, 2.0, 3.0, 5.0, 10.0)
 
 
@@ -37,14 +36,10 @@ def pseudo_residuals(x: Floats, y: Floats, w: Floats, lag: int = 1) -> Floats:
 
     Independent noise keeps its variance in these (Gasser, Sroka and Jennen-Steinmetz, 1986).
     """
-    found = np.empty((max(len(x) - 2 * lag, 0), *x.shape[1:]))
-    for start in range(0, len(found), _CACHED):
-        stop = min(start + _CACHED, len(found))
-        left, own, right = (slice(start + k * lag, stop + k * lag) for k in range(3))
-        share = (x[own] - x[left]) / np.maximum(x[right] - x[left], 1e-300)
-        variances = (1 - share) ** 2 / w[left] + 1 / w[own] + share**2 / w[right]
-        found[left] = (y[own] - y[left] - share * (y[right] - y[left])) / np.sqrt(variances)
-    return found
+    left, own, right = slice(-2 * lag), slice(lag, -lag), slice(2 * lag, None)
+    share, spreads = (x[own] - x[left]) / np.maximum(x[right] - x[left], 1e-300), 1 / w
+    variances = (1 - share) ** 2 * spreads[left] + spreads[own] + share**2 * spreads[right]
+    return (y[own] - y[left] - share * (y[right] - y[left])) / np.sqrt(variances)
 
 
 def local_variance(x: Floats, y: Floats, w: Floats) -> float:

@@ -12,7 +12,7 @@ import numpy as np
 
 from leanfit.compiled.jit import helper
 from leanfit.compiled.lists import bisect, count_below
-from leanfit.core.arrays import Bools, Floats
+from leanfit.core.arrays import Floats, Ints
 from leanfit.core.noise.scale import PLAINLY
 
 Points = tuple[Floats, Floats, Floats]
@@ -24,6 +24,7 @@ A cubic spline through a unit blip rings by 0.14, and this lets it.
 """
 _RINGING = OVERSHOOT * (2 - 3**0.5) ** np.array([2, 1, 0, 0, 0, 1, 2])  # and dies away so
 _HOLE = 10  # a hole is this many times as wide as the gaps beside it
+_MARKS = (np.arange(200) + 0.5) / 200
 
 
 class Corridor(NamedTuple):
@@ -81,8 +82,8 @@ def bounds_at(corridor: Corridor, places: Floats) -> tuple[Floats, Floats]:
     )
 
 
-def across(x: Floats, gaps: Bools) -> Floats:
-    """Return places in the marked gaps. They crowd to the edges, where a curve could slip past."""
+def across(x: Floats, gaps: Ints) -> Floats:
+    """Return places in these gaps. They crowd to the edges, where a curve could slip past."""
     near = 0.25 ** np.arange(2, 6)
     shares = np.concatenate([near, np.arange(1, 6) / 6, 1 - near])
     return np.setdiff1d(x[:-1][gaps, None] + np.diff(x)[gaps, None] * shares, x)
@@ -91,7 +92,7 @@ def across(x: Floats, gaps: Bools) -> Floats:
 def across_holes(corridor: Corridor) -> Points:
     """Return the points, with more that together keep a curve within each hole's corridor."""
     x, y, w = corridor[:3]
-    if not len(places := across(x, holes(x))):
+    if not (len(gaps := holes(x)) and len(places := across(x, gaps))):
         return x, y, w
     at = np.searchsorted(x, places)
     variance = max(corridor.variance, (1e-9 * np.ptp(y)) ** 2 * w.min())
@@ -113,20 +114,20 @@ def held(
     return x, y, w
 
 
-def holes(x: Floats) -> Bools:
-    """Mark the gaps that are far wider than the two on one side of them, and not tiny."""
-    gaps = np.diff(x)
-    marked = gaps > (x[-1] - x[0]) / 200
-    i = np.flatnonzero(marked)
-    before = np.where(i >= 2, gaps.take(i - 2, mode="clip") + gaps[i - 1], np.inf)
-    after = np.where(i + 2 < len(gaps), gaps.take([i + 1, i + 2], mode="clip").sum(axis=0), np.inf)
-    marked[i] = gaps[i] > _HOLE * np.minimum(before, after) / 2
-    return marked
+def holes(x: Floats) -> Ints:
+    """Return the gaps that are far wider than the two on one side of them, and not tiny."""
+    marks = x[0] + (x[-1] - x[0]) * _MARKS  # any gap that is not tiny holds one
+    i = np.unique(np.searchsorted(x, marks)).clip(1, len(x) - 1) - 1
+    near = x.take(np.add.outer([-2, 0, 1, 3], i), mode="clip")
+    before = np.where(i >= 2, near[1] - near[0], np.inf)
+    after = np.where(i + 3 < len(x), near[3] - near[2], np.inf)
+    least = np.maximum(_HOLE * np.minimum(before, after) / 2, (x[-1] - x[0]) / len(_MARKS))
+    return np.unique(i[near[2] - near[1] > least])
 
 
-def wide(x: Floats, degree: int) -> Bools:
-    """Mark the gaps in which a polynomial could cross its whole span, by Markov's inequality."""
-    return np.diff(x) > 2 * (x[-1] - x[0]) / (degree + 1) ** 2
+def wide(x: Floats, degree: int) -> Ints:
+    """Return the gaps in which a polynomial could cross its whole span, by Markov's inequality."""
+    return np.flatnonzero(np.diff(x) > 2 * (x[-1] - x[0]) / (degree + 1) ** 2)
 
 
 @helper

@@ -161,8 +161,8 @@ class Problem:
     def held_down(self, extremes: Ranges) -> Ranges:
         """Add to the ranges the corridor across wide gaps, to hold a minimax curve within it."""
         x = self.sites.x
-        wide = prior.holes(x) | prior.wide(x, self.degree)
-        if not (self.degree and wide.any()):
+        wide = np.union1d(prior.holes(x), prior.wide(x, self.degree))
+        if not (self.degree and len(wide)):
             return extremes
         places = np.setdiff1d(prior.across(x, wide), extremes.x)
         at = np.searchsorted(extremes.x, places)
@@ -226,15 +226,18 @@ class Problem:
         not carry its slope across.
         """
         x, corners = self.sites.x, self._corners
-        kept = np.append(self.fixed, corners if size >= len(self.fixed) + len(corners) else [])
-        free = size - len(kept)
-        positions = np.arange(1, free + 1) * ((len(x) - 3) / (free + 1)) + 1
-        return np.sort(np.concatenate([np.interp(positions, np.arange(len(x)), x), kept]))
+        kept = self.fixed, corners[: None if size >= len(self.fixed) + len(corners) else 0]
+        free = size - sum(map(len, kept))
+        shares, sites = np.modf(np.arange(1, free + 1) * ((len(x) - 3) / (free + 1)) + 1)
+        below = x[sites := sites.astype(np.int64)]
+        return np.sort(np.concatenate([below + shares * (x[sites + 1] - below), *kept]))
 
     @cached_property
     def _corners(self) -> Floats:
         x = self.sites.x
-        gaps = np.flatnonzero(prior.holes(x) & prior.wide(x, self.degree))
+        if len(self.points[0]) == len(x):  # there are no holes
+            return x[:0]
+        gaps = np.intersect1d(prior.holes(x), prior.wide(x, self.degree))
         return np.repeat(np.setdiff1d(x[np.append(gaps, gaps + 1)], x[[0, -1]]), self.degree)
 
     def oscillation(self, curve: BSpline) -> tuple[float, Floats]:

@@ -42,7 +42,7 @@ class Sites:
         """Merge ties, and bin what remains if there is much of it. See `Problem.chance`."""
         x, y, w, scatter = _merge_ties(rows.x, rows.y, rows.w)
         if len(x) > MOST_SITES:
-            described = _describe_bins(x, y, w, np.flatnonzero(prior.holes(x)) + 1, chance)
+            described = _describe_bins(x, y, w, prior.holes(x) + 1, chance)
             x, y, w = (described[:, i : i + 2].ravel() for i in (bins.X, bins.Y, bins.W))
             x, y, w, tied = _merge_ties(x[w > 0], y[w > 0], w[w > 0])
             scatter += tied + described[:, bins.SCATTER].sum()
@@ -54,11 +54,11 @@ class Sites:
 
 def _merge_ties(x: Floats, y: Floats, w: Floats) -> tuple[Floats, Floats, Floats, float]:
     """Merge equal x, and x such as 0.3 and 0.1 + 0.2, which a curve should not tell apart."""
-    steps = np.diff(x)
-    tied = steps <= 1e-10 * (x[-1] - x[0])
-    tied[tied] = steps[tied] <= 1e-15 * np.abs(x[1:][tied])
-    if not tied.any():
+    # Their last few bits may differ, unless x is so far from 0 that all its values are that close.
+    close = min(1e-15 * max(abs(x[0]), abs(x[-1])), 1e-10 * (x[-1] - x[0]))
+    if (steps := np.diff(x)).min(initial=np.inf) > close:
         return x, y, w, 0.0
+    tied = steps <= np.minimum(1e-15 * np.abs(x[1:]), close)
     starts = np.flatnonzero(np.concatenate([[True], ~tied]))
     counts = np.diff(starts, append=len(x))
     weight = np.add.reduceat(w, starts)

@@ -7,7 +7,7 @@ from typing import Protocol
 import numpy as np
 
 from leanfit.core.arrays import Bools, Floats
-from leanfit.core.noise.scale import MAD, median, pseudo_residuals
+from leanfit.core.noise.scale import MAD, PLAINLY, median, pseudo_residuals
 from leanfit.core.settings import cap_notice
 from leanfit.search.gas import GAS
 from leanfit.search.memetic import Memetic, StoppingRule
@@ -51,7 +51,7 @@ class SizeChooser:
         if self._request.tolerance is not None:
             return self._by_tolerance(losses, self._request.tolerance)
         before, answer = self._last
-        ratio = 1 + 1 / len(problem.rows)  # a change of 1 in the deviance
+        ratio = 1 + PLAINLY / len(problem.rows)  # the choice stands until a size plainly gains
         if len(before) != len(losses) or (before > ratio * losses).any():
             answer = self._by_score(losses)
             self._last = losses.copy(), answer

@@ -67,7 +67,7 @@ def blended(problem: Problem, average: Average) -> Average:
     average's leverage on a site is its variance there over the noise's.
     """
     x, y, w = problem.points
-    if problem.degree < 2 or prior.holes(x).any() or len(x) < 10:
+    if problem.degree < 2 or len(prior.holes(x)) or len(x) < 10:
         return average
     smooth = best_smooth(x, y, w)
     leverage = w * np.interp(x, average.x, average.error) ** 2 / average.noise

@@ -33,10 +33,10 @@ class KnotPopulation:
         """More where local minima abound: for broken lines, and where knots crowd the sites."""
         reach, sites = len(self._elites.losses), len(self.problem.sites)
         if self.problem.degree == 1:
-            return 12
+            return 7
         if reach < 16:
-            return 4 if sites < 500 else 8
-        return 24 if reach < 64 and 6 * reach > sites else 8
+            return 4
+        return 12 if reach < 64 and 6 * reach > sites else 6
 
     @property
     def losses(self) -> Floats:
