@@ -18,7 +18,6 @@ from leanfit.spline.data import prior
 from leanfit.spline.data.problem import Problem
 from leanfit.spline.data.rows import Rows
 from leanfit.spline.data.sites import Sites
-from leanfit.spline.solvers.messages.batch import residual_sums
 from leanfit.spline.solvers.messages.evaluator import Evaluator
 from tests.spline.curves import noise, slow_rss
 
@@ -54,10 +53,8 @@ def test_messages_give_the_least_squares_loss(seed, degree):
 @given(st.integers(0, 10**6), st.sampled_from([1, 3]), st.integers(1, 7))
 def test_each_lane_gives_the_least_squares_loss(seed, degree, size):
     problem, rng = random_case(seed, degree)[0], np.random.default_rng(seed)
-    evaluator, sums = Evaluator.of(problem), np.empty(11)
     candidates = np.sort(rng.choice(problem.sites.x[20:101:20], (11, size)))
-    residual_sums(evaluator.table, candidates, sums)
-    for knots, rss in zip(candidates, sums * evaluator.unit, strict=True):
+    for knots, rss in zip(candidates, without_prior(problem).losses(candidates), strict=True):
         allowed = np.unique(knots, return_counts=True)[1].max() <= degree + 1
         expected = slow_rss(*problem.points, knots, degree) if allowed else np.inf
         assert rss == pytest.approx(expected, rel=1e-7)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from leanfit.core.arrays import Floats, Ints
+from leanfit.search.memetic import Memetic
 from leanfit.search.runner import Runner
 from leanfit.spline.data.problem import Problem
 from leanfit.spline.request import Request
@@ -28,16 +29,17 @@ def cross_validate(
     fold = np.concatenate([[0], np.cumsum(np.diff(rows.x) > 0)])
     fold = fold // max(min(round(2 * run - 1), fold[-1] // (2 * _FOLDS)), 1) % _FOLDS
     fold[(rows.x == rows.x[0]) | (rows.x == rows.x[-1])] = -1  # the range stays whole
-    request, errors = Request(request.search, max_size=largest), np.zeros(len(sizes))
+    search = request.search
+    if isinstance(search, Memetic):  # the last gains in RSS are noise, which no fold shares
+        search = Memetic(search.effort / 2)
+    request, errors = Request(search, max_size=largest), np.zeros(len(sizes))
     for held in np.unique(fold[fold >= 0]):
         try:
             part = problem.on(rows.where(fold != held))
         except ValueError as error:
             raise ValueError(f'criterion="cv" leaves too few rows in a fold: {error}') from None
-        front, test = (
-            KnotSearch(part, request, rng, runner).finish().front(largest),
-            rows.where(fold == held),
-        )
-        models = [front[max(size, front.sizes[0])] for size in sizes]
-        errors += [test.errors(problem.curve_of(model))[0] for model in models]
+        curves = KnotSearch(part, request, rng, runner).finish().curves()
+        test, found = rows.where(fold == held), np.array(list(curves))
+        squares = np.array(runner.map(test.errors, curves.values()))[:, 0]
+        errors += squares[(np.searchsorted(found, sizes, side="right") - 1).clip(0)]
     return errors / (rows.w[fold >= 0].sum() or 1.0)

@@ -187,7 +187,7 @@ class Weighting:
         kept, freedoms = some[free], freedoms[free]
         if freedoms.sum() < _LEAST_SPARE:
             return self
-        loss, cut = original.loss, outliers.threshold(len(rows), len(rows) - counts @ leverages)
+        loss, cut = original.loss, outliers.threshold(len(rows), float(counts @ (1 - leverages)))
         if loss.robust:  # outliers that have not been found yet are no part of the variance
             sizes = np.abs(errors[kept]) / np.sqrt(self._variances[kept])
             sound = sizes <= cut * median(sizes) / MAD

@@ -1,15 +1,18 @@
 """Run the search that suits a problem, and turn the knots that it finds into a front."""
 
+from collections.abc import Callable, Iterable
 from dataclasses import replace
+from functools import partial
 from typing import Any, cast
 
 import numpy as np
+from scipy.interpolate import BSpline
 
 from leanfit.core.arrays import Floats
-from leanfit.core.front import Front, Member
+from leanfit.core.front import Front
 from leanfit.search.gas import GAS
 from leanfit.search.memetic import Population
-from leanfit.search.runner import Runner
+from leanfit.search.runner import Result, Runner
 from leanfit.spline.data.problem import MAX_TUNED_DEGREE, Problem
 from leanfit.spline.model import Spline
 from leanfit.spline.request import Request
@@ -28,7 +31,7 @@ from leanfit.spline.selection.stopping import (
     stopping_rule,
 )
 from leanfit.spline.solvers.constrained.solver import UnmetError
-from leanfit.spline.solvers.refit import refit
+from leanfit.spline.solvers.refit import best_curve, member
 
 _THREADED_ROWS = 2000  # with fewer, a refit is mostly Python
 _CHEAP = 64  # among more knots than this, one more or less changes little
@@ -92,14 +95,19 @@ class KnotSearch:
         """What to tell the user if a cap, not the data, ended the front."""
         return notice(self.problem, self.request, self.stopping, self.elites.losses)
 
-    def front(self, size: int | None = None) -> Front[Spline]:
-        """Refit every size accurately, and return the front with no model chosen yet."""
-        problem, losses, reach = self.problem, self.elites.losses, self.reach
+    def curves(self) -> dict[int, BSpline]:
+        """Refit every size accurately."""
         self._runner.report("refitting", 1, 1)
-        each = self._runner.map if len(problem.rows) > _THREADED_ROWS else map
-        members = list(filter(None, each(self._refit, contenders(losses[: reach + 1]))))
-        if not members:
-            raise unmet(problem, reach)
+        sizes = contenders(self.elites.losses[: self.reach + 1])
+        found = zip(sizes, self._each(self._refit, sizes), strict=True)
+        if not (curves := {size: curve for size, curve in found if curve is not None}):
+            raise unmet(self.problem, self.reach)
+        return curves
+
+    def front(self, size: int | None = None) -> Front[Spline]:
+        """Return the front, with no model chosen yet."""
+        problem, reach = self.problem, self.reach
+        members = self._each(partial(member, problem), self.curves().values())
         floor = problem.sites.scatter + self.stopping.floor
         if problem.loss.minimax:
             floor = (self.stopping.floor / problem.weight) ** 0.5
@@ -138,9 +146,13 @@ class KnotSearch:
         if isinstance(elites, KnotPopulation):
             elites.finish(self._rng, self._runner)
 
-    def _refit(self, size: int) -> Member[Spline] | None:
+    def _each(self, task: Callable[[Any], Result], items: Iterable[Any]) -> list[Result]:
+        many = len(self.problem.rows) > _THREADED_ROWS
+        return self._runner.map(task, items) if many else list(map(task, items))
+
+    def _refit(self, size: int) -> BSpline | None:
         try:
-            return refit(self.problem, self.elites.knots(size))
+            return best_curve(self.problem, self.elites.knots(size))
         except UnmetError:  # met to the search's precision, but not to round-off
             return None
 

@@ -40,7 +40,9 @@ def spikes(x: Floats, y: Floats, w: Floats, least: float, expected: bool) -> Boo
     rows = _suspects(x, y, w, limits.min() / 3)
     limits, near = limits[rows // length], _leaps(x, y, w, 1, rows)
     # A lone spike leaps 0.8 of its height from a chord, and one of two 0.4, or 0.8 from a wider.
-    far = np.where(np.minimum(rows, len(x) - 1 - rows) < reach, np.inf, _leaps(x, y, w, reach, rows))
+    far = np.where(
+        np.minimum(rows, len(x) - 1 - rows) < reach, np.inf, _leaps(x, y, w, reach, rows)
+    )
     likely = (near > limits / 3) & (np.maximum(near, far) > limits / 2)
     rows, limits = rows[likely], limits[likely]
     if len(rows):
@@ -75,7 +77,7 @@ def unanimous(x: Floats, marked: Bools) -> Bools:
 
 
 def _leaps(x: Floats, y: Floats, w: Floats, lag: int, rows: Ints) -> Floats:
-    """Return the size of these rows' pseudo-residuals. An end row takes the nearest that there is."""
+    """Return the size of these rows' pseudo-residuals. An end row takes its neighbour's."""
     chords = np.add.outer([-lag, 0, lag], rows.clip(lag, len(x) - 1 - lag))
     return np.abs(pseudo_residuals(x[chords], y[chords], w[chords])[0])
 
@@ -87,7 +89,9 @@ def _suspects(x: Floats, y: Floats, w: Floats, least: float) -> Ints:
     return np.flatnonzero(np.concatenate([[True], *marks, [True]]))
 
 
-def _block_scales(leaps: Callable[[Ints], Floats], rows: int, length: int, expected: bool) -> Floats:
+def _block_scales(
+    leaps: Callable[[Ints], Floats], rows: int, length: int, expected: bool
+) -> Floats:
     """Return the noise's scale in each block of rows: the common one, or the local if larger.
 
     Where a quarter of the rows are wild, most leaps involve one, so a lower quantile is used.

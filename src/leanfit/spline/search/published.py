@@ -7,7 +7,7 @@ from leanfit.search.gas import GAS
 from leanfit.search.runner import Runner
 from leanfit.spline.data.problem import Problem
 from leanfit.spline.search.general.polish import Polisher
-from leanfit.spline.solvers.messages.batch import residual_sums
+from leanfit.spline.solvers.messages.batch import Batch
 from leanfit.spline.solvers.messages.evaluator import Evaluator
 
 
@@ -48,7 +48,11 @@ class PublishedPopulation:
             return np.sort(np.concatenate([inner[strings], kept], axis=-1))
 
         evaluator = self._evaluator
-        losses = _Screen(evaluator).losses if isinstance(evaluator, Evaluator) else evaluator.losses
+        losses = (
+            _Screen(evaluator, size).losses
+            if isinstance(evaluator, Evaluator)
+            else evaluator.losses
+        )
         best, loss = self._search.run(
             lambda strings: losses(decode(strings)), size - len(fixed), len(inner), rng
         )
@@ -61,18 +65,11 @@ class PublishedPopulation:
 class _Screen:
     """Prices knots by their RSS, and checks for oscillation only those that beat the best yet."""
 
-    def __init__(self, evaluator: Evaluator) -> None:
+    def __init__(self, evaluator: Evaluator, size: int) -> None:
         self._evaluator, self._least = evaluator, np.inf
+        self._batch = Batch.sized(evaluator.table, size + 2)
 
     def losses(self, candidates: Floats) -> Floats:
-        evaluator, losses = self._evaluator, np.empty(len(candidates))
-        residual_sums(evaluator.table, candidates, losses)
-        losses = np.maximum(losses, evaluator.rules.floor) * evaluator.unit
-        if not losses[losses.argmin()] >= self._least:
-            hopeful = np.flatnonzero(~(losses >= self._least))
-            charged = evaluator.losses(candidates[hopeful])
-            # Where the two differ only by round-off, a copy of the best must tie with it.
-            differ = ~(np.abs(charged - losses[hopeful]) <= evaluator.rules.floor * evaluator.unit)
-            losses[hopeful[differ]] = charged[differ]
-            self._least = min(self._least, losses.min())
+        losses = self._evaluator.losses(candidates, self._least * (1 - 1e-12), self._batch)
+        self._least = min(self._least, losses[losses.argmin()])
         return losses

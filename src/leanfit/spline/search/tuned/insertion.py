@@ -103,7 +103,7 @@ def _scan(
                 )
                 << lane
             )
-        fit(table, batch, 2, False)
+        fit(table, batch, 2)
         for lane, site in enumerate(comb):
             if posed >> lane & 1 and loss_in(table, batch, lane) < least:
                 least, best = loss_in(table, batch, lane), site

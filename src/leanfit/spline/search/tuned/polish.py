@@ -19,6 +19,7 @@ from leanfit.spline.solvers.messages.batch import (
     pose,
     read_jumps,
     soften,
+    solve,
 )
 from leanfit.spline.solvers.messages.moments import Table
 from leanfit.spline.solvers.messages.window import KnotRules, well_formed
@@ -75,7 +76,8 @@ def polish(
                 length = max(length, batch.lengths[lane] if tenants[lane] != _VACANT else 0)
             if not length:
                 return
-            fit(table, batch, length, True)
+            fit(table, batch, length)
+            solve(table, batch, length)
             for lane in range(LANES):
                 if tenants[lane] != _VACANT and not planning:
                     _judge(table, rules, edits, lane, scratch)

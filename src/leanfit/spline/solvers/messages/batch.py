@@ -83,8 +83,8 @@ def soften(table: Table, batch: Batch, lane: int, knots: Floats, compliances: Fl
 
 
 @helper
-def fit(table: Table, batch: Batch, length: int, solve: bool) -> None:
-    """Find the `loss_in` each lane of up to `length` spans, and if asked, `solve` for its curve."""
+def fit(table: Table, batch: Batch, length: int) -> None:
+    """Find the `loss_in` each lane of up to `length` spans."""
     like, spans, carried = table.empty, batch.spans, batch.messages[_CARRIED]
     _copy(like, batch.messages[_LEFT], carried)
     for span in range(length):
@@ -93,7 +93,13 @@ def fit(table: Table, batch: Batch, length: int, solve: bool) -> None:
             if _jumps(spans, span, power):
                 _release(like, spans[span], carried, power)
     _meet(like, batch.messages[_RIGHT], carried)
-    for span in range(length - 1 if solve else -1, -1, -1):
+
+
+@helper
+def solve(table: Table, batch: Batch, length: int) -> None:
+    """After a `fit`, find each lane's curve and its jumps."""
+    like, spans, carried = table.empty, batch.spans, batch.messages[_CARRIED]
+    for span in range(length - 1, -1, -1):
         for power in range(table.degree + 1):
             if _jumps(spans, span, power):
                 _restore(like, spans[span], carried, power)
@@ -134,8 +140,10 @@ def oscillation(
 
 
 @large_kernel
-def score(table: Table, rules: KnotRules, candidates: Floats, batch: Batch, losses: Floats) -> None:
-    """Find the loss of each row of `candidates`: its RSS, plus what the prior charges."""
+def score(
+    table: Table, rules: KnotRules, candidates: Floats, ceiling: float, batch: Batch, losses: Floats
+) -> None:
+    """Find the RSS of each row of `candidates`, and below `ceiling`, add what the prior charges."""
     length = candidates.shape[1]
     pieces, found = np.empty((length, table.degree + 1)), np.empty(length)
     for first in range(0, len(candidates), LANES):
@@ -144,11 +152,15 @@ def score(table: Table, rules: KnotRules, candidates: Floats, batch: Batch, loss
             losses[i] = 0.0 if well_formed(table, rules, candidates[i]) else np.inf
             if not losses[i]:
                 pose(table, batch, i - first, candidates[i])
-        fit(table, batch, length - 1, True)
+        fit(table, batch, length - 1)
+        solved = False
         for i in rows:
-            if not losses[i]:
-                charge = oscillation(rules, batch, i - first, candidates[i], pieces, found)
-                losses[i] = loss_in(table, batch, i - first) + charge
+            losses[i] = losses[i] or loss_in(table, batch, i - first)
+            if losses[i] < ceiling:
+                if not solved:
+                    solve(table, batch, length - 1)
+                losses[i] += oscillation(rules, batch, i - first, candidates[i], pieces, found)
+                solved = True
 
 
 @inlined

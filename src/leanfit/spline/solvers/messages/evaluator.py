@@ -53,10 +53,13 @@ class Evaluator:
         bounded[..., 1:-1] = knots
         return bounded
 
-    def losses(self, candidates: Floats) -> Floats:
-        """Return the loss of each row of ascending knots; infinity for those that oscillate."""
+    def losses(
+        self, candidates: Floats, ceiling: float = np.inf, batch: Batch | None = None
+    ) -> Floats:
+        """Return the loss of each row of ascending knots. From `ceiling` up, it is only the RSS."""
         bounded, losses = self.bounded(candidates), np.empty(len(candidates))
-        score(self.table, self.rules, bounded, Batch.sized(self.table, bounded.shape[1]), losses)
+        batch = batch or Batch.sized(self.table, bounded.shape[1])
+        score(self.table, self.rules, bounded, ceiling / self.unit, batch, losses)
         return np.maximum(losses, self.rules.floor) * self.unit
 
 
