@@ -86,7 +86,7 @@ def test_size_probabilities_tell_a_break_from_none():
 def test_bands_cover_and_follow_the_noise():
     x = np.linspace(0, 1, 400)
     truth, sigma, curve, readings = np.sin(7 * x), 0.05 + 0.4 * x, [], []
-    for seed in range(12):
+    for seed in range(24):
         fit = SplineRegressor().fit(x, truth + sigma * noise(seed, 1, 400))
         low, high = fit.predict_interval(x)
         curve.append((low < truth) & (truth < high))

@@ -44,9 +44,6 @@ class GeneralPopulation:
         thorough: float,
     ) -> None:
         self.problem, self._seeds, self._polisher = problem, seeds, Polisher(problem, floor)
-        # Seeds that were searched to the end, for much the same problem, leave little to find.
-        alike = seeds and not (problem.loss.minimax or problem.constraints.period)
-        self.patience = 2 if alike else 4
         greedy = self._polisher.minimax and problem.degree <= 1
         self._greedy = Greedy(self._polisher) if greedy else None
         self._fits: list[Fit] = []
@@ -54,6 +51,14 @@ class GeneralPopulation:
         self._settled: list[int] = []
         self._thorough = thorough
         self.losses = np.empty(0)
+
+    @property
+    def patience(self) -> int:
+        """Less where seeds that were searched to the end, for much the same problem, fit alike."""
+        seeds, problem = self._seeds, self.problem
+        if not seeds or problem.loss.minimax or problem.constraints.period:
+            return 4
+        return 2 if self.losses.min() < 2 * seeds.losses[self.losses.argmin()] else 4
 
     def knots(self, size: int) -> Floats:
         """Return the elite's interior knots."""
