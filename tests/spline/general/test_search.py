@@ -97,3 +97,10 @@ def test_errors_are_true_to_round_off_at_the_highest_degree():
     x, y = np.sort(rng.random(100)), rng.normal(size=100)
     (member,) = SplineRegressor(degree=18, max_size=0).fit(x, y).front_.members
     assert member.max_error == pytest.approx(abs(member.model(x) - y).max(), rel=1e-13)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_no_step_sweeps_a_fixed_knot_away(seed):
+    options = {"through": [(0.1, 3)], "fixed_knots": [0.2, 0.8], "random_state": seed}
+    for model in SplineRegressor(**options).fit(X, WAVE).front_:
+        assert np.isin([0.2, 0.8], model.knots).all()

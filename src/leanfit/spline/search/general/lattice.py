@@ -46,9 +46,9 @@ def arrange(lattice: Lattice, knots: Floats) -> bool:
 
 @helper
 def _obeys(lattice: Lattice, knots: Floats) -> bool:
-    """Return whether knots are in range and far enough apart. The fixed ones are known to be."""
+    """Return whether the fixed knots are all there, and the others in range and well apart."""
     blur = max(1e-6 * lattice.step, 3e-16 * max(abs(lattice.low), abs(lattice.high)))
-    repeats, was_free = 0, False
+    repeats, was_free, kept = 0, False, 0
     for i in range(len(knots)):
         free = not count_equal(lattice.fixed, knots[i])
         gap = knots[i] - knots[i - 1] if i else np.inf
@@ -59,7 +59,8 @@ def _obeys(lattice: Lattice, knots: Floats) -> bool:
         if (lattice.spacing and not gap) or (free and knots[i] < lattice.low - blur):
             return False
         was_free = free
-    return True
+        kept += kept < len(lattice.fixed) and knots[i] == lattice.fixed[kept]
+    return kept == len(lattice.fixed)
 
 
 @helper
