@@ -43,6 +43,39 @@ def test_items_rows_and_slices_are_numpys():
     np.testing.assert_equal(ours, theirs)
 
 
+def test_least_and_greatest_are_pythons():
+    def extremes(a, b, i):
+        return (
+            min(a, b),
+            max(a, b),
+            min(i, a, 1),
+            max(0, b, i),
+            min(i, 2),
+            max((a, b)),
+            min(*(a, i)),
+        )
+
+    compiled, values = kernel(extremes), (-1.5, 2.0, np.inf, np.nan)
+    for arguments in itertools.product(values, values, (-3, 5)):
+        np.testing.assert_equal(compiled(*arguments), extremes(*arguments))
+
+
+def test_new_arrays_are_numpys():
+    def make(n):
+        return np.zeros(n), np.zeros((2, n, 3), np.int32), np.empty((n, 4), np.bool_)
+
+    def layout(array):
+        return array.shape, array.strides, array.dtype, array.flags.aligned
+
+    compiled = kernel(make)
+    assert list(map(layout, compiled(5))) == list(map(layout, make(5)))
+    np.testing.assert_equal(compiled(5)[:2], make(5)[:2])
+    assert compiled(0)[1].shape == (2, 0, 3)
+    for length in (-1, 2**61):
+        with pytest.raises(MemoryError):
+            compiled(length)
+
+
 def test_ranges_are_pythons():
     def walk(start, stop, step):
         total = 0

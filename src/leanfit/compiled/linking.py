@@ -59,11 +59,12 @@ class KernelLibrary(_Library):
 
 
 class LargeKernelLibrary(KernelLibrary):
-    """Optimises lightly: loops are vectorised, but not unrolled."""
+    """Optimises lightly: loops are vectorised, but neither unrolled nor interleaved."""
 
     def _optimize_final_module(self) -> None:
         options = llvm.create_pipeline_tuning_options(speed_level=1)
-        options.loop_vectorization, options.loop_unrolling = True, False
+        options.loop_vectorization = True
+        options.loop_unrolling = options.loop_interleaving = False
         builder = llvm.create_pass_builder(self._codegen._tm, options)
         passes = builder.getModulePassManager()
         passes.add_refprune_pass()

@@ -5,16 +5,20 @@ import gc
 import inspect
 import secrets
 from collections.abc import Callable, Iterator
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
-from numba.core import compiler, types
+from numba.core import compiler, errors, ir, types
 from numba.core.targetconfig import ConfigStack
-from numba.core.typed_passes import NativeLowering, NopythonRewrites
+from numba.core.typed_passes import InlineOverloads, NativeLowering, NopythonRewrites
 from numba.core.untyped_passes import InlineClosureLikes
 
+from leanfit.compiled import primitives
 from leanfit.compiled.borrowing import Lowering
 from leanfit.compiled.linking import HelperLibrary, KernelLibrary, LargeKernelLibrary
+
+_SCALARS = frozenset({types.int64, types.float64, types.boolean})
+_LEAVES = frozenset({str, int, ir.Loc, type(None)})
 
 
 class Compiler(compiler.Compiler):
@@ -31,13 +35,16 @@ class Compiler(compiler.Compiler):
         with (
             _collector_paused(),
             _replacing(generator, "create_library", partial(_create_library, generator)),
-            _replacing(typing, "resolve_function_type", partial(_resolve, typing, {})),
+            _replacing(typing, "resolve_function_type", partial(_resolve, state, {})),
+            _replacing(ir.Inst, "_rec_list_vars", _variables_in),
+            _replacing(errors.termcolor(), "errmsg", str),  # it colours even errors that it catches
         ):
             return super().compile_extra(function)
 
     def define_pipelines(self) -> list[Any]:
         (pipeline,) = super().define_pipelines()
-        idle: list[type] = [NopythonRewrites]  # which fuses expressions of whole arrays
+        # One fuses expressions of whole arrays, and LLVM does the other's work.
+        idle: list[type] = [NopythonRewrites, InlineOverloads]
         if not any(map(inspect.iscode, self.state.func_id.code.co_consts)):
             idle.append(InlineClosureLikes)
         pipeline.passes = [
@@ -95,12 +102,44 @@ def _create_library(generator: Any, name: str) -> Any:
     return type(generator).create_library(generator, name)
 
 
-def _resolve(context: Any, known: dict[Any, Any], func: Any, args: Any, kws: Any) -> Any:
-    """Work out the type of each operation, such as indexing a vector, once in a function."""
+def _resolve(state: Any, known: dict[Any, Any], func: Any, args: Any, kws: Any) -> Any:
+    """Work out the type of each operation, such as indexing a vector, once in a function.
+
+    Arithmetic on plain numbers does not depend on the function, so that is worked out once in all.
+    """
+    context = state.typingctx
     resolve = type(context).resolve_function_type
     if kws or not isinstance(func, types.Function):
         return resolve(context, func, args, kws)
+    ours = context.callstack and context.callstack[0].func_id is state.func_id  # else numba's own
+    if ours and (call := primitives.signature_of(func.typing_key, args)):
+        return call
+    if getattr(func.typing_key, "__module__", None) == "_operator" and _SCALARS.issuperset(args):
+        known = _arithmetic(context)
     key = func, *args
     if key not in known:
         known[key] = resolve(context, func, args, kws)
     return known[key]
+
+
+@cache
+def _arithmetic(_context: Any) -> dict[Any, Any]:
+    return {}
+
+
+def _variables_in(_: Any, value: Any) -> list[Any]:
+    """List the variables within part of an instruction, without numba's call for each leaf."""
+    found, waiting = [], [value]
+    while waiting:
+        value = waiting.pop()
+        if type(value) in _LEAVES:
+            continue
+        if isinstance(value, ir.Var):
+            found.append(value)
+        elif isinstance(value, ir.Inst):
+            found += value.list_vars()
+        elif isinstance(value, dict):
+            waiting += reversed(value.values())
+        elif isinstance(value, (list, tuple)):
+            waiting += reversed(value)
+    return found

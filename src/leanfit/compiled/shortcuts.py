@@ -9,6 +9,8 @@ from typing import Any
 from llvmlite import ir as llvm
 from numba.core import cgutils, lowering, types
 
+from leanfit.compiled import primitives
+
 _WORD = llvm.IntType(64)
 _ZERO = _WORD(0)
 _ITEMS, _DATA, _SHAPE, _STRIDES = 2, 4, 5, 6  # the places of these in numba's array
@@ -53,14 +55,19 @@ class Shortcuts(lowering.Lower):
 
     def lower_call(self, resty: Any, expr: Any) -> Any:
         function = getattr(self.typeof(expr.func.name), "typing_key", None)
-        kinds = [types.unliteral(self.typeof(each.name)) for each in expr.args]
-        if resty == types.int64 and not expr.vararg:
-            if function is len and isinstance(kinds[0], types.Array) and kinds[0].ndim:
-                return self.builder.extract_value(self.loadvar(expr.args[0].name), [_SHAPE, 0])
-            if function in (min, max) and kinds == [resty, resty]:
-                pair = (self._cast_var(each, resty) for each in expr.args)
-                return (self._least if function is min else self._most)(*pair)
+        call = self.fndesc.calltypes[expr]
+        if function is len and isinstance(kind := call.args[0], types.Array) and kind.ndim:
+            return self.builder.extract_value(self._arguments(expr)[0], [_SHAPE, 0])
+        if not expr.kws and primitives.signature_of(function, call.args):
+            made = primitives.emit(
+                self.context, self.builder, function, call, self._arguments(expr)
+            )
+            return self.context.cast(self.builder, made, call.return_type, resty)
         return super().lower_call(resty, expr)
+
+    def _arguments(self, expr: Any) -> list[Any]:
+        kind, call = self.typeof(expr.func.name), self.fndesc.calltypes[expr]
+        return self.fold_call_args(kind, call, expr.args, expr.vararg, expr.kws)
 
     def _is_plain(self, kind: Any, indices: Any) -> bool:
         """Whether these are whole numbers, then at most one slice, into contiguous numbers."""

@@ -17,7 +17,7 @@ from leanfit.spline.data.problem import MAX_TUNED_DEGREE, Problem
 from leanfit.spline.model import Spline
 from leanfit.spline.request import Request
 from leanfit.spline.search.general.population import SMALL, GeneralPopulation
-from leanfit.spline.search.general.seeds import step_population
+from leanfit.spline.search.general.seeds import near_relaxed, step_population
 from leanfit.spline.search.published import PublishedPopulation
 from leanfit.spline.search.steps import StepPopulation
 from leanfit.spline.search.tuned.population import KnotPopulation
@@ -130,8 +130,9 @@ class KnotSearch:
             return None
         if problem.degree == 0:
             return step_population(problem)
-        if problem.loss.minimax:  # its best knots lie elsewhere, so rough seeds do as well
-            return KnotPopulation(problem.relaxed)
+        if not near_relaxed(problem):  # so rough seeds do as well
+            rough = begun and begun.elites
+            return rough if isinstance(rough, KnotPopulation) else KnotPopulation(problem.relaxed)
         request = replace(self.request, tolerance=None)
         elites = (
             (begun or KnotSearch(problem.relaxed, request, self._rng, self._runner)).finish().elites

@@ -1,5 +1,6 @@
 """The operators keep their invariants, and the lattice's kernels match enumeration."""
 
+import functools
 import itertools
 
 import numpy as np
@@ -61,14 +62,21 @@ def test_arranged_knots_lie_on_the_step_and_apart(seed):
         assert np.diff([0, *knots * rows.unit, 99]).min() >= 7
 
 
-@pytest.mark.parametrize("seed", range(5))
-def test_longest_spans_give_the_best_minimax_steps(seed):
-    y = np.random.default_rng(seed).normal(size=14).cumsum()
+@pytest.mark.parametrize("sloped", [False, True])
+@pytest.mark.parametrize("seed", range(4))
+def test_longest_spans_give_the_lowest_strips(seed, sloped):
+    x, y = np.arange(14.0), np.random.default_rng(seed).normal(size=14).cumsum()
+
+    @functools.cache
+    def height(first, last):
+        pairs = itertools.combinations(range(first, last + 1), 2)
+        slopes = [(y[j] - y[i]) / (j - i) for i, j in pairs if sloped]
+        return min(np.ptp((y - slope * x)[first : last + 1]) for slope in [0, *slopes])
 
     def worst(lasts):
-        return max(map(np.ptp, np.split(y, np.add(lasts, 1))))
+        return max(map(height, [0, *np.add(lasts, not sloped)], [*lasts, 13]))
 
     ends = np.empty(3, dtype=np.int64)
-    count = longest_spans(Ranges(np.arange(14.0), y, y), np.arange(14), False, ends)
+    count, found = longest_spans(Ranges(x, y, y), np.arange(14), sloped, np.ptp(y), ends)
     best = min(map(worst, itertools.combinations(range(13), 3)))
-    assert worst(ends[:count]) == pytest.approx(best, rel=1e-3)
+    assert [found, worst(ends[:count])] == pytest.approx([best, best], rel=1e-3)

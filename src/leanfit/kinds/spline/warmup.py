@@ -35,7 +35,7 @@ def _constrained() -> None:
     _fit(degree=1, shape="increasing", knot_step=0.1).with_intervals()
     _fit(loss="quantile", season=0.2)
     _fit(degree=1, loss="max", tolerance=0.5)
-    _fit(degree=1, loss="max", tolerance=0.5, shape="increasing")
+    _fit(degree=1, loss="max", knot_step=0.1)
 
 
 def _generalized() -> None:

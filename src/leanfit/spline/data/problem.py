@@ -158,6 +158,11 @@ class Problem:
         """The range of y at each distinct x."""
         return ranges.of(self.rows)
 
+    @cached_property
+    def extremes(self) -> Ranges:
+        """The ranges in brief, held down: what a minimax search fits."""
+        return self.held_down(ranges.thinned(self.ranges))
+
     def held_down(self, extremes: Ranges) -> Ranges:
         """Add to the ranges the corridor across wide gaps, to hold a minimax curve within it."""
         x = self.sites.x

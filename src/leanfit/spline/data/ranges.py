@@ -19,9 +19,6 @@ class Ranges(NamedTuple):
     high: Floats
 
 
-NONE = Ranges(np.empty(0), np.empty(0), np.empty(0))
-
-
 def of(rows: Rows) -> Ranges:
     """Return the rows' ranges. Tied rows ascend in y."""
     starts, counts = ties(rows.x)
@@ -29,7 +26,7 @@ def of(rows: Rows) -> Ranges:
 
 
 def thinned(ranges: Ranges) -> Ranges:
-    """Return many ranges in brief: each bin's first x, and those furthest from its chord.
+    """Return many ranges in brief: each bin's first x, and those furthest from the bins' means.
 
     Bins that stray far more than most are split, so that knots can crowd where they must.
     """
@@ -38,9 +35,12 @@ def thinned(ranges: Ranges) -> Ranges:
         return ranges
     by_count = np.linspace(0, len(x) - 1, MOST_SITES // 4).astype(np.int64)
     by_width = np.searchsorted(x, np.linspace(x[0], x[-1], MOST_SITES // 16, endpoint=False))
-    starts = np.union1d(by_count, by_width)
+    starts = np.union1d(np.append(by_count, 1), by_width)  # each end is a bin
+    middle = (low + high) / 2
     for _ in range(_ROUNDS):
-        chord = np.interp(x, x[starts], (low[starts] + high[starts]) / 2)
+        counts = np.diff(starts, append=len(x))
+        centres, means = (np.add.reduceat(each, starts) / counts for each in (x, middle))
+        chord = np.interp(x, centres, means)
         (above, tops), (below, bottoms) = _peaks(high - chord, starts), _peaks(chord - low, starts)
         kept, strays = [starts, tops, bottoms], np.maximum(above, below)
         worst = np.argsort(strays)[-_SPLITS_PER_ROUND:]
@@ -48,7 +48,8 @@ def thinned(ranges: Ranges) -> Ranges:
         if not len(worst):
             break
         starts = np.union1d(starts, np.where(above > below, tops, bottoms)[worst])
-    return Ranges(*(column[np.unique(np.concatenate(kept))] for column in ranges))
+    rows = np.unique(np.concatenate(kept))
+    return Ranges(x[rows], low[rows], high[rows])
 
 
 def _peaks(values: Floats, starts: Ints) -> tuple[Floats, Ints]:

@@ -11,10 +11,9 @@ from leanfit.compiled.jit import helper, kernel
 from leanfit.compiled.vectors import add, dot
 from leanfit.core.arrays import Floats, Ints
 from leanfit.spline import bsplines
-from leanfit.spline.data import ranges
 from leanfit.spline.data.problem import Problem
 from leanfit.spline.solvers.constrained.rules import rules
-from leanfit.spline.solvers.constrained.solver import Solver, UnmetError, linear_conditions
+from leanfit.spline.solvers.constrained.solver import Solver, UnmetError
 
 # A ridge and a tolerance. A B-spline with no rows, or conditions that nearly repeat each other,
 # can defeat the first.
@@ -70,10 +69,12 @@ class Design:
         """Return the design under the problem's constraints on the curve."""
         if not problem.constraints.on_curve:
             return self
-        task = Solver.of(problem, problem.points, ranges.NONE).task
-        knots = self.padded[self.degree + 1 : self.splines]
-        task = task._replace(rules=rules(problem, 0.0, 1.0))
-        return replace(self, conditions=linear_conditions(task, knots, np.zeros(self.splines)))
+        solver, knots = (
+            Solver.of(problem, problem.points),
+            self.padded[self.degree + 1 : self.splines],
+        )
+        solver = replace(solver, task=solver.task._replace(rules=rules(problem, 0.0, 1.0)))
+        return replace(self, conditions=solver.conditions(knots, np.zeros(self.splines)))
 
     def between(self, lower: Floats, upper: Floats) -> Self:
         """Return the design with bounds on the spline's coefficients too."""

@@ -23,8 +23,7 @@ def refit(problem: Problem, knots: Floats) -> Member[Spline]:
 def best_curve(problem: Problem, knots: Floats) -> BSpline:
     """Return the best spline with these knots, held down in gaps if it must be."""
     if problem.loss.minimax:
-        extremes = problem.held_down(problem.ranges)
-        return constrained_fit(problem, knots, problem.points, extremes)[0]
+        return _minimax(problem, knots)
     if problem.constraints.on_curve:
         return _within_corridor(problem, partial(constrained_fit, problem, knots))
     return _within_corridor(problem, partial(problem.solve, knots))
@@ -49,6 +48,15 @@ def model_of(problem: Problem, curve: BSpline) -> Spline:
     return Spline(
         degree, breaks * rows.unit, curve.c, problem.extrapolate, *labels, None, rows.link, floor
     )
+
+
+def _minimax(problem: Problem, knots: Floats) -> BSpline:
+    """Fit the rows that are likely to decide the worst error, and all of them if others do."""
+    curve, loss = constrained_fit(problem, knots, problem.points, problem.extremes)
+    few = len(problem.extremes.x) < len(problem.ranges.x)
+    if few and problem.weight * problem.rows.errors(curve)[1] ** 2 > loss * (1 + 1e-9):
+        return constrained_fit(problem, knots, problem.points, problem.held_down(problem.ranges))[0]
+    return curve
 
 
 def _within_corridor(problem: Problem, solve: Callable[[Points], tuple[BSpline, float]]) -> BSpline:

@@ -9,6 +9,8 @@ from leanfit.compiled.lists import count_below, count_equal
 from leanfit.core.arrays import Floats, Ints
 from leanfit.spline.data.ranges import Ranges
 
+_TURNS = 20
+
 
 class Lattice(NamedTuple):
     """The rules for knots' places."""
@@ -73,21 +75,22 @@ def _sliver(lattice: Lattice, place: float, neighbours: int) -> float:
 
 
 @kernel
-def longest_spans(ranges: Ranges, stops: Ints, sloped: bool, ends: Ints) -> int:
-    """Cut the ranges at ``len(ends)`` or fewer `stops`, so that the worst span is least bad.
+def longest_spans(
+    ranges: Ranges, stops: Ints, sloped: bool, high: float, ends: Ints
+) -> tuple[int, float]:
+    """Cut the ranges at ``len(ends)`` or fewer `stops`, so that the highest strip is lowest.
 
-    Fills `ends` with indices into `stops`, whose last is the end, and returns how many. It is
-    optimal for steps, and for broken lines on convex or concave data.
+    Each span lies in a strip of its own, which is known to need no more height than `high`.
+    Fills `ends` with indices into `stops`, whose last is the end. Returns how many, and the height.
     """
-    high = _spread(ranges, 0, stops[-1], sloped)
-    low = 1e-14 * high
-    for _ in range(18):
-        middle = np.sqrt(low * high)
-        if _cover(ranges, stops, sloped, middle, ends) <= len(ends):
-            high = middle
+    low, trial = 1e-14 * high, 0.5 * high
+    while high > 1.0002 * low:
+        if _cover(ranges, stops, sloped, trial, ends) <= len(ends):
+            high = trial
         else:
-            low = middle
-    return _cover(ranges, stops, sloped, high, ends)
+            low = trial
+        trial = max(np.sqrt(low * high), 0.1 * high)
+    return _cover(ranges, stops, sloped, high, ends), high
 
 
 @helper
@@ -97,7 +100,7 @@ def _cover(ranges: Ranges, stops: Ints, sloped: bool, limit: float, ends: Ints) 
     for cut in range(len(ends) + 1):
         good, bad, probe, leap = reached, last + 1, min(reached + stride, last), 1 + stride // 16
         while bad - good > 1:  # gallop from the last span's length, then bisect
-            if _spread(ranges, start, stops[probe], sloped) <= limit:
+            if _fits(ranges, start, stops[probe], sloped, limit):
                 good, probe = probe, probe + leap
             else:
                 bad, probe = probe, probe - leap
@@ -114,13 +117,26 @@ def _cover(ranges: Ranges, stops: Ints, sloped: bool, limit: float, ends: Ints) 
 
 
 @helper
-def _spread(ranges: Ranges, first: int, last: int, sloped: bool) -> float:
-    """Return the height of the strip, level or along the chord, that holds these rows."""
+def _fits(ranges: Ranges, first: int, last: int, sloped: bool, height: float) -> bool:
+    """Return whether a strip of this height, level unless `sloped`, can hold these rows.
+
+    The strip starts along the chord, and turns to take in the two rows that lie furthest apart
+    across it. The height that it needs is convex in its slope, so it never has to turn back.
+    """
     x, low, high = ranges.x[first : last + 1], ranges.low[first:], ranges.high[first:]
-    slope, top, bottom = 0.0, -np.inf, np.inf
+    slope, turned = 0.0, 0.0
     if sloped and last > first:
-        slope = 0.5 * (low[last - first] + high[last - first] - low[0] - high[0]) / (x[-1] - x[0])
-    for i in range(len(x)):
-        line = slope * (x[i] - x[0])
-        top, bottom = max(top, high[i] - line), min(bottom, low[i] - line)
-    return top - bottom
+        slope = (low[last - first] - low[0]) / (x[-1] - x[0])
+    for _ in range(_TURNS):
+        top, bottom, highest, lowest = -np.inf, np.inf, 0, 0
+        for i in range(len(x)):
+            line = slope * (x[i] - x[0])
+            if high[i] - line > top:
+                top, highest = high[i] - line, i
+            if low[i] - line < bottom:
+                bottom, lowest = low[i] - line, i
+        lever = x[highest] - x[lowest]
+        if top - bottom <= height or not (sloped and lever) or lever * turned < 0:
+            break
+        slope, turned = slope + (top - bottom - height * (1 - 1e-6)) / lever, lever
+    return top - bottom <= height

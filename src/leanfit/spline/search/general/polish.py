@@ -1,11 +1,11 @@
 """Local improvement of a set of knots: damped steps of all at once, then steps on the lattice."""
 
-from operator import attrgetter
+from collections.abc import Iterable
 
 import numpy as np
 
 from leanfit.core.arrays import Floats
-from leanfit.spline.data import ranges
+from leanfit.spline.bsplines import oscillation
 from leanfit.spline.data.problem import Problem
 from leanfit.spline.search.general.lattice import arrange
 from leanfit.spline.solvers.constrained import rules
@@ -14,8 +14,7 @@ from leanfit.spline.solvers.constrained.solver import Fit, Solver
 _ITERATIONS = 20
 _WALKERS = 12  # the most knots that one polish moves on their own
 _HOPE = 0.1  # a step must promise this share of the way to the target
-BY_LOSS = attrgetter("loss")
-REFUSED = Fit(np.empty(0), np.empty(0), np.inf, np.inf)
+REFUSED = Fit(np.empty(0), np.empty(0), np.inf)
 
 
 class Polisher:
@@ -23,26 +22,36 @@ class Polisher:
 
     def __init__(self, problem: Problem, floor: float) -> None:
         self.problem, self.floor, self.minimax = problem, floor, problem.loss.minimax
-        extremes = ranges.NONE
-        if self.minimax:
-            extremes = problem.held_down(ranges.thinned(problem.ranges))
-        self.solver = Solver.of(problem, problem.points, extremes)
+        self.solver = Solver.of(problem, problem.points, problem.extremes if self.minimax else None)
         self.lattice = rules.lattice(problem)
         self._may_oscillate = problem.degree > 0 and not problem.constraints.sign(1)
         self._anywhere = self.lattice._replace(step=0.0)
-        self.tolerance = 1e-3 if self.minimax else min(0.02 / len(problem.sites), 1e-4)
+        self.tolerance = 2e-3 if self.minimax else min(0.1 / len(problem.sites), 5e-4)
         """A relative gain too small to matter."""
         self._precision = self.tolerance / (10 if self.minimax else 1)
 
-    def fit(self, knots: Floats, rounded: bool = True) -> Fit:
-        """Fit the nearest allowed knots to these ascending ones, which it may overwrite."""
+    def fit(self, knots: Floats, bar: float = np.inf, rounded: bool = True) -> Fit:
+        """Fit the nearest allowed knots to these ascending ones, which it may overwrite.
+
+        A fit whose loss is above `bar` may be refused.
+        """
         searched = len(knots) > len(self.problem.fixed)
         if searched and not arrange(self.lattice if rounded else self._anywhere, knots):
             return REFUSED
-        fit = self.solver.fit(knots, self._precision)
+        solver = self.solver
+        fit = solver.fit(knots, self._precision, bar)
         if fit.loss == np.inf or not self._may_oscillate:
             return fit
-        return fit._replace(loss=fit.loss + self.problem.oscillation(self.solver.curve(fit))[0])
+        curve = solver.padded(knots), solver.level + solver.scale * fit.coefficients
+        cost = oscillation(self.problem.corridor, *curve, np.empty(len(knots) + 1))
+        return Fit(knots, fit.coefficients, fit.loss + cost) if cost else fit
+
+    def best(self, candidates: Iterable[Floats], fit: Fit = REFUSED) -> Fit:
+        """Return the best of `fit` and the fits to these knots."""
+        for knots in candidates:
+            trial = self.fit(knots, fit.loss)
+            fit = trial if trial.loss < fit.loss else fit
+        return fit
 
     def losses(self, candidates: Floats) -> Floats:
         """Return the loss of each row of ascending knots."""
@@ -54,7 +63,7 @@ class Polisher:
             return start
         fit = self._descend(start, self.problem.fixed, target)
         if self.lattice.step and fit is not start:
-            fit = min(start, self._round(fit) if fit.loss < target else start, key=BY_LOSS)
+            fit = self._round(fit, start) if fit.loss < target else start
         return self._walk(fit, rng) if fit.loss < 1.05 * target else fit
 
     def _descend(self, fit: Fit, held: Floats, target: float) -> Fit:
@@ -75,7 +84,7 @@ class Polisher:
                     break
                 follow_corners = False
                 continue
-            trial = self.fit(knots, rounded=False)
+            trial = self.fit(knots, fit.loss, rounded=False)
             if not trial.loss < fit.loss:
                 follow_corners &= gain > 0.02 * fit.loss
                 stiffness = np.maximum(6 * stiffness, 0.3 * gain / len(knots))
@@ -84,9 +93,12 @@ class Polisher:
                 fit = trial
         return fit
 
-    def _round(self, fit: Fit) -> Fit:
-        """Put the knots on the lattice, the most crowded first, so that the rest can make up."""
-        best = self.fit(fit.knots.copy())
+    def _round(self, fit: Fit, best: Fit) -> Fit:
+        """Put the knots on the lattice, the most crowded first, so that the rest can make up.
+
+        Returns `best` unless that does better.
+        """
+        best = self.best([fit.knots.copy()], best)
         for share in (0.25, 0.6):
             if not best.loss > fit.loss * (1 + 3 * self.tolerance):
                 break
@@ -103,7 +115,7 @@ class Polisher:
             fit = self._descend(self.fit(np.sort(knots), rounded=False), held, np.inf)
             if fit.loss == np.inf:
                 break
-            best = min(best, self.fit(fit.knots.copy()), key=BY_LOSS)
+            best = self.best([fit.knots.copy()], best)
         return best
 
     def _walk(self, fit: Fit, rng: np.random.Generator) -> Fit:
@@ -130,7 +142,7 @@ class Polisher:
         knots, moving = fit.knots.copy(), fit.knots == place
         while moving.any():
             knots[moving] += stride
-            trial = self.fit(np.sort(knots))
+            trial = self.fit(np.sort(knots), fit.loss)
             if not trial.loss < fit.loss * (1 - 1e-9):
                 break
             fit, stride = trial, 2 * stride

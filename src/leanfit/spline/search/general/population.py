@@ -6,8 +6,8 @@ import numpy as np
 
 from leanfit.core.arrays import Floats, Ints
 from leanfit.spline.data.problem import Problem
-from leanfit.spline.search.general.polish import BY_LOSS, REFUSED, Polisher
-from leanfit.spline.search.general.seeds import Greedy
+from leanfit.spline.search.general.polish import REFUSED, Polisher
+from leanfit.spline.search.general.seeds import Greedy, near_relaxed
 from leanfit.spline.search.general.variation import Variation
 from leanfit.spline.search.steps import StepPopulation
 from leanfit.spline.search.tuned.population import KnotPopulation
@@ -16,11 +16,11 @@ from leanfit.spline.solvers.constrained.solver import Fit
 SMALL = 24
 """The sizes that are cheap enough to breed in any case."""
 
-_SETTLED = 1e-6  # an elite this near its seed's unconstrained loss has nothing left to gain
 # Among many minimax knots one more changes little, and a polish costs fifty fits. So those sizes
 # are not bred, and only one in each twentieth more is polished.
 _MANY, _POLISHED = 80, 20
 _TASK_WORK = 100  # a task's share of a generation, in knots
+_MOVES, _ROOM_PER_MOVE = 6, 0.08
 
 
 class GeneralPopulation:
@@ -44,21 +44,22 @@ class GeneralPopulation:
         thorough: float,
     ) -> None:
         self.problem, self._seeds, self._polisher = problem, seeds, Polisher(problem, floor)
-        greedy = self._polisher.minimax and problem.degree <= 1
-        self._greedy = Greedy(self._polisher) if greedy else None
-        self._fits: list[Fit] = []
+        minimax = problem.loss.minimax
+        self._greedy = Greedy(self._polisher) if minimax and problem.degree <= 1 else None
         self._searched = len(seeds.losses) if isinstance(seeds, KnotPopulation) else np.inf
-        self._settled: list[int] = []
         self._thorough = thorough
+        # A gain of 1% in the worst error, or of 2 in the deviance, is not worth breeding for.
+        self._slack = 1.02 if minimax else 1 + min(2 / len(problem.sites), 0.01)
+        self._fits: list[Fit] = []
+        self._enough = np.empty(0)  # by size: the loss at which it is settled
         self.losses = np.empty(0)
 
     @property
     def patience(self) -> int:
-        """Less where seeds that were searched to the end, for much the same problem, fit alike."""
-        seeds, problem = self._seeds, self.problem
-        if not seeds or problem.loss.minimax or problem.constraints.period:
-            return 4
-        return 2 if self.losses.min() < 2 * seeds.losses[self.losses.argmin()] else 4
+        """Least where seeds fit alike, and most where constraints leave them far off."""
+        if not self._seeds or self._polisher.minimax:
+            return 2
+        return 1 if self.losses.min() < 2 * self._seeds.losses[self.losses.argmin()] else 4
 
     def knots(self, size: int) -> Floats:
         """Return the elite's interior knots."""
@@ -71,13 +72,13 @@ class GeneralPopulation:
         for size in range(len(self._fits), reach + 1):
             matched = self.losses.min(initial=np.inf) <= self._polisher.floor
             self._fits.append(REFUSED)
-            self.losses = np.append(self.losses, np.inf)
+            self.losses, self._enough = np.append(self.losses, np.inf), np.append(self._enough, 0)
             if size >= len(self.problem.fixed) and not matched:
                 self.absorb([self._seed(size, variation, rng)])
 
     def tasks(self, sizes: Ints, rng: np.random.Generator) -> list[Ints]:
         """Leave out the sizes that are settled."""
-        sizes = sizes[(sizes > len(self.problem.fixed)) & ~np.isin(sizes, self._settled)]
+        sizes = sizes[(sizes > len(self.problem.fixed)) & (self.losses > self._enough)[sizes]]
         batch = np.cumsum(sizes + len(self.problem.sites) // 500) // _TASK_WORK
         return [sizes[batch == number] for number in np.unique(batch)]
 
@@ -96,27 +97,45 @@ class GeneralPopulation:
 
     def _seed(self, size: int, variation: Variation, rng: np.random.Generator) -> Fit:
         """Return the first elite of a size."""
-        polisher, seeds, best = self._polisher, self._seeds, REFUSED
+        polisher = self._polisher
         if size == len(self.problem.fixed):
             return polisher.fit(self.problem.fixed)
         smaller, nearest = self._fits[size - 1], self._nearest(self._fits, size)
-        children = variation.levelled(nearest, size) if polisher.minimax else []
         if polisher.minimax and size > max(self._thorough, _MANY):
-            self._settled.append(size)
+            self._enough[size] = np.inf
             if size % (size // _POLISHED):
-                return polisher.fit(children[0])
-        children += self._greedy.knots(size) if self._greedy else []
-        if seeds and seeds.losses[size] < np.inf:
-            best = polisher.fit(seeds.knots(size).copy())
-            if size < self._searched and best.loss <= seeds.losses[size] * (1 + _SETTLED):
-                self._settled.append(size)
+                return polisher.best(variation.levelled(nearest, size))
+        children, bound = self._relaxed(size)
+        best = polisher.best(children)
+        if best.loss * self._slack >= bound:  # else the bound has proved false
+            self._enough[size] = max(self._enough[size], bound * self._slack)
+            if best.loss <= bound * (self._slack if self._greedy else 1 + polisher.tolerance):
                 return best
+        if polisher.minimax and not self._greedy:
+            best = polisher.best(variation.levelled(nearest, size), best)
         if polisher.minimax or not best.loss < smaller.loss:
-            children += variation.respaced(nearest, size)
-        best = polisher.polish(self._best([best, *map(polisher.fit, children)]), np.inf, rng)
-        if smaller.loss < np.inf and not (seeds and best.loss < smaller.loss):
+            best = polisher.best(variation.respaced(nearest, size), best)
+        best = polisher.polish(best, np.inf, rng)
+        if smaller.loss < np.inf and not (self._seeds and best.loss < smaller.loss):
             best = self._challenge(best, variation.grown(smaller), rng)
         return best
+
+    def _relaxed(self, size: int) -> tuple[list[Floats], float]:
+        """Return the knots that solve simpler problems, and a loss that is hard to beat."""
+        seeds, (found, bound) = self._seeds, self._greedy.seeds(size) if self._greedy else ([], 0.0)
+        if seeds and seeds.losses[size] < np.inf:
+            found.append(seeds.knots(size).copy())
+            if size < self._searched and near_relaxed(self.problem):
+                bound = seeds.losses[size]
+        return found, bound
+
+    def _moves(self, size: int) -> int:
+        """Return how many moves to try. A size can gain little if larger ones do little better."""
+        ahead = self.losses[size : size + 3]
+        if len(ahead) == 1 or size > SMALL:
+            return 2
+        room = np.log(ahead[0] / ahead.min()) if 0 < ahead.min() < np.inf else np.inf
+        return int(min(1 + room / _ROOM_PER_MOVE, _MOVES))
 
     def _children(
         self, fits: list[Fit], size: int, variation: Variation, rng: np.random.Generator
@@ -125,7 +144,7 @@ class GeneralPopulation:
         copies = int(rng.integers(2, self.problem.degree + 3)) if rng.random() < 0.3 else 1
         smaller = fits[size - copies] if size >= copies else REFUSED
         larger = fits[size + 1] if size + 1 < len(fits) else REFUSED
-        for move in rng.permutation(6)[: self.patience if size <= SMALL else 2]:
+        for move in rng.permutation(_MOVES)[: self._moves(size)]:
             own = fits[size].knots if fits[size].loss < np.inf else None
             if move <= 1 and smaller.loss < np.inf:
                 yield variation.grown(smaller, copies)
@@ -157,8 +176,5 @@ class GeneralPopulation:
     def _challenge(self, elite: Fit, children: list[Floats], rng: np.random.Generator) -> Fit:
         """Polish the best of the children, and return it if it beats the elite."""
         polisher = self._polisher
-        child = polisher.polish(self._best(map(polisher.fit, children)), elite.loss, rng)
+        child = polisher.polish(polisher.best(children), elite.loss, rng)
         return child if child.loss < elite.loss else elite
-
-    def _best(self, fits: Iterable[Fit]) -> Fit:
-        return min(fits, key=BY_LOSS, default=REFUSED)

@@ -3,6 +3,7 @@
 import numpy as np
 
 from leanfit.core.arrays import Floats
+from leanfit.spline.bsplines import measure
 from leanfit.spline.search.general.polish import Polisher
 from leanfit.spline.solvers.constrained.solver import Fit
 
@@ -21,8 +22,7 @@ class Variation:
     def grown(self, parent: Fit, count: int = 1) -> list[Floats]:
         """Add knots: where the residuals have a bump, where they jump, and at random."""
         x, y, w = self._solver.task.points[:3]
-        curve = self._solver.curve(parent)
-        residuals = y - (curve(x) - self._solver.level) / self._solver.scale
+        residuals = y - _values(x, self._solver.padded(parent.knots), parent.coefficients)
         width = max(int(len(x) / (len(parent.knots) + 2) * 0.1 ** self._rng.random()), 1)
         starts = np.arange(0, len(x), width)
         bumps = np.add.reduceat(w * residuals, starts) ** 2 / np.add.reduceat(w, starts)
@@ -67,7 +67,8 @@ class Variation:
         problem, points = self._problem, self._problem.points
         x, y, _ = points
         for _ in range(_LEVELLINGS):
-            errors = np.abs(y - problem.solve(knots, points)[0](x))
+            curve = problem.solve(knots, points)[0]
+            errors = np.abs(y - _values(x, curve.t, curve.c))
             edges = self._edges(problem.searched(knots))
             worst = np.maximum.reduceat(errors, np.searchsorted(x, edges[:-1]))
             shares = (worst / (worst.max() or 1.0) + 1e-6) ** (0.7 / (problem.degree + 1))
@@ -114,6 +115,13 @@ class Variation:
 
     def _whole(self, free: Floats) -> Floats:
         return _joined(free, self._problem.fixed) if len(self._problem.fixed) else free
+
+
+def _values(x: Floats, padded: Floats, coefficients: Floats) -> Floats:
+    """Evaluate a spline at ascending x, many times sooner than SciPy does."""
+    values = np.empty(len(x))
+    measure(x, x, x, padded, coefficients, values)
+    return values
 
 
 def _joined(knots: Floats, more: Floats | list[float]) -> Floats:

@@ -6,6 +6,7 @@ import numpy as np
 
 from leanfit.compiled.jit import allocating, helper
 from leanfit.compiled.lists import count_below
+from leanfit.compiled.vectors import copy
 from leanfit.core.arrays import Floats, Ints
 from leanfit.spline.solvers.constrained.band import add, dot
 from leanfit.spline.solvers.constrained.pieces import Layout, Pieces, chebyshev, room
@@ -80,6 +81,19 @@ def state(rules: CurveRules, layout: Layout, pieces: Pieces, spare: int) -> Cond
     _equate(rules, layout, pieces, conditions, np.empty(order))
     _orthonormalise(conditions.equal, conditions.to)
     return conditions
+
+
+@helper
+def write_out(conditions: Conditions, table: Floats) -> None:
+    """Put the equalities and then the rest in a table of zeros, each row's bound last."""
+    equalities, unknowns = conditions.equal.shape
+    for row in range(equalities):
+        copy(table[row], conditions.equal[row])
+        table[row, unknowns] = conditions.to[row]
+    for row in range(conditions.used[0]):
+        line, start = table[equalities + row], row * conditions.width
+        add(line, conditions.first[row], conditions.values, start, conditions.extent[row], 1.0)
+        line[unknowns] = conditions.bound[row]
 
 
 @helper

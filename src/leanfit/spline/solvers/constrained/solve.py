@@ -7,7 +7,6 @@ import numpy as np
 from leanfit.compiled.jit import allocating, helper, large_kernel
 from leanfit.compiled.vectors import copy
 from leanfit.core.arrays import Floats
-from leanfit.spline.bsplines import pad
 from leanfit.spline.data.ranges import Ranges
 from leanfit.spline.solvers.constrained import squares
 from leanfit.spline.solvers.constrained.band import (
@@ -17,7 +16,13 @@ from leanfit.spline.solvers.constrained.band import (
     factorise,
     substitute,
 )
-from leanfit.spline.solvers.constrained.conditions import Conditions, CurveRules, begin, state
+from leanfit.spline.solvers.constrained.conditions import (
+    Conditions,
+    CurveRules,
+    begin,
+    state,
+    write_out,
+)
 from leanfit.spline.solvers.constrained.extremes import cells, find_errors, state_worst
 from leanfit.spline.solvers.constrained.interior import ROUND_OFF, Programme, excess, minimise
 from leanfit.spline.solvers.constrained.pieces import Layout, Pieces, expand, lay_out, room
@@ -30,10 +35,17 @@ class Task(NamedTuple):
     """A problem with y scaled to about 1, and weights that sum to 1."""
 
     points: squares.Sample
-    ranges: Ranges
-    """Empty for least squares."""
     rules: CurveRules
     degree: int
+
+
+class Aim(NamedTuple):
+    """How good an answer is wanted."""
+
+    precision: float
+    bar: float
+    """A loss that is sure to be above this need not be found."""
+    follow_corners: bool
 
 
 class _System(NamedTuple):
@@ -49,77 +61,66 @@ class _System(NamedTuple):
 @large_kernel
 def solve(
     task: Task,
-    knots: Floats,
+    ranges: Ranges | None,
+    padded: Floats,
     coefficients: Floats,
     stiffness: Floats,
-    precision: float,
-    follow_corners: bool,
-) -> tuple[float, float]:
-    """Improve the coefficients in place, and move the knots if `stiffness` is not empty.
+    aim: Aim,
+    stated: Floats,
+) -> float:
+    """Improve the coefficients in place, and move the `padded` knots if `stiffness` is not empty.
 
-    A step costs stiffness × (step / room)², and the loss after it is a linear prediction.
-    Returns the loss, which is infinite if the constraints cannot be met; and, for knots that
-    stay, the RSS.
+    Returns the RSS, or the square of the worst error on `ranges`, or infinity if the constraints
+    cannot be met or the bar is passed. A step costs stiffness × (step / room)², and the loss after
+    it is a linear prediction.
+
+    If `stated` has rows, the conditions are only written there. A kernel for that alone would
+    compile half of this one again.
     """
-    order, minimax, moving = task.degree + 1, len(task.ranges.x) > 0, len(stiffness) > 0
-    padded = pad(knots, task.points.x, order)
     layout = lay_out(padded, task.degree, stiffness)
-    pieces, spans = expand(padded, coefficients, layout), len(layout.first)
-    conditions = state(task.rules, layout, pieces, 6 * spans * cells(order) if minimax else 0)
+    pieces, spare, damping = expand(padded, coefficients, layout), 0, 1.0
+    if ranges is not None:
+        spare, damping = 6 * len(layout.first) * cells(task.degree + 1), 1 / _TIE_BREAK
+    conditions = state(task.rules, layout, pieces, spare)
+    if len(stated):
+        write_out(conditions, stated)
+        return 0.0
     scratch = np.empty((squares.SCRATCH_ROWS, squares.BLOCK))
-    programme = _least_squares(task, layout, pieces, conditions, stiffness, scratch)
-    v = np.zeros(len(programme.vector))
-    if not (minimax and moving):
-        _solve_freely(programme, v)
-    if minimax:
-        system = _System(layout, pieces, conditions, programme, v)
-        loss = _exchange(task.ranges, system, precision, moving, follow_corners, scratch) ** 2
-        rss = np.nan if moving else _rss(task.points, layout, pieces, v, scratch)
+    programme = _least_squares(task, layout, pieces, conditions, scratch)
+    _damp(layout, stiffness, damping, programme)
+    system = _System(layout, pieces, conditions, programme, np.zeros(len(programme.vector)))
+    if ranges is None:
+        loss = _least_rss(task.points, system, aim, scratch)
     else:
-        loss = rss = _rss(task.points, layout, pieces, v, scratch)
-        if _violated(conditions, v, layout.unknowns):
-            feasible = minimise(programme, conditions, v, max(rss, ROUND_OFF**2), precision)
-            loss = rss = _rss(task.points, layout, pieces, v, scratch) if feasible else np.inf
-    _apply(layout, v, knots, coefficients)
-    if not (_balanced(conditions, v) and loss < np.inf and (moving or rss < np.inf)):
-        return np.inf, np.inf
-    return loss, rss
-
-
-@large_kernel
-def conditions_on(task: Task, knots: Floats, coefficients: Floats) -> Conditions:
-    """Return the conditions that a change to these coefficients must meet."""
-    padded = pad(knots, task.points.x, task.degree + 1)
-    layout = lay_out(padded, task.degree, knots[:0])
-    return state(task.rules, layout, expand(padded, coefficients, layout), 0)
+        loss = _exchange(ranges, system, aim, len(stiffness) > 0, scratch) ** 2
+    _apply(layout, system.v, padded, coefficients)
+    return loss if loss < np.inf and _balanced(conditions, system.v) else np.inf
 
 
 @allocating
 def _least_squares(
-    task: Task,
-    layout: Layout,
-    pieces: Pieces,
-    conditions: Conditions,
-    stiffness: Floats,
-    scratch: Floats,
+    task: Task, layout: Layout, pieces: Pieces, conditions: Conditions, scratch: Floats
 ) -> Programme:
-    """Return the normal equations, with the damping and the equalities."""
+    """Return the normal equations, with the equalities."""
     unknowns, (spans, order) = layout.unknowns, pieces.series.shape
     band = bordered(unknowns, conditions.width, 1 + len(conditions.to))
     matrix, vector, offsets = np.zeros(band.entries), np.zeros(len(band.first)), band.offsets
     programme, sums = Programme(band, matrix, vector, unknowns), np.zeros((spans, 2, 2 * order - 1))
     squares.measure(task.points, layout.edges, pieces.series, scratch, sums)
     squares.assemble(layout, pieces, sums, programme, scratch[0])
-    for edge in range(1, spans):
-        mover, knot = layout.movers[edge], layout.lasts[edge] - order
-        if mover >= 0:
-            times = 1 / _TIE_BREAK if len(task.ranges.x) else 1.0
-            matrix[offsets[mover] + mover] += times * stiffness[knot]
     matrix[offsets[unknowns] + unknowns] = 1.0
     for row in range(len(conditions.to)):
         add(matrix, offsets[unknowns + 1 + row], conditions.equal[row], 0, unknowns, 1.0)
         vector[unknowns + 1 + row] = conditions.to[row]
     return programme
+
+
+@helper
+def _damp(layout: Layout, stiffness: Floats, times: float, programme: Programme) -> None:
+    for edge in range(1, len(layout.first)):
+        mover, knot = layout.movers[edge], layout.lasts[edge] - layout.lasts[0] - 1
+        if mover >= 0:
+            programme.matrix[programme.band.offsets[mover] + mover] += times * stiffness[knot]
 
 
 @allocating
@@ -135,30 +136,39 @@ def _solve_freely(programme: Programme, v: Floats) -> None:
 
 
 @allocating
-def _exchange(
-    ranges: Ranges,
-    system: _System,
-    precision: float,
-    moving: bool,
-    follow_corners: bool,
-    scratch: Floats,
-) -> float:
+def _least_rss(points: squares.Sample, system: _System, aim: Aim, scratch: Floats) -> float:
+    """Minimise the RSS: freely, and if that breaks a condition, under them all."""
+    _solve_freely(system.programme, system.v)
+    rss = _rss(points, system, scratch)
+    if rss > aim.bar:
+        return np.inf
+    if not _violated(system.conditions, system.v, system.layout.unknowns):
+        return rss
+    scale = max(rss, ROUND_OFF * ROUND_OFF)
+    feasible = minimise(system.programme, system.conditions, system.v, scale, aim.precision)
+    return _rss(points, system, scratch) if feasible else np.inf
+
+
+@allocating
+def _exchange(ranges: Ranges, system: _System, aim: Aim, moving: bool, scratch: Floats) -> float:
     """Minimise the worst error, each turn stating the rows that the last one left outside.
 
-    Returns that error, or infinity if the constraints cannot be met. A step of the knots is only
-    a prediction, so it takes one turn.
+    Returns that error. A step of the knots is only a prediction, so it takes one turn.
     """
     layout, pieces, conditions, programme, v = system
     fitted, terms, level = np.empty(len(ranges.x)), scratch[0, : pieces.series.shape[1]], 0.0
+    if not moving:
+        _solve_freely(programme, v)
     for turn in range(_EXCHANGES + 1):
         worst = find_errors(ranges, layout.edges, _advanced(layout, pieces, v), scratch, fitted)
-        if turn == _EXCHANGES or (turn and worst <= level * (1 + 10 * precision) + ROUND_OFF):
+        if turn == _EXCHANGES or (turn and worst <= level * (1 + 10 * aim.precision) + ROUND_OFF):
             break
-        state_worst(ranges, fitted, level, follow_corners, layout, pieces, conditions, terms)
+        state_worst(ranges, fitted, level, aim.follow_corners, layout, pieces, conditions, terms)
         scale = _aim_at_worst(programme, conditions, v, max(worst, ROUND_OFF))
-        if not minimise(programme, conditions, v, scale, precision):
-            return np.inf
+        feasible = minimise(programme, conditions, v, scale, aim.precision)
         level = v[layout.unknowns]
+        if not feasible or level * level > aim.bar:
+            return np.inf
         if moving:
             return level
     return worst
@@ -189,26 +199,24 @@ def _violated(conditions: Conditions, v: Floats, unknowns: int) -> bool:
 
 @helper
 def _balanced(conditions: Conditions, v: Floats) -> bool:
-    """Return whether the equalities hold. Too few knots may leave them no solution."""
+    """Return whether `v` is finite and meets the equalities. Too few knots may not let it."""
     worst = 0.0
     for row in range(len(conditions.to)):
         left = dot(conditions.equal[row], 0, v, 0, conditions.equal.shape[1])
         worst = max(worst, abs(left - conditions.to[row]))
-    return worst < 1e-7
+    return worst < 1e-7 and dot(v, 0, v, 0, len(v)) < np.inf
 
 
 @allocating
-def _rss(
-    points: squares.Sample, layout: Layout, pieces: Pieces, v: Floats, scratch: Floats
-) -> float:
-    series = _advanced(layout, pieces, v)
-    return squares.measure(points, layout.edges, series, scratch, np.empty((len(series), 2, 0)))
+def _rss(points: squares.Sample, system: _System, scratch: Floats) -> float:
+    edges, series = system.layout.edges, _advanced(system.layout, system.pieces, system.v)
+    return squares.measure(points, edges, series, scratch, np.zeros((len(series), 2, 0)))
 
 
 @allocating
 def _advanced(layout: Layout, pieces: Pieces, v: Floats) -> Floats:
     """Return the pieces' series after the change `v`."""
-    series = np.empty_like(pieces.series)
+    series = np.empty((len(pieces.series), pieces.series.shape[1]))
     for span in range(len(series)):
         for p in range(series.shape[1]):
             change = dot(pieces.still[span, p], 0, v, layout.first[span], layout.extent[span])
@@ -217,10 +225,10 @@ def _advanced(layout: Layout, pieces: Pieces, v: Floats) -> Floats:
 
 
 @helper
-def _apply(layout: Layout, v: Floats, knots: Floats, coefficients: Floats) -> None:
+def _apply(layout: Layout, v: Floats, padded: Floats, coefficients: Floats) -> None:
     for j in range(len(coefficients)):
         coefficients[j] += v[layout.columns[j]]
     for edge in range(1, len(layout.edges) - 1):
         if layout.movers[edge] >= 0:
             for i in range(layout.lasts[edge - 1], layout.lasts[edge]):
-                knots[i - layout.lasts[0]] += v[layout.movers[edge]] * room(layout.edges, edge)
+                padded[i + 1] += v[layout.movers[edge]] * room(layout.edges, edge)
