@@ -25,7 +25,7 @@ def signature_of(function: Any, kinds: Any) -> Any:
         plain = len(kinds) > 1 and all(kind in _NUMBERS for kind in kinds)
         return signature(common, *[common] * len(kinds)) if plain else None
     shape, item = (*kinds, types.NumberClass(types.float64))[:2]
-    lengths = shape.types if isinstance(shape, types.BaseTuple) else [shape]
+    lengths: Any = shape if isinstance(shape, types.BaseTuple) else [shape]
     if isinstance(item, types.NumberClass) and set(map(types.unliteral, lengths)) == {types.int64}:
         return signature(types.Array(item.instance_type, len(lengths), "C"), *kinds)
     return None
