@@ -229,3 +229,12 @@ def test_many_fits():
 def test_bad_input_is_refused(estimator, cause):
     with pytest.raises(ValueError, match=cause):
         estimator.fit(pd.DataFrame({"x": [1, 2, 3], "kind": list("abc")}), [-1, 0, 1])
+
+
+def test_a_line_is_not_held_twice():
+    X = uniform(400, 2)
+    y = uniform(400, 1, 1)[:, 0] < expit(4 * (X.sum(axis=1) - 1))
+    products = AdditiveClassifier(max_size=5).fit(X, y).front_[5].products
+    alone = [each.factors[0] for each in products if len(each.factors) == 1]
+    ramps = [(each.column, frozenset(each.knots)) for each in alone if each.form == "ramp"]
+    assert len(set(ramps)) == len(ramps) > 0

@@ -11,7 +11,7 @@ from leanfit.additive.data.problem import TableProblem
 from leanfit.additive.search import stepwise
 from leanfit.additive.search.charges import Charges, renumbered
 from leanfit.additive.search.screening import Screen
-from leanfit.additive.search.variation import TermVariation
+from leanfit.additive.search.variation import TermVariation, canonical
 from leanfit.additive.solution import TermFit, TermPrior, solve
 from leanfit.core.arrays import Bools, Floats
 
@@ -97,6 +97,7 @@ class Breeder:
                 kicks.append(places)
                 others += moved
         others += (genes for mate in mates for genes in mate.basis.products)
+        others = [canonical(genes, variation.last) for genes in others]
         return list(dict.fromkeys(products + others)), kicks
 
     def _resources(self, pool: Basis, spare: float) -> stepwise.Resources:

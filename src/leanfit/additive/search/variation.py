@@ -29,6 +29,13 @@ def product(axes: InputAxes, first: Gene | None, second: Gene | None) -> Genes |
     return (first, second) if first < second else (second, first)
 
 
+def canonical(genes: Genes, last: Sequence[int]) -> Genes:
+    """Let a straight line of one input rise. A model would take both to halve their prior."""
+    first, (axis, form, a, b, _) = genes
+    falls = first == ONE and form == RAMP and (a, b) == (last[axis], 0)
+    return (ONE, Gene(axis, RAMP, 0, a, a)) if falls else genes
+
+
 class TermVariation:
     """The operators, for one parent."""
 
