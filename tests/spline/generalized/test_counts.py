@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy.signal import lfilter
 from scipy.special import expit, xlogy
 from sklearn.linear_model import LogisticRegression, PoissonRegressor
 
@@ -125,3 +126,13 @@ def test_rare_cases_among_many_rows_are_neither_steps_nor_correlation(loss, rate
     assert fit.model_.knots == pytest.approx([0.5], abs=0.06)
     assert fit.front_.reach < 10
     assert fit.noise_.correlation == 0
+
+
+def test_counting_noise_does_not_hide_how_slowly_the_rest_fades():
+    """The rate's noise has correlation 0.7, and 2.5 times the variance of counting."""
+    rng, rows = np.random.default_rng(0), 4000
+    drift = lfilter([1], [1, -0.7], rng.normal(0, (0.025 * (1 - 0.7**2)) ** 0.5, rows))
+    y = rng.poisson(100 * np.exp(drift))
+    fit = SplineRegressor(degree=1, loss="poisson").fit(np.arange(rows), y)
+    inflation = (1 + 2.5 * 1.7 / 0.3) / 3.5  # AR(1) noise of the same correlation would have 3
+    assert rows / fit.noise_.independent_rows == pytest.approx(inflation, rel=0.15)

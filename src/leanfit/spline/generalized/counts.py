@@ -108,6 +108,11 @@ class Counts(ResponseFamily):
         return 1.0
 
     @property
+    def white(self) -> float:
+        variances = self.weighting.variances
+        return 1.0 if variances is None else float(np.mean(1 / variances))
+
+    @property
     def chance(self) -> float:
         """Twice the deviance of a case where all the rows together expect one."""
         return float(4 * np.log(len(self.exposure)))

@@ -132,6 +132,11 @@ class ResponseFamily:
         return 0.0
 
     @property
+    def white(self) -> float:
+        """The part of that variance which is known to be independent from row to row."""
+        return 0.0
+
+    @property
     def chance(self) -> float:
         """A square that a working response of weight 1 may reach by chance."""
         return 0.0

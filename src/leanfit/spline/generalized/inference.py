@@ -101,7 +101,8 @@ class FamilyPosterior(Posterior):
         """Prepare the working problem's front, which has the same sizes as the user's."""
         members = tuple(archive.working_member(archive.fits[size]) for size in front.sizes)
         working, summary = Front(members, front.reach), archive.summary(front.sizes)
-        return cls(Inference(archive.weighting, working, seed, n_jobs, progress, summary), archive)
+        settings = seed, n_jobs, progress, summary, archive.family.white
+        return cls(Inference(archive.weighting, working, *settings), archive)
 
     @cached_property
     def noise(self) -> Noise:

@@ -36,6 +36,8 @@ class Inference:
     n_jobs: int | None
     progress: bool | None
     given_summary: Summary | None = None
+    white: float = 0.0
+    """The variance at weight 1 that is known to be independent, as that of counting is."""
     _draws: dict[int | None, Draws] = field(default_factory=dict)
     _bands: tuple[Spline, Bands] | None = None
 
@@ -112,8 +114,16 @@ class Inference:
 
     @property
     def _inflation(self) -> float:
-        exact = self.front.members[self._automatic].loss <= self.problem.floor
-        return 1.0 if exact else float(self._likelihood.inflation[self._automatic])
+        loss, rows = self.front.members[self._automatic].loss, len(self.problem.rows)
+        if loss <= self.problem.floor:
+            return 1.0
+        inflation = float(self._likelihood.inflation[self._automatic])
+        if not self.white or rows != len(self.problem.sites):
+            return inflation
+        # The white part dilutes the neighbours' correlation, so the rest fades more slowly.
+        rho, rest = (inflation - 1) / (inflation + 1), 1 - self.white * rows / loss
+        fading = rho / rest if rest > rho**0.5 else rho**0.5
+        return 1 + 2 * rho / (1 - fading)
 
     @cached_property
     def _start(self) -> Spline:
