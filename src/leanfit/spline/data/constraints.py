@@ -112,7 +112,8 @@ class Constraints:
             return x
         blur = 8 * _EPSILON * max(np.abs(x).max(), abs(self.start) + self.period)
         folded = x - np.floor((x - self.start + blur) / self.period) * self.period
-        return np.where(folded <= self.start + blur, self.start, folded)
+        folded[folded <= self.start + blur] = self.start
+        return folded
 
     def fold_rows(self, rows: Rows, degree: int) -> Rows:
         """Return the rows in one period, with x that differ only by round-off made equal.
@@ -127,9 +128,12 @@ class Constraints:
             x = rows.x - np.floor((rows.x - self.start) / self.period) * self.period
             x = x.clip(self.start, np.nextafter(end, -np.inf))
             return rows.holding(x, rows.y, rows.w)
-        x, inverse = np.unique(self.fold(rows.x), return_inverse=True)
-        new = np.diff(x, prepend=-np.inf) > 8 * _EPSILON * np.abs(rows.x[[0, -1]]).max()
-        return rows.holding(x[new][np.cumsum(new) - 1][inverse], rows.y, rows.w)
+        x, blur = self.fold(rows.x), 8 * _EPSILON * np.abs(rows.x[[0, -1]]).max()
+        gaps = np.diff(ascending := np.sort(x))
+        if gaps[gaps <= blur].any():
+            places = ascending[np.append(True, gaps > blur)]
+            x = places[np.searchsorted(places, x, side="right") - 1]
+        return rows.holding(x, rows.y, rows.w)
 
     def augment(self, rows: Rows) -> Rows:
         """Return rows that span the curve's whole range and have the same RSS, if it obeys.
@@ -138,13 +142,15 @@ class Constraints:
         """
         if not (len(self.pins) or self.period):
             return rows
-        table = np.array([rows.x, rows.y, rows.w])
-        table = np.hstack([table, [*self.pins.T, np.full(len(self.pins), rows.w.max())]])
+        x, y, w = rows.x, rows.y, rows.w
+        if len(self.pins):
+            at, added = np.searchsorted(x, self.pins[:, 0]), (*self.pins.T, w.max())
+            x, y, w = map(np.insert, (x, y, w), (at, at, at), added)
         if self.period:
-            first = table[0] == self.start
-            table[2, first] /= 2
-            table = np.hstack([table, table[:, first] + [[self.period], [0], [0]]])
-        return rows.holding(*table)
+            first = np.searchsorted(x, self.start, side="right")
+            x, y = np.append(x, x[:first] + self.period), np.append(y, y[:first])
+            w = np.concatenate([w[:first] / 2, w[first:], w[:first] / 2])
+        return replace(rows, x=x, y=y, w=w, numbers=None)
 
     def check_knots(self, fixed: Floats, degree: int) -> None:
         """Refuse a degree or fixed knots that these constraints rule out."""
