@@ -84,3 +84,13 @@ def test_too_few_knots_for_the_pins_is_an_error():
     pinned = problem(1, through=[(0.1, 0), (0.3, 1), (0.5, 0)])
     with pytest.raises(UnmetError):
         constrained_fit(pinned, np.empty(0), pinned.points)
+
+
+@pytest.mark.parametrize("options", [{}, {"shape": "increasing"}, {"periodic": 1.1}], ids=str)
+@pytest.mark.parametrize("degree", [2, 3, 7])
+def test_a_short_step_gains_what_it_predicts(degree, options):
+    solver = Polisher(problem(degree, **options), 0.0).solver
+    fit = solver.fit(np.array([0.2, 0.45, 0.45, 0.8]) * solver.task.points.x[-1], 1e-13)
+    knots, predicted = solver.step(fit, np.full(4, 1e4 * fit.loss), 1e-13, False)
+    assert predicted < fit.loss
+    assert fit.loss - solver.fit(knots, 1e-13).loss == pytest.approx(fit.loss - predicted, rel=0.05)

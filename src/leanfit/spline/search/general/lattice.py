@@ -84,7 +84,7 @@ def longest_spans(
     Fills `ends` with indices into `stops`, whose last is the end. Returns how many, and the height.
     """
     low, trial = 1e-14 * high, 0.5 * high
-    while high > 1.0002 * low:
+    while high > 1.001 * low:
         if _cover(ranges, stops, sloped, trial, ends) <= len(ends):
             high = trial
         else:

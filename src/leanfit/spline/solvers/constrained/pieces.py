@@ -12,8 +12,6 @@ import numpy as np
 from leanfit.compiled.jit import allocating, helper
 from leanfit.core.arrays import Floats, Ints
 
-_NUDGE = 1e-6  # the share of its room by which a knot is moved to take a derivative
-
 
 class Layout(NamedTuple):
     """Which unknown is which."""
@@ -65,7 +63,7 @@ def lay_out(padded: Floats, degree: int, stiffness: Floats) -> Layout:
     for span in range(spans):
         low, high = columns[lasts[span] - degree], columns[lasts[span]]
         for edge in range(max(span - degree + 1, 1), min(span + degree + 1, spans)):
-            if movers[edge] >= 0 and _reaches(lasts, edge, span, degree):
+            if movers[edge] >= 0 and reaches(lasts, edge, span, degree):
                 low, high = min(low, movers[edge]), max(high, movers[edge])
         first[span], count[span] = low, high - low + 1
     return Layout(
@@ -74,7 +72,7 @@ def lay_out(padded: Floats, degree: int, stiffness: Floats) -> Layout:
 
 
 @helper
-def _reaches(lasts: Ints, edge: int, span: int, degree: int) -> bool:
+def reaches(lasts: Ints, edge: int, span: int, degree: int) -> bool:
     """Return whether the B-splines on a span depend on the knot at an edge."""
     return lasts[edge] > lasts[span] - degree and lasts[edge - 1] < lasts[span] + degree
 
@@ -87,57 +85,24 @@ def room(edges: Floats, edge: int) -> float:
 
 @allocating
 def expand(padded: Floats, coefficients: Floats, layout: Layout) -> Pieces:
-    """Return the pieces of the spline with these knots and coefficients."""
+    """Return a spline's pieces, with their derivatives by its coefficients."""
     order, spans, width = len(padded) - len(coefficients), len(layout.first), 0
     for count in layout.extent:
         width = max(width, count)
     both = np.zeros((2, spans, order, width))
     pieces = Pieces(np.zeros((spans, order)), both[0], both[1])
-    work = np.empty((2, order, order + 1))
+    basis = np.empty((order, order + 1))
     for span in range(spans):
         last = layout.lasts[span]
-        _basis(padded, last, layout.edges[span], layout.edges[span + 1], work[0])
+        _basis(padded, last, layout.edges[span], layout.edges[span + 1], basis)
         for i in range(order):
             j = last + 1 - order + i
             column = layout.columns[j] - layout.first[span]
             for p in range(order):
-                both[0, span, p, column] = both[1, span, p, column] = work[0, i, p]
-                pieces.series[span, p] += (coefficients[j] - coefficients[last]) * work[0, i, p]
+                both[0, span, p, column] = both[1, span, p, column] = basis[i, p]
+                pieces.series[span, p] += (coefficients[j] - coefficients[last]) * basis[i, p]
         pieces.series[span, 0] += coefficients[last]
-        for edge in range(max(span - order + 2, 1), min(span + order, spans)):
-            if layout.movers[edge] >= 0 and _reaches(layout.lasts, edge, span, order - 1):
-                _differentiate(padded, coefficients, layout, span, edge, work, both)
     return pieces
-
-
-@helper
-def _differentiate(
-    padded: Floats,
-    coefficients: Floats,
-    layout: Layout,
-    span: int,
-    edge: int,
-    work: Floats,
-    both: Floats,
-) -> None:
-    """Find a piece's derivatives by one knot, as differences from the basis in ``work[0]``."""
-    order, last, edges = work.shape[1], layout.lasts[span], layout.edges
-    unit, column = room(edges, edge), layout.movers[edge] - layout.first[span]
-    moved = edges[edge] + max(_NUDGE * unit, 1e-15 * abs(edges[edge]))
-    for i in range(layout.lasts[edge - 1] + 1, layout.lasts[edge] + 1):
-        padded[i] = moved
-    for frame in range(2):
-        if frame == 0:
-            _basis(padded, last, edges[span], edges[span + 1], work[1])
-        elif span <= edge <= span + 1:
-            _basis(padded, last, padded[last], padded[last + 1], work[1])
-        for i in range(order):
-            height = coefficients[last + 1 - order + i] - coefficients[last]
-            height *= unit / (moved - edges[edge])
-            for p in range(order):
-                both[frame, span, p, column] += height * (work[1, i, p] - work[0, i, p])
-    for i in range(layout.lasts[edge - 1] + 1, layout.lasts[edge] + 1):
-        padded[i] = edges[edge]
 
 
 @helper

@@ -23,6 +23,7 @@ from leanfit.spline.solvers.constrained.conditions import (
     state,
     write_out,
 )
+from leanfit.spline.solvers.constrained.derivatives import differentiate
 from leanfit.spline.solvers.constrained.extremes import cells, find_errors, state_worst
 from leanfit.spline.solvers.constrained.interior import ROUND_OFF, Programme, excess, minimise
 from leanfit.spline.solvers.constrained.pieces import Layout, Pieces, expand, lay_out, room
@@ -79,6 +80,8 @@ def solve(
     """
     layout = lay_out(padded, task.degree, stiffness)
     pieces, spare, damping = expand(padded, coefficients, layout), 0, 1.0
+    if layout.unknowns > len(coefficients):
+        differentiate(padded, coefficients, layout, pieces)
     if ranges is not None:
         spare, damping = 6 * len(layout.first) * cells(task.degree + 1), 1 / _TIE_BREAK
     conditions = state(task.rules, layout, pieces, spare)
