@@ -4,6 +4,7 @@ import pytest
 from scipy.signal import lfilter
 from sklearn.base import clone
 
+from benchmarks.jobs import valve
 from benchmarks.plants import controlled, experiment, resonant, wiener
 from leanfit import NARX, Memetic, StateSpaceModel
 from tests.narx.systems import lagging, noisy, rms, two_outputs
@@ -169,6 +170,21 @@ def test_a_long_record_is_finished_on_every_sample():
     u, y = lagging(7, 30_000)
     fit = quick(1, 1).fit(u, noisy(y, 0.2))
     assert rms(fit.simulate(u, [0]) - y) < 0.01
+
+
+def test_a_rare_regime_that_a_small_sample_misses_is_still_fitted():
+    u = np.random.default_rng(13).uniform(-1, 1, 6000)
+    u[380:700] *= 3  # between two of the small sample's pieces
+    truth = lfilter([0, 1], [1, -0.7], np.tanh(u / 3))
+    fit = NARX(1, 1, search=Memetic(0.15), n_jobs=1).fit(u, noisy(truth, 0.02))
+    assert rms((fit.simulate(u, truth[:1]) - truth)[380:700]) < 0.01
+
+
+def test_a_faint_second_unit_grows_without_breeding():
+    table = valve(500, np.random.default_rng(501))
+    fit = NARX([3], 2, search=Memetic(0.01), n_jobs=1).fit(table.u, table.y)
+    assert fit.model_.size == 2
+    assert fit.front_.member(2).rmse < 0.0056  # the noise is 0.005
 
 
 def test_recordings_too_short_to_start_hidden_states_get_a_lagged_model():

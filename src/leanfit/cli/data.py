@@ -225,14 +225,23 @@ def select(
     weights = next(iter(weighting), None)
     if weights and flags.weights:  # a row of weight 0 is absent
         weights = replace(weights, known=weights.known & (weights.values != 0))
-    kept = np.all([np.ones(len(table), bool), *(within(text, get) for text in flags.range)], axis=0)
-    if not kept.any():
-        raise ValueError(f"No row of {table.source} is within every --range.")
+    kept = in_ranges(table, flags.range, get)
     names = [table.names[key - 1] for key in left_out]
     sigma = bool(flags.sigma)
     return SelectedColumns(
         table, inputs, outputs, weights, sigma, form, groups, kept, names, exposures, further
     )
+
+
+def in_ranges(
+    table: DataTable, ranges: Sequence[str], get: Callable[[str], Column] | None = None
+) -> Bools:
+    """Return which rows are within every ``--range``, whose columns `get` may look up."""
+    get = get or _getter(table, ColumnFlags(), [])
+    kept = np.all([np.ones(len(table), bool), *(within(text, get) for text in ranges)], axis=0)
+    if not kept.any():
+        raise ValueError(f"No row of {table.source} is within every --range.")
+    return kept
 
 
 def tally(

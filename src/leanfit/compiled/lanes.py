@@ -11,9 +11,9 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from llvmlite import binding, ir
+from llvmlite import ir
 from numba import types
-from numba.core import cgutils
+from numba.core import cgutils, codegen, config
 from numba.core.typing.templates import AbstractTemplate, infer_global, signature
 from numba.extending import lower_builtin, models, register_model
 from numpy.lib.stride_tricks import as_strided
@@ -22,7 +22,9 @@ from leanfit.compiled.jit import Function, allocating
 
 Lanes = Any
 
-_BYTES = 128 if binding.get_host_cpu_features().get("avx512f") else 64  # two registers
+_GIVEN = vars(config)["CPU_FEATURES"]
+_FEATURES = codegen.get_host_cpu_features() if _GIVEN is None else _GIVEN
+_BYTES = 128 if "+avx512f" in _FEATURES else 64  # two registers
 _LINE = 64  # bytes of a cache line
 _FLAGS = ("contract", "nsz")
 _INSTRUCTIONS = {"add": "fadd", "sub": "fsub", "mul": "fmul", "truediv": "fdiv"}

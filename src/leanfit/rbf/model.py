@@ -159,8 +159,10 @@ class Network:
         squares = np.zeros((self.size, len(points)))
         with np.errstate(over="ignore"):  # infinitely far from a unit is simply outside it
             for k in range(self.inputs):
-                squares += self._offsets(points, k) ** 2
-        return np.exp(-0.5 * squares)
+                offsets = self._offsets(points, k)
+                squares += np.square(offsets, out=offsets)
+        squares *= -0.5
+        return np.exp(squares, out=squares)
 
     def _offsets(self, points: Floats, k: int) -> Floats:
         """Return how many widths each point lies from each centre, along input `k`."""

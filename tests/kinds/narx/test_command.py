@@ -44,6 +44,18 @@ def test_fit_test_save_plot_and_report(command):
     assert untested["front"] == result["front"]
 
 
+def test_a_range_fits_only_its_rows_and_the_picture_may_leave_out_the_front(command):
+    write("whole.csv", whole := recording(0, 300))
+    write("part.csv", whole[50:251])
+    run = command(f"narx whole.csv --range row=50.. --range time=..25 {QUICK} --json")
+    assert "201 rows used, 99 outside --range" in run.err
+    part = command(f"narx part.csv {QUICK} --json --plot fit.svg --no-front")
+    assert json.loads(run.out)["front"] == json.loads(part.out)["front"]
+    picture = Path("fit.svg").read_text("utf-8")
+    assert "error with earlier input" in picture
+    assert "training RMSE" not in picture
+
+
 def test_several_outputs_are_fitted_saved_drawn_and_predicted(command):
     u, y = two_outputs(0, 300)
     write("a.csv", pd.DataFrame({"valve": u, "top": y[:, 0], "base": y[:, 1]}))

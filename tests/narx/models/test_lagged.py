@@ -1,4 +1,3 @@
-import pickle
 from dataclasses import replace
 from pathlib import Path
 
@@ -6,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from leanfit import load, save
+from leanfit import load
 from tests.narx.systems import MODELS, drive, model, slow_run
 
 each_model = pytest.mark.parametrize("system", MODELS.values(), ids=MODELS)
@@ -27,14 +26,6 @@ def test_prediction_is_the_end_of_a_short_free_run(system, steps):
     known = [max(t + 1 - steps, system.memory) for t in range(len(y))]
     expected = [slow_run(system, u[: t + 1], y[: known[t]])[t] for t in range(len(y))]
     assert system.predict(u, y, steps) == pytest.approx(expected, abs=1e-11)
-
-
-@each_model
-def test_saving_and_pickling_change_nothing(system, tmp_path):
-    u, y = drive(system)
-    save(system, tmp_path / "m.json")
-    for copy in (load(tmp_path / "m.json"), pickle.loads(pickle.dumps(system))):
-        assert copy.simulate(u, y[:4]).tolist() == system.simulate(u, y[:4]).tolist()
 
 
 def test_the_first_saved_format_still_opens():

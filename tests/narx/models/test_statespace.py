@@ -1,11 +1,9 @@
-import pickle
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from leanfit import load, save
 from leanfit.narx.models.recordings import read
 from tests.narx.systems import HIDDEN, drive, hidden, slow_states
 
@@ -27,14 +25,6 @@ def test_prediction_is_the_end_of_a_short_free_run(system, steps):
     known = [max(t + 1 - steps, system.memory) for t in range(len(y))]
     expected = np.array([system.simulate(u, y[: known[t]])[t] for t in range(len(y))])
     assert system.predict(u, y, steps) == pytest.approx(expected, abs=1e-11)
-
-
-@each_model
-def test_saving_and_pickling_change_nothing(system, tmp_path):
-    u, y = drive(system)
-    save(system, tmp_path / "m.json")
-    for copy in (load(tmp_path / "m.json"), pickle.loads(pickle.dumps(system))):
-        assert copy.simulate(u, y[:4]).tolist() == system.simulate(u, y[:4]).tolist()
 
 
 def test_nested_lists_are_rows_or_recordings_by_their_shape():

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy.signal import lfilter
 
-from leanfit.narx.solver.noise import correlation_time, whiten, whitening_filter
+from leanfit.narx.solver.noise import correlation_time, is_white, whiten, whitening_filter
 
 WHITE, CLOCK = np.random.default_rng(3).normal(size=(50_000, 2)), np.arange(50_000)
 
@@ -18,6 +18,13 @@ def test_coupled_errors_become_white_and_keep_their_volume():
     whiten(whitening_filter(errors, CLOCK, 8), CLOCK, errors, out := np.empty(errors.shape))
     assert np.cov(out.T) == pytest.approx(4 * np.eye(2), abs=0.1)
     assert correlation_time(out) < 1.05
+
+
+def test_white_errors_pass_and_a_faint_slow_error_does_not():
+    assert np.mean([is_white(errors, 500) for errors in np.split(WHITE[:, :1], 100)]) > 0.95
+    slow = lfilter([0.1], [1, -0.9], WHITE[::-1, 0])  # 5% of the variance
+    assert is_white(WHITE, 50_000)
+    assert not is_white(WHITE + np.outer(slow, [0, 1]), 50_000)
 
 
 def test_correlation_time_of_a_first_order_process():

@@ -10,7 +10,7 @@ import pandas as pd
 
 from leanfit.cli.columns import check_distinct, find, locate
 from leanfit.cli.console import notice
-from leanfit.cli.data import tally
+from leanfit.cli.data import in_ranges, tally
 from leanfit.core.arrays import Bools, Ints
 from leanfit.io.readers import Column, DataTable
 from leanfit.narx.models.recordings import Recording
@@ -28,6 +28,8 @@ class SignalColumns:
     table: DataTable
     inputs: list[Column]
     outputs: list[Column]
+    ranges: Sequence[str] = ()
+    """Each ``--range`` that the rows must be within."""
 
     @classmethod
     def named(cls, table: DataTable, u: Sequence[str], y: Sequence[str]) -> "SignalColumns":
@@ -60,9 +62,14 @@ class SignalColumns:
         return cls(table, numeric[:inputs], numeric[inputs:])
 
     @cached_property
+    def kept(self) -> Bools:
+        """Which rows are within the ranges."""
+        return in_ranges(self.table, self.ranges)
+
+    @cached_property
     def complete(self) -> Bools:
-        """Which rows have every value."""
-        return all_known([*self.inputs, *self.outputs])
+        """Which of those have every value."""
+        return self.kept & all_known([*self.inputs, *self.outputs])
 
     def recording(self, rows: Ints) -> Recording:
         """Return the values in these rows."""
@@ -88,7 +95,7 @@ class SignalColumns:
 
     def recordings(self) -> list[Recording]:
         """Return the unbroken recordings, and say what was read."""
-        line = tally(self.table, {"u": self.inputs, "y": self.outputs}, self.complete)
+        line = tally(self.table, {"u": self.inputs, "y": self.outputs}, self.complete, self.kept)
         stretches = self.stretches(self.complete)
         if len(stretches) > 1:
             line += f"; gaps part them into {len(stretches):,} recordings"

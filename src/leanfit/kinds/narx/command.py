@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -27,6 +28,7 @@ def command(
     y: tuple[str, ...] | None = None,
     input_lags: tuple[str, ...] | None = None,
     output_lags: str | None = None,
+    range: tuple[str, ...] = (),
     test: Path | None = None,
     size: int | None = None,
     max_size: int | None = None,
@@ -49,6 +51,8 @@ def command(
         Repeat the flag to give each input its own. By default they are chosen.
     output_lags
         The same for a single output. Giving them rules out hidden states.
+    range
+        Fit only the rows in COL=LOW..HIGH, such as time=0..60 or row=100.. May be repeated.
     test
         A separate recording to judge and draw the model on. It takes no part in any choice.
     size
@@ -63,6 +67,7 @@ def command(
     check_outputs("narx", [output], [file, *more, *filter(None, [test])])
     first = SignalColumns.named(reading.read(file), u or (), y or ())
     every = [first, *(first.like(reading.read(path)) for path in more)]
+    every = [replace(signals, ranges=range) for signals in every]
     training = [recording for signals in every for recording in signals.recordings()]
     tested = first.like(reading.read(test)).recordings() if test else []
     estimator = leanfit.NARX(

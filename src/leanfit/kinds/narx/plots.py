@@ -54,12 +54,13 @@ def _strips(ax: Axes, count: int) -> list[Axes]:
     return strips
 
 
-def draw(figure: Figure, fit: Any, u: Any, y: Any, title: str) -> None:
+def draw(figure: Figure, fit: Any, u: Any, y: Any, title: str, *, front: bool = True) -> None:
     """Fill a figure with the free run, the correlations of its errors, and the front."""
     model: Model = fit.model_
     recordings, heights = read(u, y), [max(3, 1.4 * model.outputs), 2]
     figure.set_figheight(figure.get_figheight() * sum(heights) / 5)
-    axes = figure.subplot_mosaic([["run"] * 3, ["own", "inputs", "front"]], height_ratios=heights)
+    below: Any = ["own", "inputs"] + ["front"] * front
+    axes = figure.subplot_mosaic([["run"] * len(below), below], height_ratios=heights)
     plot_run(model, recordings, axes["run"]).set_title(title, loc="left", parse_math=False)
     mask, joined = diagnostics.computed(model, recordings), diagnostics.joined(recordings)
     errors = (joined.y - diagnostics.simulated(model, recordings))[mask].T
@@ -72,7 +73,8 @@ def draw(figure: Figure, fit: Any, u: Any, y: Any, title: str) -> None:
         )
         for entry in legend.get_texts():
             entry.set_parse_math(False)
-    style.label(plot_front(fit.front_, axes["front"]), "size", "training RMSE")
+    if front:
+        style.label(plot_front(fit.front_, axes["front"]), "size", "training RMSE")
 
 
 def _correlations(ax: Axes, errors: Floats, series: list[Floats], label: str) -> None:

@@ -69,9 +69,9 @@ class StateSpaceCandidate(Candidate):
     def simulator(self, record: Record) -> "StateSpaceSimulator":
         return StateSpaceSimulator(record, self)
 
-    def with_evidence(self, record: Record, evidence: Evidence) -> Self:
+    def refitted(self, record: Record, parameters: Floats, evidence: Evidence) -> Self:
         noise = evidence.correlation_time * evidence.rss / (record.rows * record.outputs)
-        return replace(self, noise=noise)
+        return replace(self.with_parameters(parameters), noise=noise)
 
     def with_parameters(self, parameters: Floats) -> Self:
         matrix, directions, units, starts = self.split(parameters)

@@ -33,13 +33,13 @@ class LaggedCandidate(Candidate):
 
     @cached_property
     def parameters(self) -> Floats:
-        return self.network.active_part.parameters
+        return self._part.parameters
 
     @property
     def precisions(self) -> Floats:
-        part = self.network.active_part
-        linear = np.full(len(part.linear), 1 / _LINEAR_VARIANCE)
-        return np.concatenate([linear, *[1 / part.variances()] * part.size])
+        precisions = self._part.penalties(1.0)
+        precisions[: len(self.network.linear)] = 1 / _LINEAR_VARIANCE
+        return precisions
 
     @property
     def variance(self) -> float:
@@ -54,14 +54,17 @@ class LaggedCandidate(Candidate):
         return LaggedSimulator(record, LagLayout(self.lags.array, seen, order, *record.limits[0]))
 
     def with_parameters(self, parameters: Floats) -> Self:
-        part = self.network.active_part.stepped(parameters, np.inf, self.damping)
+        part = self._part.with_parameters(parameters, rss=np.inf)
         return replace(self, network=self.network.with_active_part(part))
 
-    def with_evidence(self, record: Record, evidence: Evidence) -> Self:
-        gram, rss, redundancy = evidence
-        part = replace(self.network.active_part, rss=rss, noise=redundancy * rss / record.rows)
-        part = reestimate(part, gram, record.rows, record.typical_step, redundancy)
+    def refitted(self, record: Record, parameters: Floats, evidence: Evidence) -> Self:
+        (gram, rss, time), part = evidence, self._part.with_parameters(parameters)
+        part = reestimate(part, gram, rss, record.rows, record.typical_step, time)
         return replace(self, network=self.network.with_active_part(part))
+
+    @cached_property
+    def _part(self) -> StandardNetwork:
+        return self.network.active_part
 
 
 class LaggedSimulator:

@@ -104,7 +104,7 @@ def deactivated(record: Record, parent: LaggedCandidate) -> LaggedCandidate | No
     rows = record.regression(parent.lags)
     spread = rows._replace(x=rows.x[:, :: len(rows.y) // 512 + 1])
     fewer = prune_inputs(spread, parent.network, _UNUSED)
-    if fewer.active.sum() == parent.network.active.sum():
+    if fewer.used == parent.network.used:
         return None
     return _imitating(record, parent.run(record), parent.lags, fewer)
 
@@ -128,7 +128,7 @@ def _transferred(parent: LaggedCandidate, lags: Lags) -> StandardNetwork:
         (scales * shifts) @ heirs / (merged + 1e-300),
         network.scale_variances @ heirs,
     )
-    if network.size and network.active.sum() < SURE_INPUTS:
+    if network.size and network.used < SURE_INPUTS:
         new = ~heirs.any(axis=0)
         merged[:, new], shifts[:, new], variances[new] = _FAINT, 3 * _FAINT, _FIRST_VARIANCE
     units = np.column_stack([network.units[:, 0], merged, shifts])
@@ -153,7 +153,7 @@ def _imitating(
 
 def _activated(network: StandardNetwork, rng: np.random.Generator) -> StandardNetwork:
     """Let the units see more of the terms: all of them, unless they are many."""
-    room = max(SURE_INPUTS - int(network.active.sum()), 1)
+    room = max(SURE_INPUTS - network.used, 1)
     seen = np.concatenate(
         [np.flatnonzero(network.active), rng.permutation(np.flatnonzero(~network.active))[:room]]
     )

@@ -30,6 +30,7 @@ _NOISE_ORDER = 8
 _STEPS = 30
 _MARGIN = 4
 _PILOT = 2000  # samples
+_AS_EXPECTED = 1.1  # three standard errors of a variance that is estimated from so many
 _COLOURED = 1.5  # the correlation time past which errors are more than white noise
 _WITHIN_REACH = 4.0  # the factor on the leader's score that breeding may still make up
 
@@ -56,15 +57,16 @@ class Contest:
     runner: Runner
 
     def pilot(self, whole: Record) -> list[Candidate] | None:
-        """Return the elites of a small sample, if the best leaves white noise everywhere."""
+        """Return the elites of a small sample, if the best does as well on the whole record."""
         sample = whole.sample(_PILOT)
         if 2 * sample.rows > whole.sample().rows or not self.settings.is_automatic:
             return None
         if not (populations := self._populations(sample))[0].best.is_white:
             return None
         elites = self._searched(sample, populations)
-        best = refine(whole, started(whole, min(elites, key=by_score)), _STEPS)
-        return elites if best.is_white else None
+        best = started(whole, min(elites, key=by_score))
+        is_general = RunProblem(whole, best).loss < _AS_EXPECTED * best.score
+        return elites if is_general and refine(whole, best, _STEPS).is_white else None
 
     def run(self, record: Record, feedback: bool) -> tuple[list[Candidate], int]:
         """Return the elites of both forms, and the order of noise model that they were allowed.

@@ -110,8 +110,8 @@ class Candidate(ABC):
         """Return the same structure with other numbers."""
 
     @abstractmethod
-    def with_evidence(self, record: Record, evidence: Evidence) -> Self:
-        """Return the model with what its prior learns from a fit."""
+    def refitted(self, record: Record, parameters: Floats, evidence: Evidence) -> Self:
+        """Return the model with the numbers of a fit, and with what its prior learns from it."""
 
     def run(self, record: Record) -> Run:
         """Return the free run on a record."""

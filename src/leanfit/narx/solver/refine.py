@@ -70,7 +70,7 @@ def _updated(candidate: Form, problem: RunProblem, moments: Floats) -> Form:
     record, gram, loss = problem.record, np.ascontiguousarray(moments[:-1, :-1]), problem.loss
     errors = record.rows * record.outputs
     evidence = Evidence(gram, loss * errors, problem.correlation_time)
-    candidate = candidate.with_parameters(problem.run.parameters).with_evidence(record, evidence)
+    candidate = candidate.refitted(record, problem.run.parameters, evidence)
     problem.precisions = candidate.precisions
     count = freedom(problem, gram)
     score = max(loss, EXACT) * price(candidate.parts, count, errors)

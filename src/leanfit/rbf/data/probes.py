@@ -9,6 +9,7 @@ from leanfit.core.arrays import Floats, Ints
 
 _LEEWAY = 0.25  # of y's range, on each side
 _NEIGHBOURS = 6
+_SLACK = 0.5  # the share by which a neighbour may be further than the true one of its rank
 _TREE_INPUTS = 16  # past this many, neighbours are hardly nearer than other rows
 
 
@@ -33,7 +34,7 @@ class Probes(NamedTuple):
         rows = np.resize(rng.permutation(x.shape[1]), half)
         points = x[:_TREE_INPUTS, rows[: x.shape[1]]].T
         ranks = list(range(1, min(_NEIGHBOURS, len(points)) + 1))
-        nearest = KDTree(points).query(points, ranks)[1]
+        nearest = KDTree(points, leafsize=32).query(points, ranks, eps=_SLACK)[1]
         near = rows[nearest[np.arange(half) % len(points), rng.integers(len(ranks), size=half)]]
         far = rng.integers(x.shape[1], size=(2, half))
         return cls(np.concatenate([rows, far[0]]), np.concatenate([near, far[1]]), fractions)

@@ -70,7 +70,7 @@ class TrainingTable:
     @cached_property
     def domain(self) -> Floats:
         """The least and greatest value of each input."""
-        return np.array([self.X.min(axis=0), self.X.max(axis=0)])
+        return np.array([[end(column) for column in self.X.T] for end in (np.min, np.max)])
 
     @cached_property
     def remote(self) -> Bools:

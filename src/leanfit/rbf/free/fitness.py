@@ -1,5 +1,6 @@
 """How networks with free centres are compared while they are sought."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -26,8 +27,7 @@ def summarise(fit: StandardNetwork, rows: int) -> NetworkSummary:
     """Return what the criteria need to know of a fit to this many rows."""
     if not fit.size:
         return NetworkSummary(fit.size, rows, fit.rss / rows, fit.freedom)
-    used = int(fit.active.sum())
-    screening = _PER_INPUT * used * np.log(len(fit.active) / used)
+    screening = _PER_INPUT * fit.used * math.log(len(fit.scale_variances) / fit.used)
     scarcity = 1 + _SCARCE / (rows + 60)
     search_freedom = scarcity * (_PER_PARAMETER * fit.freedom + _PER_UNIT * fit.size) + screening
     mse = np.inf if fit.refused else fit.rss / rows

@@ -4,10 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from leanfit.core.arrays import Floats
 from leanfit.rbf.data.probes import Probes, bounds
 from leanfit.rbf.units.kernels import StandardRows
 from leanfit.rbf.units.network import StandardNetwork
 from leanfit.rbf.units.refine import refine
+from leanfit.rbf.units.relevance import SURE_INPUTS
 
 _PROBES = 2048
 _REPAIRS = 3
@@ -19,13 +21,14 @@ class OvershootGuard:
     def __init__(self, rows: StandardRows) -> None:
         self.rows, self.probes = rows, Probes.among(rows.x, _PROBES)
         self.low, self.high = bounds(rows.y)
+        self._linear = self.probes.of(rows.linear)
+        self._x = self.probes.of(rows.x) if len(rows.x) <= SURE_INPUTS else None
 
     def restrain(self, fit: StandardNetwork) -> StandardNetwork:
         """Return `fit`, repaired if it overshoots. Past repair, it is marked as refused."""
-        rows = self.rows
+        rows, linear = self.rows, self._linear
         for repairs in range(_REPAIRS + 1):
-            x, linear = self.probes.of(self.rows.x[fit.active]), self.probes.of(self.rows.linear)
-            values = fit.active_part.predict(x, linear)
+            values = self._values(fit)
             outside = (values < self.low) | (values > self.high)
             if not outside.any() or repairs == _REPAIRS:
                 break
@@ -37,3 +40,8 @@ class OvershootGuard:
             rows = StandardRows(*map(np.ascontiguousarray, joined))
             fit = refine(rows, fit, rounds=1, learn=False).measured(self.rows)
         return replace(fit, refused=bool(outside.any()))
+
+    def _values(self, fit: StandardNetwork) -> Floats:
+        if self._x is not None:
+            return fit.predict(self._x, self._linear)
+        return fit.active_part.predict(self.probes.of(self.rows.x[fit.active]), self._linear)

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from leanfit.core.arrays import Floats, Ints
+from leanfit.core.arrays import Ints
 from leanfit.rbf.free.fitness import better, fitness, summarise
 from leanfit.rbf.free.guard import OvershootGuard
 from leanfit.rbf.free.variation import crossover, drop_units
@@ -24,9 +24,10 @@ from leanfit.rbf.units.relevance import prune_inputs
 from leanfit.rbf.units.tasks import Map, as_tasks
 from leanfit.search.runner import Runner
 
-_CHILDREN, _SIZE_WORK = 6, 2e9  # the most that one size gets, at effort 1
+_CHILDREN, _SIZE_WORK = 4, 2e9  # the most that one size gets, at effort 1
 _FEW_UNITS = 8
 _HELPING = 3  # how many sizes below the smallest of interest are bred, to help it
+_CONTESTED = 2  # how many above the best one are, unless more are asked for
 _STRIDE = 1.3
 _SIGMAS = 3  # the largest of some hundreds of errors, in standard deviations
 _RESTART = 0.01  # of the parent's noise
@@ -42,6 +43,8 @@ class FreePopulation:
     """
 
     patience = 2
+    thorough = 0
+    """Sizes up to this are bred, even if they are far past the best."""
 
     def __init__(
         self, rows: StandardRows, runner: Runner, effort: float, min_size: int, tolerance: float
@@ -50,33 +53,37 @@ class FreePopulation:
         self._first_bred = max(min_size - _HELPING, 1)
         sigma = tolerance / _SIGMAS
         self.elites = [replace(linear_network(rows), max_noise=sigma * sigma)]
-        self._children = [0]
+        self._children, self.losses = [0], fitness(rows, self.elites)
 
     @property
     def summaries(self) -> list[NetworkSummary]:
         return [summarise(fit, len(self.rows.y)) for fit in self.elites]
 
     @property
-    def losses(self) -> Floats:
-        return fitness(self.rows, self.elites)
+    def contested(self) -> int:
+        """The largest size that is worth breeding."""
+        return max(int(self.losses.argmin()) + _CONTESTED, self.thorough)
 
     def extend(self, reach: int, rng: np.random.Generator) -> None:
         for size in range(len(self.elites), reach + 1):
             self.runner.report("growing the front", size - 1, reach)
             self.elites.append(self._child(self.elites[-1], size, rng, self.runner.map))
             self._children.append(0)
+        self.losses = fitness(self.rows, self.elites)
 
     def tasks(self, sizes: Ints, rng: np.random.Generator) -> list[Ints]:
-        bred = [size for size in sizes[::-1] if size >= self._first_bred and self._affordable(size)]
+        wanted = sizes[(self._first_bred <= sizes) & (sizes <= self.contested)][::-1]
+        bred = filter(self._affordable, wanted)
         return as_tasks({size: refinement_work(self.rows, self.elites[size]) for size in bred})
 
     def breed(self, sizes: Ints, rng: np.random.Generator) -> list[StandardNetwork]:
         return [self._child(self._parent(size, rng), size, rng, map) for size in sizes]
 
     def absorb(self, offspring: list[StandardNetwork]) -> None:
-        for child in offspring:
+        for child, loss in zip(offspring, fitness(self.rows, offspring), strict=True):
             self._children[child.size] += 1
-            self.elites[child.size] = better(self.rows, self.elites[child.size], child)
+            if loss < self.losses[child.size]:
+                self.elites[child.size], self.losses[child.size] = child, loss
 
     def fill_gaps(self, rng: np.random.Generator, most: int) -> None:
         """Regrow each size up to `most` that a smaller one has overtaken."""
@@ -85,6 +92,7 @@ class FreePopulation:
             if self.elites[size].refused or self.elites[size].rss >= best.rss:
                 self.elites[size] = self._child(best, size, rng, self.runner.map)
             best = min(best, self.elites[size], key=lambda fit: (fit.refused, fit.rss))
+        self.losses = fitness(self.rows, self.elites)
 
     @cached_property
     def _guard(self) -> OvershootGuard:
@@ -97,12 +105,12 @@ class FreePopulation:
 
     def _parent(self, size: int, rng: np.random.Generator) -> StandardNetwork:
         """Return what a child of this size inherits. It may have too many units or too few."""
-        mother, near = self.elites[size], self.elites[max(size - 2, 1) : size + 4]
-        best, father = near[np.argmin(fitness(self.rows, near))], near[rng.integers(len(near))]
+        mother, near = self.elites[size], self.elites[sizes := slice(max(size - 2, 1), size + 4)]
+        best, father = near[self.losses[sizes].argmin()], near[rng.integers(len(near))]
         if rng.random() < 0.3:
             whole = best if best.size >= size else mother
             pruned = prune_inputs(self.rows, whole, 10 ** rng.uniform(-3, -1))
-            if pruned.active.sum() < whole.active.sum():
+            if pruned.used < whole.used:
                 return pruned
         if best is not mother and rng.random() < 0.5:
             return best
@@ -125,6 +133,7 @@ def guarded_child(
     size: int,
     rng: np.random.Generator,
     map: Map = map,
+    rounds: int = ROUNDS,
 ) -> StandardNetwork:
     """Return a refined child that does not overshoot between the guard's rows.
 
@@ -132,7 +141,7 @@ def guarded_child(
     starts with its parent's noise falls into it. So another child starts with far less.
     """
     rows = guard.rows
-    child = guard.restrain(refined_child(rows, parent, size, rng, map))
+    child = guard.restrain(refined_child(rows, parent, size, rng, map, rounds))
     if len(rows.y) > FEW_ROWS:
         return child
     restarted = replace(parent, noise=_RESTART * parent.noise, weight_variance=1.0)
@@ -146,10 +155,12 @@ def grow(rows: StandardRows, sizes: list[int], rng: np.random.Generator) -> list
     fits, guard = [], OvershootGuard(rows)
     for size in sizes:
         while fit.size < size:
-            fit = guarded_child(guard, fit, min(int(fit.size * _STRIDE) + 1, size), rng)
+            step = min(int(fit.size * _STRIDE) + 1, size)
+            # A size on the way need not settle, since the next goes on refining its units.
+            fit = guarded_child(guard, fit, step, rng, rounds=ROUNDS if step == size else 1)
             safe = safe if fit.refused else fit
         pruned = prune_inputs(rows, safe, _FAINT)
-        if pruned.active.sum() < safe.active.sum():
+        if pruned.used < safe.used:
             safe = better(rows, safe, guarded_child(guard, pruned, pruned.size, rng))
         fits.append(safe)
     return fits

@@ -9,12 +9,11 @@ import numpy as np
 
 from leanfit.core import criteria
 from leanfit.core.arrays import Floats
-from leanfit.rbf.units.kernels import StandardRows
+from leanfit.rbf.units.kernels import StandardRows, weights_gram
 from leanfit.rbf.units.network import LEAST_NOISE
 
 _PENALTIES = np.logspace(-12, 2, 141)[:, None]  # per row
 _MOST_FREEDOM = 0.9  # per row, where inputs could interpolate and so leave no error to score
-_CHUNK = 2**20  # cells held at once
 
 
 class RidgeSolution(NamedTuple):
@@ -33,12 +32,14 @@ class Ridge:
         self._means = rows.x @ rows.weights / rows.weights.sum()
         inputs, count = rows.x.shape
         if inputs > count:
-            self._axes, singular, _ = np.linalg.svd(self._centred(slice(None)), full_matrices=False)
+            centred = (rows.x - self._means[:, None]) * np.sqrt(rows.weights)
+            self._axes, singular, _ = np.linalg.svd(centred, full_matrices=False)
             self._variances = singular**2
         else:
-            step = max(_CHUNK // inputs, inputs)
-            blocks = (self._centred(slice(at, at + step)) for at in range(0, count, step))
-            variances, self._axes = np.linalg.eigh(sum(block @ block.T for block in blocks))
+            gram = np.zeros((inputs + 1, inputs + 1))
+            weights_gram(rows._replace(x=rows.x[:0], linear=rows.x), np.empty((0, 1)), gram)
+            offsets = rows.weights.sum() * np.outer(self._means, self._means)
+            variances, self._axes = np.linalg.eigh(gram[:-1, :-1] - offsets)
             self._variances = variances.clip(0)
 
     def fit(self, y: Floats) -> RidgeSolution:
@@ -55,6 +56,3 @@ class Ridge:
         slopes = self._axes @ (inverse * covariances)
         errors = y - slopes @ self.rows.x + slopes @ self._means
         return RidgeSolution(slopes, float(inverse @ self._variances), weights @ errors**2 / count)
-
-    def _centred(self, rows: slice) -> Floats:
-        return (self.rows.x[:, rows] - self._means[:, None]) * np.sqrt(self.rows.weights[rows])

@@ -9,7 +9,7 @@ import numpy as np
 from leanfit.core.arrays import Ints
 from leanfit.rbf.data import limits
 from leanfit.rbf.data.table import TrainingTable
-from leanfit.rbf.free.fitness import Contender, fittest, summarise
+from leanfit.rbf.free.fitness import Contender, fitness, fittest, summarise
 from leanfit.rbf.free.population import FreePopulation, grow
 from leanfit.rbf.free.scaling import TableScaler
 from leanfit.rbf.free.trend import partially_linear
@@ -30,7 +30,7 @@ _PARAMETERS = (600, 1200)  # the range of the default cap, which is 0.6 per row
 _MOST_PARAMETERS = 6000
 _GAPLESS = 30  # past this size a gap in the front matters little, and is dear to close
 _FINISHING_STEPS = 12
-_COARSE_STEPS, _LAST_STEPS = 16, 3  # in their place: on an eighth of the rows, then on all
+_RANKING_STEPS, _LEADERS = 4, 4  # on all rows: enough to tell the few networks that get more
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ class FreeSearch:
             trended = partially_linear(rows, sample, rival, range(smallest, most + 1), rng)
         fits = [fit for fit in population.elites if not fit.refused]
         fits = [fit for fit in fits if fit.size >= smallest] or fits[-1:]
-        plain = runner.map_long("finishing on all rows", partial(_finished, rows, sample), fits)
+        plain = _all_finished(rows, sample, fits, runner)
         contenders, trend_wins = _merged(plain, trended, settings.tolerance is not None)
         back = np.argsort(order)
         members = [
@@ -110,8 +110,9 @@ class FreeSearch:
         for stopping in settings.stopping_rules(
             searched, cap, lambda: population.summaries, max_error
         ):
+            population.thorough = stopping.thorough
             capped = self.search.run(population, stopping, rng, population.runner)
-            population.fill_gaps(rng, max(stopping.least, _GAPLESS))
+            population.fill_gaps(rng, max(stopping.least, min(population.contested, _GAPLESS)))
             if len(population.elites) > settings.least:
                 break
         return capped
@@ -143,18 +144,31 @@ def _shuffled(scaling: TableScaler, order: Ints) -> tuple[StandardRows, Standard
     return rows, rows if len(order) <= SAMPLE else scaling.rows(order[:SAMPLE])
 
 
-def _finished(rows: StandardRows, sample: StandardRows, fit: StandardNetwork) -> Contender:
+def _all_finished(
+    rows: StandardRows, sample: StandardRows, fits: list[StandardNetwork], runner: Runner
+) -> list[Contender]:
+    """Take a few steps on all the rows with every network, and more with those that then lead."""
+    finish = partial(_finished, rows, sample)
+    found = runner.map_long("finishing on all rows", partial(finish, steps=_RANKING_STEPS), fits)
+    leaders = np.argsort(fitness(rows, [fit for fit, _ in found]))[:_LEADERS]
+    for k, better in zip(leaders, runner.map(finish, [found[k].fit for k in leaders]), strict=True):
+        found[k] = better
+    return found
+
+
+def _finished(
+    rows: StandardRows, sample: StandardRows, fit: StandardNetwork, steps: int = _FINISHING_STEPS
+) -> Contender:
     """Return a network that was found on the sample as a contender on all the rows."""
-    fit = fit if rows is sample else _refined_on_all(rows, fit)
+    fit = fit if rows is sample else _refined_on_all(rows, fit, steps)
     return Contender(fit, summarise(fit, len(rows.y)))
 
 
-def _refined_on_all(rows: StandardRows, fit: StandardNetwork) -> StandardNetwork:
+def _refined_on_all(rows: StandardRows, fit: StandardNetwork, steps: int) -> StandardNetwork:
     """Refine on all the rows. If they are very many, most steps are taken on a share of them."""
     if not fit.size:
         return linear_network(rows)
-    steps, share = _FINISHING_STEPS, len(rows.y) // 8
-    if share > 2 * SAMPLE:
+    if (share := len(rows.y) // 8) > 2 * SAMPLE:
         some = StandardRows(*(array[..., :share].copy() for array in rows))
-        fit, steps = refine(some, fit.measured(some), 1, _COARSE_STEPS), _LAST_STEPS
+        fit, steps = refine(some, fit.measured(some), 1, steps + 4), steps // 4
     return refine(rows, fit.measured(rows), 1, steps)

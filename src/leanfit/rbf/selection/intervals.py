@@ -25,7 +25,7 @@ def ensemble_around(network: Network, resampling: Resampling, runner: Runner) ->
     if network.size not in resampling.ensembles:
         residuals = _held_out_residuals(network.size, resampling, runner)
         draws = _bootstrap(network, residuals, resampling, runner)
-        errors = replace(resampling.data, y=residuals).sample(100_000)
+        errors = replace(resampling.data, y=residuals).sample(20 * _QUANTILES)
         typical = float(resampling.data.weights.mean())
         noise = _noise(errors, typical, resampling, runner)
         floor = _LEAST_NOISE * float(np.median(np.abs(noise(errors.X))))

@@ -15,6 +15,7 @@ from scipy.linalg import cholesky, solve_triangular
 from leanfit.core.arrays import Bools, Floats, Ints
 from leanfit.core.front import Member
 from leanfit.rbf.data.discordancy import discordant
+from leanfit.rbf.data.probes import bounds
 from leanfit.rbf.data.table import TrainingTable
 from leanfit.rbf.model import Network
 from leanfit.rbf.results import FoundNetworks
@@ -47,8 +48,9 @@ def search_without_outliers(
             break
         kept[kept] = ~wild
         found = without if (wild == suspects).all() else search(data.take(kept))
-    if data.remote.any():
-        whole, others = search(data.take(kept | data.remote)), data.take(kept)
+    others = data.take(kept) if data.remote.any() else None
+    if others and not _against_the_trend(found.best, data.take(data.remote), others):
+        whole = search(data.take(kept | data.remote))
         if _harmless(whole, found, others, _gain(whole, data.take(data.remote), others)):
             return whole, kept | data.remote
     return found, kept
@@ -161,6 +163,17 @@ def _extrapolation_error(data: TrainingTable, X: Floats) -> Floats:
     low, high = data.domain
     beyond = np.abs(X - X.clip(low, high)) / np.maximum(high - low, 1e-100)
     return np.ptp(data.y) * ((1 + beyond.max(axis=1).clip(max=1e30)) ** 3 - 1)
+
+
+def _against_the_trend(network: Network, remote: TrainingTable, others: TrainingTable) -> bool:
+    """Say whether a few remote rows have an extreme y, where the others lead the opposite way.
+
+    A network can bend to such a row at no cost to the rest, so that says nothing for it.
+    """
+    (low, high), mean = bounds(others.y), others.y_moments[0]
+    leanings = (network(remote.X) - mean) * (remote.y - mean)
+    extreme = (remote.y < low) | (remote.y > high)
+    return len(remote) <= _WITNESSES and bool(np.all(extreme & (leanings < 0)))
 
 
 def _gain(whole: FoundNetworks, remote: TrainingTable, others: TrainingTable) -> float:

@@ -4,20 +4,20 @@ import numpy as np
 from scipy.linalg.lapack import dposv
 
 from leanfit.compiled import lapack
-from leanfit.compiled.jit import helper, kernel
+from leanfit.compiled.jit import helper
 from leanfit.compiled.lapack import PLAIN, TRANSPOSED, UPPER
+from leanfit.compiled.vectors import copy
 from leanfit.core.arrays import Floats
 
-ROUND_OFF = 1e-13
-"""Of a Gram matrix in double precision, relative to its diagonal."""
-
+_ROUND_OFF = 1e-13  # of a Gram matrix in double precision, relative to its diagonal
 _SINGLE_ROUND_OFF = 1e-6  # of one in single precision
 
 
 def solve(matrix: Floats, ridge: Floats | float, right: Floats) -> Floats:
     """Solve with a Gram matrix plus a diagonal, from Python. The answer is zero if singular."""
     shifted = matrix.copy()
-    shifted.flat[:: len(matrix) + 1] += ridge + ROUND_OFF * matrix.diagonal()
+    diagonal = shifted.ravel()[:: len(matrix) + 1]
+    diagonal += ridge + _ROUND_OFF * diagonal
     _, answer, failed = dposv(shifted.T, right, overwrite_a=True)
     return np.zeros_like(right) if failed else answer
 
@@ -27,30 +27,17 @@ def partial_out(series: Floats, known: Floats) -> Floats:
     return series - solve(known @ known.T, 1e-9, known @ series.T).T @ known
 
 
-@kernel
-def cholesky(matrix: Floats, ridge: Floats, out: Floats) -> None:
+@helper
+def cholesky(matrix: Floats, ridge: Floats, damping: float, out: Floats) -> None:
     """Set `out` to the factor of `matrix` plus a diagonal, with the slack that round-off needs."""
     slack = _SINGLE_ROUND_OFF
     for _ in range(8):
-        add_ridge(matrix, ridge, slack, out)
-        if factorise(out):
+        for i in range(len(out)):
+            copy(out[i, :i], matrix[i])
+            out[i, i] = matrix[i, i] * (1 + slack) + ridge[i] + damping
+        if lapack.dpotrf((UPPER, len(out), out, len(out))) == 0:
             break
         slack *= 10
-
-
-@helper
-def add_ridge(matrix: Floats, ridge: Floats, slack: float, out: Floats) -> None:
-    """Set `out` to `matrix` with `ridge`, and the share `slack` of itself, on its diagonal."""
-    for i in range(len(out)):
-        for j in range(i):
-            out[i, j] = matrix[i, j]
-        out[i, i] = matrix[i, i] * (1 + slack) + ridge[i]
-
-
-@helper
-def factorise(matrix: Floats) -> bool:
-    """Replace `matrix` by its factor. Return whether it has one."""
-    return lapack.dpotrf((UPPER, len(matrix), matrix, len(matrix))) == 0
 
 
 @helper

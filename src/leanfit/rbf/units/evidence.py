@@ -8,50 +8,65 @@ from dataclasses import replace
 
 import numpy as np
 
-from leanfit.compiled.jit import kernel
+from leanfit.compiled.jit import allocating, large_kernel
 from leanfit.core.arrays import Floats
 from leanfit.rbf.units import algebra
-from leanfit.rbf.units.network import LEAST_NOISE, StandardNetwork
+from leanfit.rbf.units.network import LEAST_NOISE, StandardNetwork, fill_penalties
 
 _WEIGHT_VARIANCE = 6.0  # at most: it keeps units from cancelling each other's huge weights
 _POOLING = 0.1  # in parameters: how far each input's variance shrinks towards the others'
 
 
 def reestimate(
-    fit: StandardNetwork,
-    matrix: Floats,
-    rows: int,
-    typical_weight: float = 1.0,
-    redundancy: float = 1.0,
+    fit: StandardNetwork, matrix: Floats, rss: float, rows: int, weight: float, redundancy: float
 ) -> StandardNetwork:
     """Return `fit` with its freedom counted, and the noise and prior that this implies.
 
-    `redundancy` is how many rows hold the evidence of one independent row.
+    `weight` is that of a typical unit. `redundancy` is how many rows hold the evidence of one
+    independent row.
     """
-    determined = np.empty(len(matrix))
-    _determination(matrix, fit.penalties, determined)
-    freedom = float(determined.sum())
-    counts = determined[len(fit.linear) :].reshape(fit.units.shape).sum(axis=0)
-    squares = (fit.units**2).sum(axis=0)
-    scales = slice(1, 1 + len(fit.scale_variances))
-    pooled = (squares[scales].sum() + 0.1) / (counts[scales].sum() + 1)
-    noise = fit.rss / max(rows - freedom, 0.1 * rows)
-    return replace(
-        fit,
-        scale_variances=(squares[scales] + _POOLING * pooled) / (counts[scales] + _POOLING),
-        weight_variance=min((squares[0] + typical_weight**2) / (counts[0] + 1), _WEIGHT_VARIANCE),
-        noise=redundancy * max(min(noise, fit.max_noise), LEAST_NOISE),
-        freedom=freedom,
-    )
+    prior, noise = fit.prior, redundancy * rss / rows
+    freedom = learn_prior(matrix, fit.parameters, len(fit.linear), noise, weight, prior)
+    noise = redundancy * noise_of(rss, rows, freedom, fit.max_noise)
+    learnt = {"weight_variance": prior[0], "scale_variances": prior[1:]}
+    return replace(fit, **learnt, noise=noise, rss=rss, freedom=freedom)
 
 
-@kernel
-def _determination(matrix: Floats, penalties: Floats, out: Floats) -> None:
-    """Set `out` to how far the data determine each parameter, from 0 to 1."""
-    factor = np.empty(matrix.shape)
-    algebra.cholesky(matrix, penalties, factor)
+def noise_of(rss: float, rows: int, freedom: float, most: float) -> float:
+    """Return the variance of the noise, which is known to be at `most` this."""
+    return max(min(rss / max(rows - freedom, 0.1 * rows), most), LEAST_NOISE)
+
+
+@large_kernel
+def learn_prior(
+    matrix: Floats, parameters: Floats, terms: int, noise: float, weight: float, prior: Floats
+) -> float:
+    """Update `prior` in place, and return the effective number of parameters."""
+    determined, stride = _determination(matrix, terms, noise, prior), 2 * len(prior) - 1
+    counts, squares, freedom = np.zeros(stride), np.zeros(stride), 0.0
+    for p in range(len(parameters)):
+        freedom += determined[p]
+        if p >= terms:
+            counts[(p - terms) % stride] += determined[p]
+            squares[(p - terms) % stride] += parameters[p] * parameters[p]
+    square, count = 0.1, 1.0
+    for k in range(1, len(prior)):
+        square, count = square + squares[k], count + counts[k]
+    for k in range(1, len(prior)):
+        prior[k] = (squares[k] + _POOLING * square / count) / (counts[k] + _POOLING)
+    prior[0] = min((squares[0] + weight * weight) / (counts[0] + 1), _WEIGHT_VARIANCE)
+    return freedom
+
+
+@allocating
+def _determination(matrix: Floats, terms: int, noise: float, prior: Floats) -> Floats:
+    """Return how far the data determine each parameter, from 0 to 1."""
+    factor, penalties, out = np.empty(matrix.shape), np.empty(len(matrix)), np.empty(len(matrix))
+    fill_penalties(prior, terms, noise, penalties)
+    algebra.cholesky(matrix, penalties, 0.0, factor)
     algebra.invert(factor)
     for i in range(len(out)):
         out[i] = 1.0
         for j in range(i + 1):
             out[j] = max(out[j] - penalties[j] * factor[i, j] * factor[i, j], 0.0)
+    return out

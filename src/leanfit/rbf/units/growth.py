@@ -1,5 +1,7 @@
 """Growing a network to a size: candidate units, their selection, and refinement."""
 
+from typing import Any
+
 import numpy as np
 
 from leanfit.core.arrays import Floats
@@ -15,16 +17,21 @@ ROUNDS, _CHILD_WORK = 4, 3e8  # the most that one child gets
 
 _PARAMETERS = 2000  # what bounds the inputs of a small network
 _CANDIDATES = 48
-_SCALES = (0.5, 1.0, 2.0, 4.0)  # the candidates', as multiples of typical ones
+_SCALES = np.array([0.5, 1, 2, 4])  # the candidates', as multiples of typical ones
 
 
 def refined_child(
-    rows: StandardRows, parent: StandardNetwork, size: int, rng: np.random.Generator, map: Map = map
+    rows: StandardRows,
+    parent: StandardNetwork,
+    size: int,
+    rng: np.random.Generator,
+    map: Map = map,
+    rounds: int = ROUNDS,
 ) -> StandardNetwork:
-    """Return a refined child of `parent` with this many units."""
+    """Return a child of `parent` with this many units, after at most these rounds of refinement."""
     child = offspring(rows, parent, size, rng)
-    rounds = max(affordable_rounds(rows, child), min(size - parent.size, 2))
-    return refine(rows, child, rounds, map=map)
+    afforded = max(affordable_rounds(rows, child), min(size - parent.size, 2))
+    return refine(rows, child, min(afforded, rounds), map=map)
 
 
 def offspring(
@@ -53,32 +60,34 @@ def candidates(
     rng: np.random.Generator,
 ) -> Floats:
     """Return units of several widths, centred on rows that the fit misses."""
-    count, inputs = _CANDIDATES + 4 * needed, len(rows.x)
-    misses = rows.weights * residuals**2 + 1e-300
-    centers = rows.x[:, rng.choice(len(misses), count, p=misses / misses.sum())].T
+    count, inputs, active = _CANDIDATES + 4 * needed, len(rows.x), fit.active.nonzero()[0]
+    misses, draws = np.cumsum(rows.weights * residuals**2 + 1e-300), rng.random((6, count))
+    centers = rows.x[:, misses.searchsorted(draws[0] * misses[-1])].T
     scales = np.sqrt(fit.scale_variances) * rng.lognormal(0.0, 0.3, (count, inputs))
     if fit.size:
-        scales[::2] = np.abs(rng.choice(fit.units, count // 2)[:, 1 : 1 + inputs])
+        scales[::2] = np.abs(_picks(fit.units, draws[1, ::2])[:, 1 : 1 + inputs])
     # A quarter look along one or two inputs only, which finds an effect hidden among idle ones.
-    few = np.arange(count // 4)
-    scales[few] *= 0.1
-    scales[few, rng.choice(np.flatnonzero(fit.active), (2, len(few)))] = 0.7
-    scales *= rng.choice(_SCALES, (count, 1))
+    few, fine = count // 4, count // 8
+    scales[:few] *= 0.1
+    scales[np.arange(few), _picks(active, draws[2:4, :few])] = 0.7
+    scales *= _picks(_SCALES, draws[4])[:, None]
     # Half of those range down to the finest detail that the rows could show.
-    fine = np.arange(count // 8)
-    finest = max((len(misses) / 16) ** (1 / min(fit.active.sum(), 2)), 1.0)
-    scales[fine] = np.where(
-        scales[fine] >= 0.35, finest ** rng.random((len(fine), 1)), scales[fine]
-    )
-    return np.column_stack([np.zeros(count), scales, scales * centers])
+    finest = max((len(misses) / 16) ** (1 / min(len(active), 2)), 1.0)
+    np.copyto(scales[:fine], finest ** draws[5, :fine, None], where=scales[:fine] >= 0.35)
+    return np.concatenate([np.zeros((count, 1)), scales, scales * centers], axis=1)
+
+
+def _picks(options: Any, draws: Floats) -> Any:
+    """Return an option for each uniform draw. A generator's own `choice` is slow on so few."""
+    return options[(draws * len(options)).astype(int)]
 
 
 def refinement_work(rows: StandardRows, fit: StandardNetwork) -> float:
     """Return the work in a round of refinement."""
-    parameters = fit.size * (2.0 * fit.active.sum() + 1)
+    parameters = fit.size * (2.0 * fit.used + 1)
     return float(parameters * (len(rows.y) * (parameters + 300) + 4 * parameters**2))
 
 
 def affordable_rounds(rows: StandardRows, fit: StandardNetwork) -> int:
     """Return the rounds of refinement that a child of this shape can afford."""
-    return int(np.clip(_CHILD_WORK / refinement_work(rows, fit), 1, ROUNDS))
+    return int(min(max(_CHILD_WORK / refinement_work(rows, fit), 1), ROUNDS))

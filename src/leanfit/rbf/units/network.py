@@ -4,10 +4,11 @@ Weights, scales and shifts have Gaussian priors around zero, the last two with a
 """
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from typing import Any
 
 import numpy as np
 
+from leanfit.compiled.jit import large_kernel
 from leanfit.core.arrays import Bools, Floats
 from leanfit.rbf.units import kernels
 from leanfit.rbf.units.kernels import StandardRows
@@ -50,45 +51,47 @@ class StandardNetwork:
         """The flat vector that the kernels take."""
         return np.concatenate([self.linear, self.units.ravel()])
 
-    def stepped(self, parameters: Floats, rss: float, damping: float) -> "StandardNetwork":
+    @property
+    def prior(self) -> Floats:
+        """The variances as the kernels take them: the weights', and then the scales'."""
+        return np.concatenate([[self.weight_variance], self.scale_variances])
+
+    def with_parameters(self, parameters: Floats, **changes: Any) -> "StandardNetwork":
         """Return the fit as an optimiser has left it."""
         linear, units = parameters[: len(self.linear)], parameters[len(self.linear) :]
-        units = units.reshape(self.units.shape)
-        return replace(self, linear=linear, units=units, rss=rss, damping=damping)
+        return replace(self, linear=linear, units=units.reshape(self.units.shape), **changes)
 
-    @cached_property
+    @property
     def active(self) -> Bools:
         """Which inputs the units use."""
         return self.scale_variances > 0
 
-    @cached_property
+    @property
+    def used(self) -> int:
+        """How many they are."""
+        return int(np.count_nonzero(self.scale_variances))
+
+    @property
     def active_part(self) -> "StandardNetwork":
         """The same network as a function of its active inputs only."""
-        units = self.units.compress(self._active_columns, axis=1)
-        return replace(self, units=units, scale_variances=self.scale_variances[self.active])
+        if self.used == len(self.scale_variances):
+            return self
+        units = self.units.compress(_columns(active := self.active), axis=1)
+        return replace(self, units=units, scale_variances=self.scale_variances[active])
 
     def with_active_part(self, part: "StandardNetwork") -> "StandardNetwork":
         """Undo `active_part`, after `part` has changed."""
-        units, variances = np.zeros(self.units.shape), np.zeros(len(self.active))
-        units[:, self._active_columns] = part.units
-        variances[self.active] = part.scale_variances
+        if part.units.shape == self.units.shape:
+            return part
+        units, variances = np.zeros(self.units.shape), np.zeros(len(active := self.active))
+        units[:, _columns(active)], variances[active] = part.units, part.scale_variances
         return replace(part, units=units, scale_variances=variances)
 
-    @cached_property
-    def _active_columns(self) -> Bools:
-        return np.concatenate([[True], self.active, self.active])
-
-    def variances(self) -> Floats:
-        """Return the prior variance of each of a unit's parameters; 1 where it is inactive."""
-        scales = np.where(self.active, self.scale_variances, 1.0)
-        shifts = scales + _SHIFT_VARIANCE / (np.count_nonzero(self.active) or 1)
-        return np.concatenate([[self.weight_variance], scales, shifts])
-
-    @cached_property
-    def penalties(self) -> Floats:
-        """The ridge on each parameter."""
-        unit = self.noise / self.variances()
-        return np.concatenate([np.full(len(self.linear), _LINEAR_PENALTY), *[unit] * self.size])
+    def penalties(self, noise: float) -> Floats:
+        """Return the ridge on each parameter, against this variance of the noise."""
+        out = np.empty(len(self.linear) + self.units.size)
+        fill_penalties(self.prior, len(self.linear), noise, out)
+        return out
 
     def predict(self, x: Floats, linear: Floats) -> Floats:
         """Return the values at rows laid out as in `StandardRows`."""
@@ -102,6 +105,22 @@ class StandardNetwork:
     def measured(self, rows: StandardRows) -> "StandardNetwork":
         """Return the same network with its RSS on these rows."""
         return replace(self, rss=float(rows.weights @ self.residuals(rows) ** 2))
+
+
+@large_kernel
+def fill_penalties(prior: Floats, terms: int, noise: float, out: Floats) -> None:
+    """Set `out` to the ridge on each parameter. An inactive input counts as having variance 1."""
+    inputs, used = len(prior) - 1, 0
+    for k in range(inputs):
+        used += prior[1 + k] > 0
+    for p in range(terms):
+        out[p] = _LINEAR_PENALTY
+    for at in range(terms, len(out), 2 * inputs + 1):
+        out[at] = noise / prior[0]
+        for k in range(1, 1 + inputs):
+            variance = prior[k] if prior[k] > 0 else 1.0
+            out[at + k] = noise / variance
+            out[at + inputs + k] = noise / (variance + _SHIFT_VARIANCE / max(used, 1))
 
 
 def linear_network(rows: StandardRows) -> StandardNetwork:
@@ -126,9 +145,14 @@ def activations(x: Floats, units: Floats) -> Floats:
 def seen_part(x: Floats, units: Floats) -> tuple[Floats, Floats]:
     """Return contiguous inputs and units. Of many inputs, those that no unit uses are left out."""
     if len(x) > _FEW_INPUTS:
-        seen = units[:, 1:].any(axis=0).reshape(2, -1).any(axis=0)
-        x, units = x[seen], units[:, np.concatenate([[True], seen, seen])]
+        seen: Any = units[:, 1:].reshape(-1, len(x)).any(axis=0)
+        x, units = x[seen], units[:, _columns(seen)]
     return np.ascontiguousarray(x), np.ascontiguousarray(units)
+
+
+def _columns(inputs: Bools) -> Bools:
+    """Return which of a unit's parameters remain, if these inputs do."""
+    return np.concatenate([[True], inputs, inputs])
 
 
 def _add_units(x: Floats, units: Floats, weights: Floats, out: Floats) -> None:

@@ -8,17 +8,12 @@ from typing import Any
 import numpy as np
 
 from leanfit.core.arrays import Floats
-from leanfit.rbf.units.algebra import cholesky
-from leanfit.rbf.units.evidence import reestimate
-from leanfit.rbf.units.kernels import BLOCK, DOUBLE, SINGLE, StandardRows, add_gauss_newton
-from leanfit.rbf.units.lbfgs import descend
-from leanfit.rbf.units.network import StandardNetwork
+from leanfit.rbf.units.evidence import learn_prior, noise_of
+from leanfit.rbf.units.kernels import BLOCK, StandardRows, add_gauss_newton
+from leanfit.rbf.units.lbfgs import Hessian, descend, precision_for
+from leanfit.rbf.units.network import StandardNetwork, fill_penalties
 from leanfit.rbf.units.tasks import THREADED, Map
 
-_GAIN = 1e-5  # the relative fall under which a descent ends
-# Single precision puts an error of 2e-7·|weights| on each row, and so of 4e-7·|weights|·√RSS on
-# the RSS. That is under `_GAIN` of it where the RSS exceeds this many times |weights|².
-_NOISY = (4e-7 / _GAIN) ** 2
 _PART = 1024  # rows that a thread takes
 _SKETCH = 2048  # rows that suffice for the matrix, or three per parameter if that is more
 
@@ -36,15 +31,26 @@ def refine(
     The rows must be in random order, because only the leading ones enter the Gauss–Newton
     matrix. `map` may spread its parts over threads. Without `learn`, the prior stays as it is.
     """
-    if not fit.active.all():
-        rows = rows._replace(x=rows.x[fit.active])
     part = fit.active_part
+    if part is not fit:
+        rows = rows._replace(x=rows.x[fit.active])
+    parameters, prior, terms, count = part.parameters, part.prior, len(fit.linear), len(rows.y)
+    rss, noise, freedom, damping = fit.rss, fit.noise, fit.freedom, fit.damping
+    penalties = np.empty(len(parameters))
     for _ in range(rounds):
-        matrix = gauss_newton(rows, part.parameters, map)
-        part = reestimate(part, matrix, len(rows.y)) if learn else part
-        part, gain = _descend(rows, part, matrix, steps)
-        if gain < part.noise:
+        matrix = gauss_newton(rows, parameters, map)
+        if learn:
+            freedom = learn_prior(matrix, parameters, terms, noise, 1.0, prior)
+            noise = noise_of(rss, count, freedom, fit.max_noise)
+        fill_penalties(prior, terms, noise, penalties)
+        precision = precision_for(rss, parameters[terms :: part.units.shape[1]])
+        hessian = Hessian(matrix, penalties, damping * noise * count)
+        rss, gain, is_trusted = descend(rows, parameters, hessian, steps, precision)
+        damping = min(max(damping * (1 / 3 if is_trusted else 3), 1e-6), 1e3)
+        if gain < noise:
             break
+    learnt = {"weight_variance": prior[0], "scale_variances": prior[1:], "noise": noise}
+    part = part.with_parameters(parameters, **learnt, rss=rss, freedom=freedom, damping=damping)
     return fit.with_active_part(part)
 
 
@@ -52,27 +58,12 @@ def gauss_newton(rows: StandardRows, parameters: Floats, map: Map = map) -> Floa
     """Return the lower triangle of JᵀWJ, scaled up from as many leading rows as it takes."""
     size, rounded = len(parameters), parameters.astype(np.float32)
     count = min(max(_SKETCH, 3 * size + -3 * size % BLOCK), len(rows.y))
-    length = _PART if _PART * size**2 > THREADED else count
 
-    def part(start: int) -> Floats:
+    def part(start: int, length: int = _PART) -> Floats:
         out = np.zeros((size, size))
         add_gauss_newton(rows, start, min(start + length, count), rounded, out)
         return out
 
-    total: Any = sum(map(part, range(0, count, length)))
-    return total * (len(rows.y) / count)
-
-
-def _descend(
-    rows: StandardRows, fit: StandardNetwork, matrix: Floats, steps: int
-) -> tuple[StandardNetwork, float]:
-    """Return the fit after one descent, and the fall in its penalised RSS."""
-    parameters, penalties, factor = fit.parameters, fit.penalties, np.empty(matrix.shape)
-    cholesky(matrix, penalties + fit.damping * fit.noise * len(rows.y), factor)
-    before = fit.rss + float(penalties @ parameters**2)
-    weights = fit.units[:, 0]
-    precision = SINGLE if fit.rss > _NOISY * (1 + weights @ weights) else DOUBLE
-    value, first = descend(rows, parameters, penalties, factor, steps, _GAIN, precision)
-    rss = max(2 * value - float(penalties @ parameters**2), 0.0)
-    damping = min(max(fit.damping * (1 / 3 if first == 1 else 3), 1e-6), 1e3)
-    return fit.stepped(parameters, rss, damping), before - 2 * value
+    is_heavy = _PART * size**2 > THREADED
+    total: Any = sum(map(part, range(0, count, _PART))) if is_heavy else part(0, count)
+    return total if count == len(rows.y) else total * (len(rows.y) / count)

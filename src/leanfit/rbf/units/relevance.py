@@ -23,9 +23,11 @@ def activate_inputs(
     rows: StandardRows, fit: StandardNetwork, residuals: Floats, room: int
 ) -> StandardNetwork:
     """Activate as many promising inputs as the rows can test, keeping at most `room` active."""
+    if fit.used == len(fit.active) <= SURE_INPUTS:
+        return fit
     inactive = np.flatnonzero(~fit.active)
     few, most = _ACTIVATED
-    testable = int(np.clip(len(rows.y) // 8, 4, most))
+    testable = min(max(len(rows.y) // 8, 4), most)
     if len(fit.active) > SURE_INPUTS:
         fit = prune_inputs(rows, fit, _FADED)
     if len(fit.active) > room:
@@ -36,7 +38,7 @@ def activate_inputs(
         count = max(int(np.sum(statistics > _CHANCE)), few)
         inactive = inactive[np.argsort(-statistics)[: min(count, testable)]]
     variances = fit.scale_variances.copy()
-    variances[inactive] = _FIRST_VARIANCE / (len(inactive) + fit.active.sum())
+    variances[inactive] = _FIRST_VARIANCE / (len(inactive) + fit.used)
     return replace(fit, scale_variances=variances)
 
 
@@ -62,7 +64,7 @@ def _screening_statistics(rows: StandardRows, residuals: Floats) -> Floats:
 
 def _squared_slopes(rows: StandardRows, fit: StandardNetwork) -> Floats:
     x = rows.x[:, :_SKETCH]
-    scales, shifts = np.split(fit.units[:, 1:].T, 2)
+    scales, shifts = fit.units[:, 1:].T.reshape(2, len(x), fit.size)
     heights = fit.units[:, :1] * activations(x, fit.units)
     return ((scales**2 @ heights * x - scales * shifts @ heights) ** 2).mean(axis=1)
 
