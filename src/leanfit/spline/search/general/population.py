@@ -130,11 +130,12 @@ class GeneralPopulation:
         return found, bound
 
     def _moves(self, size: int) -> int:
-        """Return how many moves to try. A size can gain little if larger ones do little better."""
+        """Return how many moves to try. A size can beat neither its bound nor larger sizes."""
         ahead = self.losses[size : size + 3]
         if len(ahead) == 1 or size > SMALL:
             return 2
-        room = np.log(ahead[0] / ahead.min()) if 0 < ahead.min() < np.inf else np.inf
+        least = max(ahead.min(), self._enough[size])
+        room = np.log(ahead[0] / least) if 0 < least < np.inf else np.inf
         return int(min(1 + room / _ROOM_PER_MOVE, _MOVES))
 
     def _children(
