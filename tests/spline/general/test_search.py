@@ -80,6 +80,24 @@ def test_thermistor_table_has_whole_knots():
     assert np.abs(fit.predict(code) - celsius).max() <= 0.25
 
 
+@pytest.mark.parametrize("fixed", [None, [77]])
+def test_a_convex_table_has_the_fewest_whole_knots(fixed):
+    code, tolerance = np.arange(256), 0.03
+    y = np.exp(code / 60)
+
+    def links(start, end):
+        """Make each chord as long as it can be; half its greatest distance is the error."""
+        for stop in range(end, start, -1):
+            chord = np.linspace(y[start], y[stop], stop + 1 - start)
+            if (chord - y[start : stop + 1]).max() <= 2 * tolerance:
+                return 1 + links(stop, end)
+        return 0
+
+    edges = [0, *(fixed or []), 255]
+    fit = SplineRegressor(degree=1, loss="max", tolerance=tolerance, knot_step=1, fixed_knots=fixed)
+    assert fit.fit(code, y).model_.size == sum(map(links, edges, edges[1:])) - 1
+
+
 def test_minimax_sees_every_row_of_a_long_table_and_of_ties():
     x, y = np.repeat(np.linspace(0, 1, 15_000), 2), np.zeros(30_000)
     y[12_345] = 1

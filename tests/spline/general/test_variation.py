@@ -11,8 +11,9 @@ from leanfit.spline.data.constraints import Constraints
 from leanfit.spline.data.problem import Problem
 from leanfit.spline.data.ranges import Ranges
 from leanfit.spline.data.rows import Rows
-from leanfit.spline.search.general.lattice import arrange, longest_spans
+from leanfit.spline.search.general.lattice import arrange
 from leanfit.spline.search.general.polish import Polisher
+from leanfit.spline.search.general.strips import Spans, longest_spans
 from leanfit.spline.search.general.variation import Variation
 from leanfit.spline.solvers.constrained import rules
 
@@ -62,9 +63,10 @@ def test_arranged_knots_lie_on_the_step_and_apart(seed):
         assert np.diff([0, *knots * rows.unit, 99]).min() >= 7
 
 
+@pytest.mark.parametrize("walls", [[], [5]])
 @pytest.mark.parametrize("sloped", [False, True])
 @pytest.mark.parametrize("seed", range(4))
-def test_longest_spans_give_the_lowest_strips(seed, sloped):
+def test_longest_spans_give_the_lowest_strips(seed, sloped, walls):
     x, y = np.arange(14.0), np.random.default_rng(seed).normal(size=14).cumsum()
 
     @functools.cache
@@ -73,10 +75,12 @@ def test_longest_spans_give_the_lowest_strips(seed, sloped):
         slopes = [(y[j] - y[i]) / (j - i) for i, j in pairs if sloped]
         return min(np.ptp((y - slope * x)[first : last + 1]) for slope in [0, *slopes])
 
-    def worst(lasts):
+    def worst(cuts):
+        lasts = sorted({*cuts, *walls})
         return max(map(height, [0, *np.add(lasts, not sloped)], [*lasts, 13]))
 
     ends = np.empty(3, dtype=np.int64)
-    count, found = longest_spans(Ranges(x, y, y), np.arange(14), sloped, np.ptp(y), ends)
+    spans = Spans(Ranges(x, y, y), np.arange(14), np.array([*walls, 13]), sloped)
+    count, found = longest_spans(spans, np.ptp(y), ends)
     best = min(map(worst, itertools.combinations(range(13), 3)))
     assert [found, worst(ends[:count])] == pytest.approx([best, best], rel=1e-3)

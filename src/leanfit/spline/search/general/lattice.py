@@ -1,4 +1,4 @@
-"""Where knots may lie, and the greedy pass that places them for a minimax table."""
+"""Where knots may lie."""
 
 from typing import NamedTuple
 
@@ -6,10 +6,7 @@ import numpy as np
 
 from leanfit.compiled.jit import helper, kernel
 from leanfit.compiled.lists import count_below, count_equal
-from leanfit.core.arrays import Floats, Ints
-from leanfit.spline.data.ranges import Ranges
-
-_TURNS = 20
+from leanfit.core.arrays import Floats
 
 
 class Lattice(NamedTuple):
@@ -72,71 +69,3 @@ def _sliver(lattice: Lattice, place: float, neighbours: int) -> float:
         return 0.0
     site = min(max(count_below(lattice.sites, place), 1), len(lattice.sites) - 1)
     return 1e-3 * (lattice.sites[site] - lattice.sites[site - 1])
-
-
-@kernel
-def longest_spans(
-    ranges: Ranges, stops: Ints, sloped: bool, high: float, ends: Ints
-) -> tuple[int, float]:
-    """Cut the ranges at ``len(ends)`` or fewer `stops`, so that the highest strip is lowest.
-
-    Each span lies in a strip of its own, which is known to need no more height than `high`.
-    Fills `ends` with indices into `stops`, whose last is the end. Returns how many, and the height.
-    """
-    low, trial = 1e-14 * high, 0.5 * high
-    while high > 1.001 * low:
-        if _cover(ranges, stops, sloped, trial, ends) <= len(ends):
-            high = trial
-        else:
-            low = trial
-        trial = max(np.sqrt(low * high), 0.1 * high)
-    return _cover(ranges, stops, sloped, high, ends), high
-
-
-@helper
-def _cover(ranges: Ranges, stops: Ints, sloped: bool, limit: float, ends: Ints) -> int:
-    """Make each span as long as `limit` allows. Return the cuts needed, or one too many."""
-    start, reached, last, stride = 0, -1, len(stops) - 1, 1
-    for cut in range(len(ends) + 1):
-        good, bad, probe, leap = reached, last + 1, min(reached + stride, last), 1 + stride // 16
-        while bad - good > 1:  # gallop from the last span's length, then bisect
-            if _fits(ranges, start, stops[probe], sloped, limit):
-                good, probe = probe, probe + leap
-            else:
-                bad, probe = probe, probe - leap
-            leap *= 2
-            if not good < probe < bad:
-                probe, leap = (good + bad) // 2, len(stops)
-        if good == last:
-            return cut
-        if good == reached or cut == len(ends):
-            break
-        ends[cut], stride, reached = good, good - reached, good
-        start = stops[good] + (0 if sloped else 1)
-    return len(ends) + 1
-
-
-@helper
-def _fits(ranges: Ranges, first: int, last: int, sloped: bool, height: float) -> bool:
-    """Return whether a strip of this height, level unless `sloped`, can hold these rows.
-
-    The strip starts along the chord, and turns to take in the two rows that lie furthest apart
-    across it. The height that it needs is convex in its slope, so it never has to turn back.
-    """
-    x, low, high = ranges.x[first : last + 1], ranges.low[first:], ranges.high[first:]
-    slope, turned = 0.0, 0.0
-    if sloped and last > first:
-        slope = (low[last - first] - low[0]) / (x[-1] - x[0])
-    for _ in range(_TURNS):
-        top, bottom, highest, lowest = -np.inf, np.inf, 0, 0
-        for i in range(len(x)):
-            line = slope * (x[i] - x[0])
-            if high[i] - line > top:
-                top, highest = high[i] - line, i
-            if low[i] - line < bottom:
-                bottom, lowest = low[i] - line, i
-        lever = x[highest] - x[lowest]
-        if top - bottom <= height or not (sloped and lever) or lever * turned < 0:
-            break
-        slope, turned = slope + (top - bottom - height * (1 - 1e-6)) / lever, lever
-    return top - bottom <= height

@@ -13,7 +13,7 @@ from leanfit.spline.solvers.constrained.solver import Fit, Solver
 
 _ITERATIONS = 20
 _WALKERS = 12  # the most knots that one polish moves on their own
-_HOPE = 0.1  # a step must promise this share of the way to the target
+_HOPE = 0.25  # a step must promise this share of the way to the target
 REFUSED = Fit(np.empty(0), np.empty(0), np.inf)
 
 
@@ -70,7 +70,7 @@ class Polisher:
         """Move every knot but those `held`, by Levenberg and Marquardt's method."""
         if not self.problem.degree or fit.loss == np.inf:
             return fit
-        least = 0.02 / len(fit.knots) if self.minimax else 1 / len(self.problem.sites)
+        least = 0.02 / len(fit.knots) if self.minimax else 3 / len(self.problem.sites)
         stiffness = np.full(len(fit.knots), least * fit.loss)
         if len(held):
             stiffness[(fit.knots[:, None] == held).any(axis=1)] = np.inf

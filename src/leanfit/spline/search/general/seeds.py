@@ -5,12 +5,14 @@ from dataclasses import replace
 import numpy as np
 from scipy.optimize import isotonic_regression
 
-from leanfit.core.arrays import Floats, Ints
+from leanfit.core.arrays import Floats
 from leanfit.minimax.lines import best_lines
 from leanfit.minimax.tube import Samples
 from leanfit.spline.data.problem import Problem
-from leanfit.spline.search.general.lattice import longest_spans
+from leanfit.spline.data.ranges import Ranges
+from leanfit.spline.search.general.lattice import Lattice
 from leanfit.spline.search.general.polish import Polisher
+from leanfit.spline.search.general.strips import Spans, longest_spans
 from leanfit.spline.search.steps import StepPopulation
 
 
@@ -32,57 +34,52 @@ def step_population(problem: Problem) -> StepPopulation:
 
 
 class Greedy:
-    """Seeds for minimax steps and broken lines: each span is as long as one error allows.
+    """Seeds for minimax steps and broken lines, from two problems that ask less.
 
-    The spans are fitted apart, so no spline with knots at the same places does better.
+    In one the spans need not meet, which loses nothing for steps, or on convex data. In the other
+    the knots may lie anywhere, which loses little unless their rules are coarse.
     """
 
     def __init__(self, polisher: Polisher) -> None:
-        self._envelope, self._lattice = polisher.problem.extremes, polisher.lattice
-        self._sloped, self._weight = polisher.problem.degree > 0, polisher.problem.weight
-        self._places, self._stops = self._candidates()
-        self._lines = enumerate(best_lines(Samples(*self._envelope)) if self._sloped else (), 1)
-        self._height = float(max(self._envelope.high.max() - self._envelope.low.min(), 1e-290))
+        problem, self._fixed = polisher.problem, polisher.problem.fixed
+        self._x, self._weight = problem.extremes.x, problem.weight
+        self._places, self._spans = _spans(problem.extremes, polisher.lattice, problem.degree > 0)
+        self._height = float(problem.extremes.high.max() - problem.extremes.low.min())
+        # A corner between two rows can beat the strips, which end on rows.
+        gap = (self._x[-1] - self._x[0]) / len(problem.ranges.x)
+        self._on_rows = not problem.degree or polisher.lattice.step >= gap
+        free = problem.degree and not len(self._fixed)
+        self._lines = enumerate(best_lines(Samples(*problem.extremes)) if free else ())
 
     def seeds(self, size: int) -> tuple[list[Floats], float]:
-        """Return seeds for the next size, and a loss that it is unlikely to beat."""
-        if len(self._lattice.fixed):  # they cut spans too, which the greedy pass does not know
-            return self._spans(size)[0], 0.0
-        seeds, error = self._spans(size)
-        for links, line in self._lines:
-            if links == size + 1:
-                return [*seeds, self._filled(line.x[1:-1], size)], self._loss(
-                    max(error, line.error)
-                )
-        return seeds, self._loss(error)
-
-    def _loss(self, error: float) -> float:
-        return self._weight * error**2
-
-    def _spans(self, size: int) -> tuple[list[Floats], float]:
-        ends = np.empty(size - len(self._lattice.fixed), dtype=np.int64)
-        count, height = longest_spans(self._envelope, self._stops, self._sloped, self._height, ends)
-        if count > len(ends):
-            return [], 0.0
-        self._height = max(height, 1e-290)
-        knots = np.sort(np.concatenate([self._places[ends[:count]], self._lattice.fixed]))
-        return [self._filled(knots, size)], height / 2
+        """Return seeds for a size larger than the last, and a loss that is hard to beat."""
+        ends = np.empty(size - len(self._fixed), dtype=np.int64)
+        count, self._height = longest_spans(self._spans, max(self._height, 1e-290), ends)
+        seeds, error = [], 0.0
+        if count <= len(ends):
+            seeds.append(np.sort(np.concatenate([self._places[ends[:count]], self._fixed])))
+            error = self._height / 2 * self._on_rows
+        if line := next((line for knots, line in self._lines if knots == size), None):
+            seeds, error = [*seeds, line.x[1:-1]], max(error, line.error)
+        return [self._filled(knots, size) for knots in seeds], self._weight * error**2
 
     def _filled(self, knots: Floats, size: int) -> Floats:
         """Halve the longest spans until there are `size` knots."""
         while len(knots) < size:
-            edges = np.concatenate([self._envelope.x[:1], knots, self._envelope.x[-1:]])
-            longest = np.diff(np.searchsorted(self._envelope.x, edges)).argmax()
+            edges = np.concatenate([self._x[:1], knots, self._x[-1:]])
+            longest = np.diff(np.searchsorted(self._x, edges)).argmax()
             knots = np.insert(knots, longest, (edges[longest] + edges[longest + 1]) / 2)
         return knots
 
-    def _candidates(self) -> tuple[Floats, Ints]:
-        """Return the places for a knot, and the last row of the span that would end at each."""
-        x, lattice = self._envelope.x, self._lattice
-        places = x[1:-1] if self._sloped else (x[:-1] + x[1:]) / 2
-        if lattice.step:
-            steps = np.ceil((places - lattice.phase) / lattice.step - 1e-9)
-            places = np.unique(lattice.phase + lattice.step * steps)
-        places = places[(places >= lattice.low) & (places <= lattice.high)]
-        stops = np.searchsorted(x, places, side="right" if self._sloped else "left") - 1
-        return places, np.append(stops, len(x) - 1)
+
+def _spans(ranges: Ranges, lattice: Lattice, sloped: bool) -> tuple[Floats, Spans]:
+    """Return the places for a knot, and the spans that would end at them."""
+    x = ranges.x
+    places = x[1:-1] if sloped else (x[:-1] + x[1:]) / 2
+    if lattice.step:
+        steps = np.ceil((places - lattice.phase) / lattice.step - 1e-9)
+        places = lattice.phase + lattice.step * steps
+    places = np.union1d(places[(places >= lattice.low) & (places <= lattice.high)], lattice.fixed)
+    stops = np.searchsorted(x, places, side="right" if sloped else "left") - 1
+    walls = np.append(np.searchsorted(places, lattice.fixed), len(places))
+    return places, Spans(ranges, np.append(stops.clip(0), len(x) - 1), walls, sloped)
