@@ -97,7 +97,8 @@ class Huber(Loss):
     robust: bool = True
 
     def weights(self, standardised: Floats) -> Floats:
-        return HUBER / np.maximum(np.abs(standardised), HUBER)
+        sizes = np.abs(standardised)
+        return np.divide(HUBER, sizes.clip(HUBER, out=sizes), out=sizes)
 
 
 @dataclass(frozen=True)

@@ -102,7 +102,7 @@ def least_squares(
                 _bases(padded[span:], x, roots, first, stop, design)
                 statistics[i, RSS] += _triangulate(design, work, first, stop, band[span:], row)
         _back_substitute(band, own)
-        _describe(design, firsts, own, work[0], statistics[i])
+        _describe(design, roots, firsts, own, work[0], statistics[i])
 
 
 @allocating
@@ -191,29 +191,38 @@ def _back_substitute(band: Floats, coefficients: Floats) -> None:
 
 @helper
 def _describe(
-    design: Floats, firsts: Ints, coefficients: Floats, scratch: Floats, out: Floats
+    design: Floats, roots: Floats, firsts: Ints, coefficients: Floats, residuals: Floats, out: Floats
 ) -> None:
     """Fill in a fit's statistics, other than the RSS."""
-    order, before = len(design) - 1, 0.0
-    previous = -order
-    for span in range(len(firsts) - 1):
-        first, stop = firsts[span], firsts[span + 1]
+    order, previous, start = len(design) - 1, 0, 0
+    copy(residuals, design[order])
+    for span in range(len(firsts)):
+        first, stop = firsts[span], firsts[span + 1] if span + 1 < len(firsts) else -1
         if first == stop:
             continue
-        residuals = scratch[: stop - first]
-        copy(residuals, design[order, first:stop])
-        for i in range(order):
-            add(residuals, -coefficients[span + i], design[i, first:stop])
-        if span - previous >= order:
+        if stop < 0 or (first and span - previous >= order):  # a run ends
             out[RUNS] += 1
-            out[ENDS] += before * before + residuals[0] * residuals[0]
-            before = 0.0
-        out[LAGGED] += before * residuals[0] + dot(residuals[1:], residuals)
-        out[PLACES] += first > 0
-        before, previous = residuals[-1], span
-    out[ENDS] += before * before
+            out[ENDS] += residuals[start] ** 2 + residuals[first - 1] ** 2
+            out[LAGGED] += _lagged(residuals[start:first], roots[start:first])
+            start = first
+        for i in range(order if stop > 0 else 0):
+            add(residuals[first:stop], -coefficients[span + i], design[i, first:stop])
+        out[PLACES], previous = out[PLACES] + (0 < first < stop), span
     for j in range(2, len(coefficients)):
         out[BENDING] += abs(coefficients[j] - 2 * coefficients[j - 1] + coefficients[j - 2])
+
+
+@reduction
+def _lagged(residuals: Floats, roots: Floats) -> float:
+    """Sum the products of neighbours, by way of their standardised differences.
+
+    Under even weights that is the same. Under uneven ones, a light site does not break a drift.
+    """
+    total = 0.0
+    for i in range(len(residuals) - 1):
+        left, right, a, b = residuals[i], residuals[i + 1], roots[i], roots[i + 1]
+        total += 0.5 * (left * left + right * right) - (b * left - a * right) ** 2 / (a * a + b * b)
+    return total
 
 
 @kernel

@@ -71,7 +71,8 @@ def reweighted(
         before, weighting = weighting, weighting.refitted(*leader) if leader else weighting
         tried.append(before)
         if any(map(weighting.near, tried)):
-            return (before, search) if weighting.damping is None else (weighting, None)
+            same = weighting.damping is None and np.array_equal(weighting.gross, before.gross)
+            return (before, search) if same else (weighting, None)
     return weighting, None
 
 

@@ -63,7 +63,7 @@ class Weighting:
         rows, gross = self.original.rows, self.gross
         if self._idle:
             return self.original
-        y, w, kept = rows.y, rows.w * self._factors, ~gross
+        y, w, kept = rows.y, rows.w * self._factors if rows.uneven else self._factors, ~gross
         if gross[[0, -1]].any():
             y, w, ends = y.copy(), w.copy(), np.array([0, -1])[gross[[0, -1]]]
             stand_ins = y[kept][ends] if self.fitted is None else self.fitted[ends]
@@ -149,7 +149,7 @@ class Weighting:
     @cached_property
     def _factors(self) -> Floats:
         if self.variances is None:
-            return self._variances if self.damping is None else self.damping
+            return np.ones(len(self.gross)) if self.damping is None else self.damping
         return (1.0 if self.damping is None else self.damping) / self.variances
 
     @property
@@ -208,7 +208,8 @@ class Weighting:
             gross &= ~outliers.unanimous(rows.x, gross)
         if not loss.robust and gross.any() and tail_shape(errors[some][~gross[some]]) < 2:
             loss = Huber()
-        damping = loss.weights(errors * ~gross) if loss.robust else None
+        errors[gross] = 0.0
+        damping = loss.weights(errors) if loss.robust else None
         covariate = function.covariate if function else None
         return Weighting(original, gross, variances, covariate, damping, fitted)
 

@@ -45,11 +45,12 @@ def spikes(x: Floats, y: Floats, w: Floats, least: float, expected: bool) -> Boo
     )
     likely = (near > limits / 3) & (np.maximum(near, far) > limits / 2)
     rows, limits = rows[likely], limits[likely]
-    if len(rows):
-        leaps, spreads, returns = _about_the_median(x, y, rows, reach)
-        limit = limits / np.sqrt(w[rows])
+    limits = limits / np.sqrt(w[rows])
+    for start in range(0, len(rows), _CACHED // _SLOPES):
+        some, limit = (each[start : start + _CACHED // _SLOPES] for each in (rows, limits))
+        leaps, spreads, returns = _about_the_median(x, y, some, reach)
         limit = np.maximum(limit, cut * spreads - limit)  # the spread that noise cannot explain
-        marked[rows] = (leaps > np.maximum(limit, least)) & (returns | expected)
+        marked[some] = (leaps > np.maximum(limit, least)) & (returns | expected)
     return marked
 
 

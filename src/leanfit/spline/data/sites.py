@@ -70,7 +70,10 @@ def _merge_ties(x: Floats, y: Floats, w: Floats) -> tuple[Floats, Floats, Floats
 def _describe_bins(x: Floats, y: Floats, w: Floats, holes: Ints, chance: float) -> Floats:
     """Bin the sites, then split the bins that hide a step or a corner, for a knot to find."""
     by_count = np.linspace(0, len(x), _BINS_BY_COUNT + 1).astype(np.int64)
-    by_width = np.searchsorted(x, np.linspace(x[0], x[-1], _BINS_BY_WIDTH))
+    by_width = np.searchsorted(x, np.linspace(x[0], x[-1], _BINS_BY_WIDTH, endpoint=False))
+    # Only wide bins are cut again, since correlation shows best between bins of equal weight.
+    wide = np.diff(x[by_count.clip(max=len(x) - 1)]) > (x[-1] - x[0]) / _BINS_BY_WIDTH
+    by_width = by_width[wide[np.searchsorted(by_count, by_width, side="right") - 1]]
     cuts = np.concatenate([[0, len(x)], holes])
     edges = _add_cuts(np.union1d(by_count, by_width), cuts)
     described = _describe(x, y, w, edges[:-1], edges[1:])

@@ -7,7 +7,7 @@ from leanfit.search.runner import Runner
 from leanfit.spline.data.problem import Problem
 from leanfit.spline.uncertainty.average import CHAINS
 from leanfit.spline.uncertainty.evidence import FIRST, SECOND
-from leanfit.spline.uncertainty.sampler import NO_NODES, Chain, Models
+from leanfit.spline.uncertainty.sampler import Chain, Models
 
 _BATCHES, _DRAWS, _SWEEPS_PER_DRAW = 16, 80, 4
 _OVERHANG = 1e9  # so long that value + overhang·slope is all slope
@@ -34,10 +34,10 @@ def draw_splines(
 def _draw(
     problem: Problem, models: Models, chain: Chain, rng: np.random.Generator
 ) -> tuple[Floats, Floats]:
-    chain.advance(_SWEEPS_PER_DRAW - 1)
+    chain.advance(_SWEEPS_PER_DRAW - (problem.degree == 1))
     knots, x = chain.knots, models.evaluator.table.x
     if problem.degree != 1:
-        return knots, chain.advance(1, NO_NODES)[FIRST]
+        return knots, knots[:0]
     edges = np.concatenate([x[:1], knots, x[-1:]])
     middles = (edges[:-1] + edges[1:]) / 2
     sums = chain.advance(1, np.stack([middles, np.full(len(middles), _OVERHANG)]))
