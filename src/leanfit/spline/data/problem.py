@@ -216,6 +216,11 @@ class Problem:
         knots = [self.even_knots(count + len(self.fixed)) for count in counts]
         return counts, self.statistics(knots)[:, bsplines.RSS] + self.sites.scatter
 
+    @cached_property
+    def cubic(self) -> "Problem":
+        """The same rows, for a smooth curve with no rules."""
+        return replace(self, degree=3, fixed=np.empty(0), constraints=FREE)
+
     def solve(self, knots: Floats, points: Points | None = None) -> tuple[BSpline, float]:
         """Return the least-squares spline with these interior knots, and its RSS on `points`."""
         return bsplines.fit(points or self.points, knots, self.degree)

@@ -21,6 +21,8 @@ LEAST_CORRELATED = 20
 """With fewer sites, correlation cannot be told from a curve."""
 LEAST_CROSSINGS = 4.0
 """Noise must forget itself this many times within the record. What wanders more is signal."""
+_SETTLED = 0.1  # a fall in the log variance that chance explains, on a few hundred rows
+_FAINT = 1e-7  # noise whose variance is this share of y's squared range is as good as none
 
 
 class Summary(NamedTuple):
@@ -67,6 +69,8 @@ def likelihood(problem: Problem, summary: Summary) -> Likelihood:
     if problem.models_noise and sites >= LEAST_CORRELATED:
         correlated = _correlated(problem, summary, lack, used, least)
         better = correlated.deviance < plain
+        if not problem.degree and better.any():  # what steps miss of a smooth curve is not noise
+            better &= not _smooth(problem.cubic, (correlated.deviance + PLAINLY * used).min())
         found = Likelihood(*np.where(better, correlated, found))
     if (
         problem.most_variance < np.inf
@@ -99,6 +103,21 @@ def _correlated(
     inflation = np.maximum(innovations / (1 - unbiased) ** 2 * rows / (lack + scatter), 1.0)
     rho = np.where(shared, (inflation - 1) / (inflation + 1), rho)  # as between rows
     return Likelihood(np.where(plausible, deviance, np.inf), rho, inflation)
+
+
+def _smooth(problem: Problem, rival: float) -> bool:
+    """Return whether a curve on even knots, in independent noise, beats this penalised deviance.
+
+    Only independent noise has a variance that stops falling as knots are added. An even knot has
+    no place to pay for, so it costs half.
+    """
+    (counts, rss), rows = problem.even_fits, len(problem.rows)
+    used = counts + problem.least_parameters
+    least = max(problem.dispersion, _FAINT * np.ptp(problem.sites.y) ** 2 * problem.weight / rows, 1e-300)
+    logs = np.log((rss / (rows - used)).clip(least))
+    settled = (logs < logs.min(initial=np.inf) + _SETTLED) & (3 * used < rows)
+    settled[-1:] = False
+    return bool((rows * logs + PLAINLY / 2 * used < rival)[settled].any())
 
 
 def _marginal(logs: Floats, rows: int, used: Floats) -> Floats:
