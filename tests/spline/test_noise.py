@@ -136,3 +136,27 @@ def test_a_long_record_of_spikes_attracts_no_knots(loss):
         + (rng.random(len(x)) < 0.03) * rng.uniform(0.5, 3, len(x))
     )
     assert SplineRegressor(degree=1, loss=loss).fit(x, y).model_.size == 1
+
+
+def test_a_long_random_walk_is_noise():
+    fit = SplineRegressor().fit(np.arange(100_000), np.cumsum(noise(0, 1, 100_000)))
+    assert fit.model_.size <= 3
+    assert fit.noise_.correlation > 0.99
+    assert not len(fit.noise_.set_aside)
+
+
+@pytest.mark.parametrize("sigma", [0, 0.03])
+def test_what_steps_miss_of_a_smooth_curve_is_not_noise(sigma):
+    x = np.linspace(0, 1, 300)
+    truth = np.sin(9 * x) * np.exp(-x)
+    fit = SplineRegressor(degree=0).fit(x, truth + noise(1, sigma, 300))
+    assert fit.noise_.correlation == 0
+    assert np.std(fit.predict(x) - truth) < 0.05
+
+
+@pytest.mark.parametrize("rows", [[0, 5, 7], [150, 152, 153], [199]])
+def test_huber_finds_outliers_at_an_end_in_a_cluster_and_at_a_jump(rows):
+    x = np.linspace(0, 1, 400)
+    y = np.sin(7 * x) - 3 * (x > 0.5) + noise(2, 0.1, 400)
+    y[rows] += np.array([2.5, 2.1, 1.9])[: len(rows)]
+    assert SplineRegressor(loss="huber").fit(x, y).noise_.set_aside.tolist() == rows

@@ -28,15 +28,21 @@ def fit(points: Points, knots: Floats, degree: int) -> tuple[BSpline, float]:
     return curve, statistics[0, RSS]
 
 
-def fit_each(points: Points, knots: Sequence[Floats], degree: int) -> tuple[Floats, Floats]:
-    """Fit sets of knots. Return their coefficients end to end, and their statistics."""
+def fit_each(
+    points: Points, knots: Sequence[Floats], degree: int, binned: bool = False
+) -> tuple[Floats, Floats]:
+    """Fit sets of knots. Return their coefficients end to end, and their statistics.
+
+    If the points are `binned`, their weights tell how many rows share an error.
+    """
     x, y, w = points
     level, heaviest = y[len(y) // 2], w.max()  # so that constant y comes out exactly
     joined, stops = np.concatenate([x[:0], *knots]), np.cumsum([0, *map(len, knots)])[1:]
     coefficients = np.empty(len(joined) + len(knots) * (degree + 1))
     statistics = np.zeros((len(knots), STATISTICS))
     roots = np.sqrt(w / heaviest)
-    least_squares(x, y - level, roots, degree, joined, stops, coefficients, statistics)
+    counts = roots if binned else np.ones(len(x))
+    least_squares(x, y - level, roots, counts, degree, joined, stops, coefficients, statistics)
     statistics[:, :RUNS] *= heaviest
     return coefficients + level, statistics
 
@@ -69,6 +75,7 @@ def least_squares(
     x: Floats,
     y: Floats,
     roots: Floats,
+    counts: Floats,
     degree: int,
     knots: Floats,
     stops: Ints,
@@ -77,8 +84,8 @@ def least_squares(
 ) -> None:
     """Fit several sets of interior knots, which lie end to end in `knots` and end at `stops`.
 
-    `roots` are those of the weights. Fills `coefficients` likewise, and a row of `statistics`,
-    which starts as zeros, for each.
+    `roots` are those of the weights, and `counts` is for `_lagged`. Fills `coefficients` likewise,
+    and a row of `statistics`, which starts as zeros, for each.
     """
     order, start = degree + 1, 0
     # The weighted B-splines that are not zero at each site, and then the weighted y.
@@ -102,7 +109,7 @@ def least_squares(
                 _bases(padded[span:], x, roots, first, stop, design)
                 statistics[i, RSS] += _triangulate(design, work, first, stop, band[span:], row)
         _back_substitute(band, own)
-        _describe(design, roots, firsts, own, work[0], statistics[i])
+        _describe(design, counts, firsts, own, work[0], statistics[i])
 
 
 @allocating
@@ -191,7 +198,12 @@ def _back_substitute(band: Floats, coefficients: Floats) -> None:
 
 @helper
 def _describe(
-    design: Floats, roots: Floats, firsts: Ints, coefficients: Floats, residuals: Floats, out: Floats
+    design: Floats,
+    counts: Floats,
+    firsts: Ints,
+    coefficients: Floats,
+    residuals: Floats,
+    out: Floats,
 ) -> None:
     """Fill in a fit's statistics, other than the RSS."""
     order, previous, start = len(design) - 1, 0, 0
@@ -203,7 +215,7 @@ def _describe(
         if stop < 0 or (first and span - previous >= order):  # a run ends
             out[RUNS] += 1
             out[ENDS] += residuals[start] ** 2 + residuals[first - 1] ** 2
-            out[LAGGED] += _lagged(residuals[start:first], roots[start:first])
+            out[LAGGED] += _lagged(residuals[start:first], counts[start:first])
             start = first
         for i in range(order if stop > 0 else 0):
             add(residuals[first:stop], -coefficients[span + i], design[i, first:stop])
@@ -213,14 +225,15 @@ def _describe(
 
 
 @reduction
-def _lagged(residuals: Floats, roots: Floats) -> float:
+def _lagged(residuals: Floats, counts: Floats) -> float:
     """Sum the products of neighbours, by way of their standardised differences.
 
-    Under even weights that is the same. Under uneven ones, a light site does not break a drift.
+    `counts` goes as the root of the rows in each site. Where it is even, the sum is the plain one.
+    Where it is not, a site of few rows does not break a drift that all rows share.
     """
     total = 0.0
     for i in range(len(residuals) - 1):
-        left, right, a, b = residuals[i], residuals[i + 1], roots[i], roots[i + 1]
+        left, right, a, b = residuals[i], residuals[i + 1], counts[i], counts[i + 1]
         total += 0.5 * (left * left + right * right) - (b * left - a * right) ** 2 / (a * a + b * b)
     return total
 

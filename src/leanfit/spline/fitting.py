@@ -32,7 +32,7 @@ def fit_front(
 ) -> Fitted:
     """Return the front, which reaches `size` if that is given."""
     if exact := exact_front(problem, request, size, rng, runner):
-        return Fitted(reweighted(problem, rng, runner)[0], exact)
+        return Fitted(Weighting.none(problem), exact)
     if request.tolerance is not None and problem.rows.link == "identity":
         _refuse_hopeless(problem, request, request.tolerance, rng, runner)
     weighting, search = reweighted(problem, rng, runner)
@@ -56,7 +56,7 @@ def reweighted(
     These searches heed no constraint or cap, so that what those leave unfitted is not noise.
     """
     if not (problem.models_noise or problem.loss.robust):
-        return Weighting(problem, np.zeros(len(problem.rows), dtype=bool)), None
+        return Weighting.none(problem), None
     weighting = Weighting.first(problem)
     if len(problem.rows) > MOST_SITES and weighting.spiky:
         # The filter misses a share of them, and knots would chase those. Even knots cannot.

@@ -7,14 +7,14 @@ from typing import Self
 import numpy as np
 from scipy.interpolate import BSpline
 
-from leanfit.core.arrays import Bools, Floats, Ints
+from leanfit.core.arrays import Bools, Floats
 from leanfit.core.losses import Huber
 from leanfit.core.noise import outliers
 from leanfit.core.noise.model import Noise
 from leanfit.core.noise.scale import MAD, median, sample, tail_shape
 from leanfit.core.noise.variance import variance_function
 from leanfit.core.scales import LINKS
-from leanfit.spline import bsplines
+from leanfit.spline import bsplines, influence
 from leanfit.spline.data.problem import Problem, depths
 
 _ITERATIONS = 5
@@ -45,6 +45,11 @@ class Weighting:
     varies_with: str | None = None
     damping: Floats | None = None
     fitted: Floats | None = None
+
+    @classmethod
+    def none(cls, problem: Problem) -> Self:
+        """Leave the rows as they are."""
+        return cls(problem, np.zeros(len(problem.rows), dtype=bool))
 
     @classmethod
     def first(cls, problem: Problem) -> Self:
@@ -157,19 +162,21 @@ class Weighting:
         return np.broadcast_to(1.0, len(self.gross)) if self.variances is None else self.variances
 
     def _not_chasing(self, knots: Floats, correlated: bool) -> Floats:
-        """Return the knots less those of each B-spline that covers nothing but a few outliers."""
-        width = self.problem.relaxed.degree + 2
-        if width == 2 and self.damping is not None:  # under long tails, a few rows are no level
-            counts = np.diff(np.searchsorted(self.problem.rows.x, [-np.inf, *knots, np.inf]))
-            return knots[np.flatnonzero(counts > outliers.longest_run(True))[1:] - 1]
-        own = np.arange(len(knots) - width + 1)[:, None] + np.arange(width)
-        first, stop = np.searchsorted(self.problem.rows.x, knots)[own[:, [0, -1]]].T
-        own = own[stop - first <= outliers.longest_run(self.original.loss.robust)]
-        if not len(own):
+        """Return the knots, with a plain jump for each cluster that fits only a few outliers."""
+        rows, order, robust = (
+            self.problem.rows,
+            self.problem.relaxed.degree + 1,
+            self.original.loss.robust,
+        )
+        longest = outliers.longest_run(robust or self.damping is not None)
+        if order == 1 and self.damping is not None:  # under long tails, a few rows are no level
+            return knots[np.flatnonzero(influence.rows_by_span(rows.x, knots) > longest)[1:] - 1]
+        if not len(clusters := influence.clusters(rows.x, knots, order, longest, robust)):
             return knots
-        wild = self.original.rows.x[self._judged(np.delete(knots, own), correlated).gross]
-        first, stop = np.searchsorted(wild, knots)[own[:, [0, -1]]].T
-        return np.delete(knots, own[stop > first])
+        plain = influence.as_jumps(rows, knots, clusters, order)
+        wild = self.original.rows.x[self._judged(plain, correlated).gross]
+        first, stop = np.searchsorted(wild, clusters).T
+        return influence.as_jumps(rows, knots, clusters[stop > first], order)
 
     def _judged(self, knots: Floats, correlated: bool) -> "Weighting":
         original, rows, degree = self.original, self.original.rows, self.problem.relaxed.degree
@@ -181,7 +188,7 @@ class Weighting:
         errors *= roots
         errors = self._unexpected(errors) if correlated and not rows.has_ties else errors
         some = np.arange(*sample(len(rows)).indices(len(rows)))
-        counts, leverages = _leverages(rows.x, knots, degree)
+        counts, leverages = influence.leverages(rows.x, knots, degree)
         freedoms = 1 - leverages[np.searchsorted(np.cumsum(counts), some, side="right")]
         free = ~self.gross[some] & (freedoms > 0.25)
         kept, freedoms = some[free], freedoms[free]
@@ -204,6 +211,10 @@ class Weighting:
         scale = median(np.abs(errors[kept]) / np.sqrt(freedoms)) / MAD
         errors /= np.maximum(scale, least * roots + 1e-300)
         gross = outliers.beyond(errors, cut, loss.robust or self.spiky)
+        if gross.any():
+            suspects = np.flatnonzero(gross)
+            shares = influence.across_jumps(rows, fitted, knots, degree, suspects)
+            gross[suspects] = np.abs(errors[suspects]) * shares > cut
         if rows.has_ties and gross.any():
             gross &= ~outliers.unanimous(rows.x, gross)
         if not loss.robust and gross.any() and tail_shape(errors[some][~gross[some]]) < 2:
@@ -223,16 +234,3 @@ class Weighting:
         rho = max(float(sound[1:] @ sound[:-1] / (sound @ sound + 1e-300)), 0.0)
         beside = np.concatenate([sound[1:2], sound, sound[-2:-1]])
         return errors - rho / (1 + rho**2) * (beside[:-2] + beside[2:])
-
-
-def _leverages(x: Floats, knots: Floats, degree: int) -> tuple[Ints, Floats]:
-    """Return by span its rows, and about how much of its noise each lends to the fit.
-
-    A knot takes one row for its coefficient and one for its place, from the spans around it.
-    """
-    counts = np.diff(np.searchsorted(x, knots), prepend=0, append=len(x))
-    spent = np.full(len(counts), 2.0)
-    spent[0] += (degree - 1) / 2
-    spent[-1] += (degree - 1) / 2
-    spent, shared = (np.convolve(each, [1, 2, 1])[1:-1] for each in (spent, counts))
-    return counts, np.minimum(spent / np.maximum(shared, 1), 1.0)

@@ -47,7 +47,8 @@ def spikes(x: Floats, y: Floats, w: Floats, least: float, expected: bool) -> Boo
     rows, limits = rows[likely], limits[likely]
     limits = limits / np.sqrt(w[rows])
     for start in range(0, len(rows), _CACHED // _SLOPES):
-        some, limit = (each[start : start + _CACHED // _SLOPES] for each in (rows, limits))
+        part = slice(start, start + _CACHED // _SLOPES)
+        some, limit = rows[part], limits[part]
         leaps, spreads, returns = _about_the_median(x, y, some, reach)
         limit = np.maximum(limit, cut * spreads - limit)  # the spread that noise cannot explain
         marked[some] = (leaps > np.maximum(limit, least)) & (returns | expected)

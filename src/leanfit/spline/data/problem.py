@@ -227,7 +227,7 @@ class Problem:
 
     def statistics(self, knots: Sequence[Floats]) -> Floats:
         """Return a row of `bsplines.least_squares`'s statistics for each set of knots."""
-        return bsplines.fit_each(self.points, knots, self.degree)[1]
+        return bsplines.fit_each(self.points, knots, self.degree, self.sites.binned)[1]
 
     def even_knots(self, size: int) -> Floats:
         """Return the fixed knots, and others with equal numbers of sites between them.

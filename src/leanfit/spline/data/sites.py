@@ -36,17 +36,18 @@ class Sites:
     y: Floats
     w: Floats
     scatter: float
+    binned: bool
 
     @classmethod
     def of(cls, rows: Rows, chance: float = 0.0) -> Self:
         """Merge ties, and bin what remains if there is much of it. See `Problem.chance`."""
         x, y, w, scatter = _merge_ties(rows.x, rows.y, rows.w)
-        if len(x) > MOST_SITES:
+        if binned := len(x) > MOST_SITES:
             described = _describe_bins(x, y, w, prior.holes(x) + 1, chance)
             x, y, w = (described[:, i : i + 2].ravel() for i in (bins.X, bins.Y, bins.W))
             x, y, w, tied = _merge_ties(x[w > 0], y[w > 0], w[w > 0])
             scatter += tied + described[:, bins.SCATTER].sum()
-        return cls(x, y, w, scatter)
+        return cls(x, y, w, scatter, binned)
 
     def __len__(self) -> int:
         return len(self.x)

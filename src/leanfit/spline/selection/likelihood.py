@@ -113,7 +113,9 @@ def _smooth(problem: Problem, rival: float) -> bool:
     """
     (counts, rss), rows = problem.even_fits, len(problem.rows)
     used = counts + problem.least_parameters
-    least = max(problem.dispersion, _FAINT * np.ptp(problem.sites.y) ** 2 * problem.weight / rows, 1e-300)
+    least = max(
+        problem.dispersion, _FAINT * np.ptp(problem.sites.y) ** 2 * problem.weight / rows, 1e-300
+    )
     logs = np.log((rss / (rows - used)).clip(least))
     settled = (logs < logs.min(initial=np.inf) + _SETTLED) & (3 * used < rows)
     settled[-1:] = False
