@@ -37,15 +37,15 @@ def clusters(x: Floats, knots: Floats, order: int, few: int, ends: bool) -> Floa
     return padded[np.column_stack([narrow[starts], np.maximum.reduceat(narrow, starts) + order])]
 
 
-def as_jumps(rows: Rows, knots: Floats, clusters: Floats, order: int) -> Floats:
-    """Replace each cluster's knots by the jump that best parts its rows, or at an end by none."""
+def without(knots: Floats, clusters: Floats, rows: Rows, jump: int) -> Floats:
+    """Replace each inner cluster by `jump` knots that best part its rows, and drop the rest."""
     for start, stop in clusters:
         knots = knots[(knots < start) | (knots > stop)]
         first, last = np.searchsorted(rows.x, [start, stop])
-        if first > 0 and last < len(rows):
+        if jump and first > 0 and last < len(rows):
             y = rows.y[first - 1 : last + 1]
             site = first + np.cumsum(np.abs(y - y[0]) - np.abs(y - y[-1]))[:-1].argmin()
-            knots = np.append(knots, np.full(order, rows.x[site].clip(start, stop)))
+            knots = np.append(knots, np.full(jump, rows.x[site].clip(start, stop)))
     return np.sort(knots)
 
 

@@ -99,7 +99,10 @@ class Weighting:
 
     def refitted(self, knots: Floats, correlated: bool) -> "Weighting":
         """Fit these knots and judge the rows by turns, until the weights settle."""
-        weighting, knots = self, self._not_chasing(knots, correlated)
+        return self._settled(self._not_chasing(knots, correlated), correlated)
+
+    def _settled(self, knots: Floats, correlated: bool) -> "Weighting":
+        weighting = self
         for _ in range(_ITERATIONS):
             before, weighting = weighting, weighting._judged(knots, correlated)
             if weighting.near(before):
@@ -162,7 +165,7 @@ class Weighting:
         return np.broadcast_to(1.0, len(self.gross)) if self.variances is None else self.variances
 
     def _not_chasing(self, knots: Floats, correlated: bool) -> Floats:
-        """Return the knots, with a plain jump for each cluster that fits only a few outliers."""
+        """Return the knots less each cluster that is there to fit a few outliers."""
         rows, order, robust = (
             self.problem.rows,
             self.problem.relaxed.degree + 1,
@@ -171,12 +174,14 @@ class Weighting:
         longest = outliers.longest_run(robust or self.damping is not None)
         if order == 1 and self.damping is not None:  # under long tails, a few rows are no level
             return knots[np.flatnonzero(influence.rows_by_span(rows.x, knots) > longest)[1:] - 1]
-        if not len(clusters := influence.clusters(rows.x, knots, order, longest, robust)):
-            return knots
-        plain = influence.as_jumps(rows, knots, clusters, order)
-        wild = self.original.rows.x[self._judged(plain, correlated).gross]
-        first, stop = np.searchsorted(wild, clusters).T
-        return influence.as_jumps(rows, knots, clusters[stop > first], order)
+        clusters = influence.clusters(rows.x, knots, order, longest, robust)
+        for jump in (0, order):  # a cluster may hide outliers and fit a true jump as well
+            if len(clusters):
+                judged = self._settled(influence.without(knots, clusters, rows, jump), correlated)
+                first, stop = np.searchsorted(self.original.rows.x[judged.gross], clusters).T
+                knots = influence.without(knots, clusters[stop > first], rows, jump)
+                clusters = clusters[stop == first]
+        return knots
 
     def _judged(self, knots: Floats, correlated: bool) -> "Weighting":
         original, rows, degree = self.original, self.original.rows, self.problem.relaxed.degree
@@ -195,10 +200,10 @@ class Weighting:
         if freedoms.sum() < _LEAST_SPARE:
             return self
         loss, cut = original.loss, outliers.threshold(len(rows), float(counts @ (1 - leverages)))
-        if loss.robust:  # outliers that have not been found yet are no part of the variance
-            sizes = np.abs(errors[kept]) / np.sqrt(self._variances[kept])
-            sound = sizes <= cut * median(sizes) / MAD
-            kept, freedoms = kept[sound], freedoms[sound]
+        # Outliers that have not been found yet are no part of the variance.
+        sizes = np.abs(errors[kept]) / np.sqrt(self._variances[kept])
+        sound = sizes <= cut * np.maximum(outliers.local_scales(sizes), median(sizes) / MAD)
+        kept, freedoms = kept[sound], freedoms[sound]
         least = original.rounding.step / 12**0.5 + 1e-7 * float(np.ptp(original.sites.y))
         floors = (least**2 + original.rounding.variance) * rows.w[kept]
         function = None

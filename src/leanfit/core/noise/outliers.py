@@ -4,7 +4,7 @@ from collections.abc import Callable
 from functools import partial
 
 import numpy as np
-from scipy import special
+from scipy import ndimage, special
 
 from leanfit.core.arrays import Bools, Floats, Ints, ties
 from leanfit.core.noise.scale import MAD, SIGNIFICANCE, pseudo_residuals
@@ -49,7 +49,7 @@ def spikes(x: Floats, y: Floats, w: Floats, least: float, expected: bool) -> Boo
     for start in range(0, len(rows), _CACHED // _SLOPES):
         part = slice(start, start + _CACHED // _SLOPES)
         some, limit = rows[part], limits[part]
-        leaps, spreads, returns = _about_the_median(x, y, some, reach)
+        leaps, spreads, returns = _about_the_median(x, y, some, reach, expected)
         limit = np.maximum(limit, cut * spreads - limit)  # the spread that noise cannot explain
         marked[some] = (leaps > np.maximum(limit, least)) & (returns | expected)
     return marked
@@ -58,18 +58,24 @@ def spikes(x: Floats, y: Floats, w: Floats, least: float, expected: bool) -> Boo
 def beyond(errors: Floats, cut: float, expected: bool) -> Bools:
     """Mark the standardised errors beyond `cut`.
 
-    Unless outliers are `expected`, they must stand as far out among their neighbours too: a run
-    of large errors is a feature that the curve has missed, and so may an end row's be.
+    Unless outliers are `expected`, they must stand as far out among their neighbours too, less
+    those rows' own noise: a run of large errors is a feature that the curve has missed, and so may
+    an end row's be.
     """
     marked = (errors > cut) | (errors < -cut)
     if len(rows := np.flatnonzero(marked)) and not expected:
         window = (rows - 2).clip(0, len(errors) - 5)[:, None] + np.arange(5)
-        marked[rows] = np.abs(errors[rows]) > cut * np.sort(np.abs(errors[window]))[:, 2]
+        marked[rows] = np.abs(errors[rows]) > cut * (np.sort(np.abs(errors[window]))[:, 2] - 1)
         marked[[0, -1]] = False
     elif len(rows):  # even then, a run twice as long as outliers make is a feature
         counts = ties(rows - np.arange(len(rows)))[1]
         marked[rows] = np.repeat(counts <= 2 * longest_run(expected), counts)
     return marked
+
+
+def local_scales(sizes: Floats) -> Floats:
+    """Return the noise's scale around each of these absolute errors."""
+    return ndimage.median_filter(sizes, min(_BLOCK, len(sizes))) / MAD
 
 
 def unanimous(x: Floats, marked: Bools) -> Bools:
@@ -106,7 +112,9 @@ def _block_scales(
     return np.maximum(scales, np.sort(scales)[len(scales) // 2])
 
 
-def _about_the_median(x: Floats, y: Floats, rows: Ints, reach: int) -> tuple[Floats, Floats, Bools]:
+def _about_the_median(
+    x: Floats, y: Floats, rows: Ints, reach: int, crowded: bool
+) -> tuple[Floats, Floats, Bools]:
     """Return each row's distance from the tilted median of its window, and the window's spread.
 
     Also mark the rows from which y falls at least halfway back on both sides.
@@ -119,6 +127,9 @@ def _about_the_median(x: Floats, y: Floats, rows: Ints, reach: int) -> tuple[Flo
     runs, rises = np.diff(x[wide]), np.diff(y[wide])
     slopes = np.divide(rises, runs, out=np.zeros(runs.shape), where=runs > 0)
     slope, slope_spread = _centre_and_spread(slopes)
+    if crowded:  # outliers may spoil most slopes, and then a level window is tighter
+        flat = slope_spread * runs.mean(axis=1) > _centre_and_spread(y[narrow])[1] * 3
+        slope[flat] = slope_spread[flat] = 0.0
     offsets = x[narrow] - x[rows, None]
     levelled = y[narrow] - slope[:, None] * offsets
     level, spread = _centre_and_spread(levelled)
