@@ -11,7 +11,8 @@ from sklearn.linear_model import BayesianRidge, OrthogonalMatchingPursuit, Ridge
 from sklearn.model_selection import train_test_split
 from threadpoolctl import threadpool_limits
 
-from benchmarks.common import geometric_mean, load, measure, print_table, run, seconds, timed
+from benchmarks.common import geometric_mean, load, measure, print_table, run
+from benchmarks.systems import timed
 from leanfit import MOGA, RBFRegressor, grid
 
 TABLES = ("airfoil", "concrete", "yacht", "power_plant", "kin8nm", "volcano")
@@ -343,15 +344,13 @@ def coverage(data):
 
 
 def speed(data):
-    """Seconds for the whole front on one thread, beside the peer's one fit."""
+    """CPU seconds for the whole front on one thread, beside the peer's one fit."""
 
     def rows():
         X, y, _ = draw(simulation_2, 0)
         grid_rss(X, y), network().fit(X, y)  # compile
-        ours, (theirs, _) = (
-            seconds(partial(grid_rss, X, y)),
-            timed(partial(nsga2, design(X, GRID_2, 0.2), y, 0)),
-        )
+        ours = np.median([timed(partial(grid_rss, X, y))[0] for _ in range(5)])
+        theirs, _ = timed(partial(nsga2, design(X, GRID_2, 0.2), y, 0))
         yield "simulation 2's grid", "pymoo", ours, theirs, theirs / ours
         for name in TABLES:
             X, _, y, _ = split(*load(data / "tables" / f"{name}.csv"))
@@ -364,18 +363,19 @@ def speed(data):
 
 
 def scale(data):
-    """Friedman's function of 10 inputs, with noise of 1, on all cores."""
+    """Friedman's function of 10 inputs, with noise of 1, in CPU seconds on one thread."""
     code = (
-        "import sys, leanfit; from sklearn.datasets import make_friedman1 as make;"
-        "fit = leanfit.RBFRegressor().fit(*make(int(sys.argv[1]), noise=1, random_state=0));"
+        "import sys, time, leanfit; from sklearn.datasets import make_friedman1 as make;"
+        "table = make(int(sys.argv[1]), noise=1, random_state=0);"
+        "fit = leanfit.RBFRegressor(n_jobs=1).fit(*table);"
         "X, y = make(10_000, random_state=1);"
-        "print(fit.model_.size, ((fit.predict(X) - y) ** 2).mean() ** 0.5)"
+        "print(fit.model_.size, ((fit.predict(X) - y) ** 2).mean() ** 0.5, time.process_time())"
     )
 
     def row(rows):
         usage = measure("-c", code, str(rows))
-        size, error = usage.output.split()
-        return rows, int(size), float(error), usage.seconds, usage.megabytes
+        size, error, seconds = usage.output.split()
+        return rows, int(size), float(error), float(seconds), usage.megabytes
 
     headings = ["rows", "units", "RMSE against the truth", "seconds", "peak MB"]
     print_table(headings, map(row, (10_000, 100_000, 1_000_000)))

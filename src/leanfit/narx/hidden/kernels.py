@@ -1,15 +1,28 @@
 """The sensitivities of a state-space model's free run, compiled."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from leanfit.compiled import lanes
-from leanfit.compiled.jit import helper, inlined, large_kernel
+from leanfit.compiled.jit import allocating, helper, inlined, large_kernel
 from leanfit.compiled.vectors import copy
 from leanfit.core.arrays import Floats, Ints
 from leanfit.narx.models.statespace_kernels import System, combine, tanh
 from leanfit.narx.solver.candidate import STEEPEST
 
 _BLOCK = 48  # samples whose units are evaluated at once
+
+
+class UnitValues(NamedTuple):
+    """What the units compute, with a column for each sample of a block."""
+
+    alongs: Floats
+    """The combination that each channel reads."""
+    values: Floats
+    """Each unit's sigmoid."""
+    slopes: Floats
+    """The slope of each channel's value along its combination."""
 
 
 @large_kernel
@@ -28,41 +41,41 @@ def differentiate(
     one call to the next.
     """
     (states, count), (height, width) = carried.shape, system.matrix.shape
-    (channels, length), run = system.directions.shape, 0
-    alongs, slopes = (
-        lanes.workspace(channels, _BLOCK, rows),
-        lanes.workspace(channels, _BLOCK, rows),
-    )
-    values = lanes.workspace(len(system.units), _BLOCK, rows)
-    inner, work = (
-        lanes.workspace(channels, count, rows),
-        lanes.workspace(height + channels, 1, rows),
-    )
+    channels, units, run = len(system.directions), _units_for(system), 0
+    inner = lanes.workspace(channels, count, rows)
+    work = lanes.workspace(channels + height, 1, rows)
     # Read at an offset, this gives the derivatives of any one row of the matrix's product.
     padded = np.zeros(2 * count + width)
     for t in range(len(clock)):
         if t % _BLOCK == 0:
-            _evaluate_units(system, regressors[t : t + _BLOCK], alongs, values, slopes)
+            _evaluate_units(system, regressors[t : t + _BLOCK], units)
         if clock[t] == 0:
             _restart(system, features[run], carried)
             run += 1
         copy(padded[count:], regressors[t])
-        _differentiate_channels(system, regressors[t], t % _BLOCK, alongs, values, slopes, inner)
+        _differentiate_channels(system, regressors[t], units, t % _BLOCK, inner)
         for p in range(0, count, lanes.width(rows)):
             for c in range(channels):
                 along = combine(system.directions[c], carried, p, lanes.full(rows, 0.0))
-                lanes.store(work[c], 0, lanes.load(inner[c], p) + slopes[c, t % _BLOCK] * along)
+                value = lanes.load(inner[c], p) + units.slopes[c, t % _BLOCK] * along
+                lanes.store(work[c], 0, value)
             for i in range(height):
-                row = combine(
-                    system.matrix[i], carried, p, lanes.load(padded, count + p - i * width)
-                )
-                row = combine(system.matrix[i, length + 1 :], work[:channels], 0, row)
+                row = lanes.load(padded, count + p - i * width)
+                row = combine(system.matrix[i], carried, p, row)
+                row = combine(system.matrix[i, width - channels :], work[:channels], 0, row)
                 lanes.store(work[channels + i], 0, lanes.clip(row, -STEEPEST, STEEPEST))
             for i in range(states):
                 lanes.store(carried[i], p, lanes.load(work[channels + i], 0))
             for i in range(height - states):
                 live = clock[t] >= 0 and not _is_saturated(system, i, states, regressors[t])
-                lanes.store(rows[t, i], p, 1.0 * live * lanes.load(work[i + states - height], 0))
+                lanes.store(rows[t, i], p, 1.0 * live * lanes.load(work[channels + states + i], 0))
+
+
+@allocating
+def _units_for(system: System) -> UnitValues:
+    channels = len(system.directions)
+    space = lanes.workspace(2 * channels + len(system.units), _BLOCK, system.units)
+    return UnitValues(space[:channels], space[2 * channels :], space[channels : 2 * channels])
 
 
 @inlined
@@ -83,10 +96,8 @@ def _restart(system: System, features: Floats, carried: Floats) -> None:
 
 
 @helper
-def _evaluate_units(
-    system: System, regressors: Floats, alongs: Floats, values: Floats, slopes: Floats
-) -> None:
-    """Fill in, at some samples, what each channel reads, its units' values and its slope."""
+def _evaluate_units(system: System, regressors: Floats, out: UnitValues) -> None:
+    alongs, values, slopes = out
     for c in range(len(alongs)):
         for t in range(len(regressors)):
             along = 0.0
@@ -105,15 +116,10 @@ def _evaluate_units(
 
 @inlined
 def _differentiate_channels(
-    system: System,
-    regressors: Floats,
-    t: int,
-    alongs: Floats,
-    values: Floats,
-    slopes: Floats,
-    out: Floats,
+    system: System, regressors: Floats, units: UnitValues, t: int, out: Floats
 ) -> None:
     """Set each channel's derivatives by its own direction and units, with the states held."""
+    alongs, values, slopes = units
     first, length = system.matrix.size, system.directions.shape[1]
     for c in range(len(out)):
         for k in range(length):

@@ -29,7 +29,8 @@ _BUDGET = 5e8  # for breeding at effort 1 with a thousand samples, counting one 
 class StateSpacePopulation(FormElites[StateSpaceCandidate]):
     """The best state-space model at each size, for `Memetic`. Each has states of its own."""
 
-    full_patience = 6
+    # Under white input a misfitted sensor leaves white errors, so they say less of this form.
+    patiences, margins = (6, 4), (4, 2)
 
     def __init__(
         self, record: Record, linear: Sequence[StateSpaceCandidate], runner: Runner, effort: float

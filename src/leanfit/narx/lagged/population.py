@@ -33,7 +33,7 @@ _CLIMB_WORK = 5e8  # for the changes of lags that one child tries
 class LaggedPopulation(FormElites[LaggedCandidate]):
     """The best lagged model at each size, for `Memetic`. Each has lags of its own."""
 
-    full_patience = 10
+    patiences, margins = (10, 2), (4, 1)
 
     def __init__(self, record: Record, structure: Structure, runner: Runner, effort: float) -> None:
         self.record, self.structure, self.runner = record, structure, runner

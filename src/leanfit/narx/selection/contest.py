@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from leanfit.core.arrays import Floats
 from leanfit.narx.data.record import Record
 from leanfit.narx.data.structure import Structure, state_space_lags
 from leanfit.narx.hidden.candidate import least_complexity
@@ -15,20 +14,16 @@ from leanfit.narx.hidden.population import StateSpacePopulation, linear_ladder
 from leanfit.narx.lagged.candidate import LaggedCandidate
 from leanfit.narx.lagged.population import LaggedPopulation
 from leanfit.narx.models.statespace import START_VALUES
+from leanfit.narx.selection.horizon import Horizon, Population
 from leanfit.narx.settings import SystemSettings
 from leanfit.narx.solver.candidate import Candidate
-from leanfit.narx.solver.noise import EXACT
 from leanfit.narx.solver.problem import RunProblem
 from leanfit.narx.solver.refine import by_score, refine, screen
 from leanfit.narx.solver.score import price, surcharge
-from leanfit.search.memetic import EliteArchive, StoppingRule
 from leanfit.search.runner import Runner
-
-Population = LaggedPopulation | StateSpacePopulation
 
 _NOISE_ORDER = 8
 _STEPS = 30
-_MARGIN = 4
 _PILOT = 2000  # samples
 _AS_EXPECTED = 1.1  # three standard errors of a variance that is estimated from so many
 _COLOURED = 1.5  # the correlation time past which errors are more than white noise
@@ -98,15 +93,9 @@ class Contest:
         for population in populations:
             leader = populations[0].best
             if population is populations[0] or _may_overtake(record, population.best, leader):
-                self.settings.search.run(
-                    population, self._horizon(population), self.rng, self.runner
-                )
+                horizon = Horizon.of(population, self.settings)
+                self.settings.search.run(population, horizon, self.rng, self.runner)
         return [elite for population in populations for elite in population.elites]
-
-    def _horizon(self, population: Population) -> "_Horizon":
-        hidden = isinstance(population, StateSpacePopulation)
-        least, most = self.settings.sizes(population.record, hidden)
-        return _Horizon(least, most, _least, EXACT, _MARGIN, least, population=population)
 
     def _populations(self, record: Record) -> list[Population]:
         """Return a short front of each form that may win, the leading one first."""
@@ -114,7 +103,7 @@ class Contest:
         effort = self.settings.search.effort
         if record.outputs == 1:
             lagged = LaggedPopulation(record, self.structures[0], self.runner, effort)
-            self._horizon(lagged).begin(self.rng)
+            Horizon.of(lagged, self.settings).begin(self.rng)
             if self.settings.size is None and _is_unbeatable(record, lagged.best):
                 return [lagged]
             populations.append(lagged)
@@ -123,40 +112,13 @@ class Contest:
             ladders = (linear_ladder(record, lags) for lags in state_space_lags(self.structures))
             if linear := [model for ladder in ladders for model in ladder]:
                 populations.append(StateSpacePopulation(record, linear, self.runner, effort))
-                self._horizon(populations[-1]).begin(self.rng)
+                Horizon.of(populations[-1], self.settings).begin(self.rng)
         if not populations:
             raise ValueError(
                 f"Too few samples for {record.outputs} outputs: the longest recording has "
                 f"{record.ages.max() + 1}. Record for longer, or fit one output at a time."
             )
         return sorted(populations, key=lambda population: population.losses.min())
-
-
-@dataclass(frozen=True, kw_only=True)
-class _Horizon(StoppingRule):
-    """A front that ends one size past its best, once that leaves only white noise."""
-
-    population: Population
-
-    def needed(self, losses: Floats) -> int:
-        best, needed = self.population.best, super().needed(losses)
-        return min(needed, max(self.least, best.size + 1)) if best.is_white else needed
-
-    def grow(self, archive: EliteArchive, rng: np.random.Generator, runner: Runner) -> None:
-        self._extend(self.most, rng)
-
-    def begin(self, rng: np.random.Generator) -> None:
-        """Seed the first few sizes."""
-        self.population.extend(0, rng)
-        self._extend(self.first_reach, rng)
-
-    def _extend(self, most: int, rng: np.random.Generator) -> None:
-        while (size := len(losses := self.population.losses)) <= min(self.needed(losses), most):
-            self.population.extend(size, rng)
-
-
-def _least(scores: Floats) -> int:
-    return int(np.argmin(scores))
 
 
 def _is_unbeatable(record: Record, lagged: LaggedCandidate) -> bool:

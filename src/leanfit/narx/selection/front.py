@@ -127,11 +127,14 @@ class Final:
         if isinstance(model, StateSpaceModel):
             model = with_tuned_filter(model, longest, min(span, 8 * record.time_constant + 50))
         afresh, times = restarted_errors(model, longest, span)
-        scored = record.scored[times := times + sum(lengths[:number])]
-        afresh = afresh[scored] / self.scaling.deviations[: record.outputs]
-        fitted = elite.run(record).errors[times[scored]]
-        ratios = (np.mean(afresh**2, axis=0) + EXACT) / (np.mean(fitted**2, axis=0) + EXACT)
-        return model, max(float(np.exp(np.log(ratios).mean())) / _CHANCE, 1.0)
+        scored = record.scored[times := times + sum(lengths[:number]), None]
+        afresh = afresh / self.scaling.deviations[: record.outputs]
+        own, fitted = (
+            np.mean(scored * each**2, axis=1) + EXACT
+            for each in (afresh, elite.run(record).errors[times])
+        )
+        # A typical start counts: one that a filter happens to misread would decide by luck.
+        return model, max(float(np.exp(np.median(np.log(own / fitted).mean(axis=1)))) / _CHANCE, 1)
 
 
 def front_of(found: Sequence[Finalist], notice: str | None) -> Front[Model]:

@@ -21,11 +21,11 @@ _AS_GOOD = 1.1
 
 
 def restarted_errors(model: Model, recording: Recording, span: int) -> tuple[Floats, Ints]:
-    """Return the errors of free runs of `span` samples from several starts, and their samples."""
+    """Return the errors of free runs from several starts, and their samples, as (starts, span)."""
     (u, y), memory, firsts = recording, model.memory, _firsts(model, recording, span)
     runs = [model.simulate(u[t : t + memory + span], y[t : t + memory])[memory:] for t in firsts]
-    times = (firsts[:, None] + memory + np.arange(span)).ravel()
-    return y[times] - np.reshape(runs, (len(times), -1)), times
+    times = firsts[:, None] + memory + np.arange(span)
+    return y[times] - np.reshape(runs, (FOLDS, span, -1)), times
 
 
 def with_tuned_filter(model: StateSpaceModel, recording: Recording, span: int) -> StateSpaceModel:

@@ -8,15 +8,15 @@ import numpy as np
 from leanfit.core.arrays import Floats, Ints
 from leanfit.narx.solver.refine import Form, by_score
 
-_BRIEF = 2
-
 
 class FormElites(ABC, Generic[Form]):
     """The best model of one form at each size, by score."""
 
     elites: list[Form]
-    full_patience: int
-    """The `patience` for as long as the best elite leaves more than white noise."""
+    patiences: tuple[int, int]
+    """The `patience` while the best elite leaves coloured errors, and once they are white."""
+    margins: tuple[int, int]
+    """Likewise, how many sizes past the best the front must reach."""
 
     @property
     def losses(self) -> Floats:
@@ -29,7 +29,7 @@ class FormElites(ABC, Generic[Form]):
 
     @property
     def patience(self) -> int:
-        return _BRIEF if self.best.is_white else self.full_patience
+        return self.patiences[self.best.is_white]
 
     def breed(self, sizes: Ints, rng: np.random.Generator) -> list[Form]:
         return [self._child(int(size), rng) for size in sizes]

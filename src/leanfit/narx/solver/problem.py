@@ -138,7 +138,8 @@ class RunProblem:
             chunk = rows[: history + span.stop - start]
             simulator.differentiate(run, start, chunk, history)
             chunk[history:, :, columns - 1] = run.errors[span]
-            _accumulate(self.taps, simulator.clock[span], groups[span], chunk, sums, out)
+            finished = out if span.stop == len(groups) else out[:0]
+            _accumulate(self.taps, simulator.clock[span], groups[span], chunk, sums, finished)
         return out
 
     @property
@@ -160,7 +161,8 @@ def _accumulate(
 ) -> None:
     """Filter the last of `rows`, one for each entry of `clock`, and add their products by group.
 
-    `sums` holds the lower triangles from one call to the next, and `out` gets the whole matrices.
+    `sums` holds the lower triangles from one call to the next, and
+    the last call fills `out` with the whole matrices.
     """
     batch, filled, group = lanes.workspace(_BATCH, rows.shape[2], rows), 0, groups[0]
     first, size = len(rows) - len(clock), out.shape[1]
