@@ -4,12 +4,16 @@ Left to itself, numba optimises every function with all that it calls, and makes
 the result. A helper five calls deep is thus compiled six times, and only the last is ever run.
 """
 
+import functools
 from collections.abc import Iterable, Iterator
 from typing import Any
 
 from llvmlite import binding as llvm
 from llvmlite.binding import Linkage
 from numba.core import codegen
+
+_WRAPPER = "_ZN7cpython"  # begins the name of the function through which Python calls a kernel
+_SHORT = 20  # basic blocks
 
 
 class _Library(codegen.JITCodeLibrary):
@@ -55,13 +59,23 @@ class KernelLibrary(_Library):
         _relink(self._final_module.functions, Linkage.linkonce_odr, Linkage.internal)
         linked = [each for each in self._final_module.global_variables if each.name not in own]
         _relink(linked, Linkage.common, Linkage.internal)
+        for function in self._final_module.functions:
+            if function.name.startswith(_WRAPPER):  # it only calls Python's functions, one by one
+                _mark(function, "noinline", "optnone")
         super().finalize()
 
 
 class LargeKernelLibrary(KernelLibrary):
-    """Optimises lightly: loops are vectorised, but neither unrolled nor interleaved."""
+    """Optimises lightly: loops are vectorised, but neither unrolled nor interleaved.
+
+    Long helpers stay apart, since LLVM would optimise one again inside each of its callers.
+    """
 
     def _optimize_final_module(self) -> None:
+        for function in self._final_module.functions:
+            long = sum(1 for _ in function.blocks) > _SHORT
+            if long and not any(b"alwaysinline" in each for each in function.attributes):
+                _mark(function, "noinline")
         options = llvm.create_pipeline_tuning_options(speed_level=1)
         options.loop_vectorization = True
         options.loop_unrolling = options.loop_interleaving = False
@@ -98,6 +112,19 @@ def _callees_first(libraries: list[Any], seen: set[Any]) -> Iterator[Any]:
             if isinstance(library, HelperLibrary):
                 yield from _callees_first(library._linking_libraries, seen)
             yield library
+
+
+def _mark(function: Any, *attributes: str) -> None:
+    for attribute in attributes if _can_mark() else ():
+        function.add_function_attribute(attribute)
+
+
+@functools.cache
+def _can_mark() -> bool:
+    """Older llvmlite puts a function's attribute on its result, which LLVM then refuses."""
+    module = llvm.parse_assembly("declare i32 @probe()")
+    module.get_function("probe").add_function_attribute("noinline")
+    return "noinline i32" not in str(module)
 
 
 def _relink(symbols: Iterable[Any], old: Linkage, new: Linkage) -> None:

@@ -17,7 +17,6 @@ from leanfit.compiled import primitives
 from leanfit.compiled.borrowing import Lowering
 from leanfit.compiled.linking import HelperLibrary, KernelLibrary, LargeKernelLibrary
 
-_SCALARS = frozenset({types.int64, types.float64, types.boolean})
 _LEAVES = frozenset({str, int, ir.Loc, type(None)})
 
 
@@ -105,7 +104,7 @@ def _create_library(generator: Any, name: str) -> Any:
 def _resolve(state: Any, known: dict[Any, Any], func: Any, args: Any, kws: Any) -> Any:
     """Work out the type of each operation, such as indexing a vector, once in a function.
 
-    Arithmetic on plain numbers does not depend on the function, so that is worked out once in all.
+    One that numba does not have to compile is the same under any options, so that is done once.
     """
     context = state.typingctx
     resolve = type(context).resolve_function_type
@@ -114,16 +113,16 @@ def _resolve(state: Any, known: dict[Any, Any], func: Any, args: Any, kws: Any) 
     ours = context.callstack and context.callstack[0].func_id is state.func_id  # else numba's own
     if ours and (call := primitives.signature_of(func.typing_key, args)):
         return call
-    if getattr(func.typing_key, "__module__", None) == "_operator" and _SCALARS.issuperset(args):
-        known = _arithmetic(context)
-    key = func, *args
+    key, everywhere = (func, *args), _known_everywhere(context)
     if key not in known:
-        known[key] = resolve(context, func, args, kws)
+        known[key] = call = everywhere.get(key) or resolve(context, func, args, kws)
+        if call and vars(func)["_impl_keys"].get(call.args) is func.typing_key:
+            everywhere[key] = call
     return known[key]
 
 
 @cache
-def _arithmetic(_context: Any) -> dict[Any, Any]:
+def _known_everywhere(_context: Any) -> dict[Any, Any]:
     return {}
 
 

@@ -4,6 +4,7 @@ numba's own is general, and five times as long. LLVM makes the same machine code
 writing the long form and cutting it down again took a fifth of the time to compile.
 """
 
+from operator import add, eq, ge, gt, iadd, imul, isub, le, lt, mul, ne, sub, truediv
 from typing import Any
 
 from llvmlite import ir as llvm
@@ -14,6 +15,7 @@ from leanfit.compiled import primitives
 _WORD = llvm.IntType(64)
 _ZERO = _WORD(0)
 _ITEMS, _DATA, _SHAPE, _STRIDES = 2, 4, 5, 6  # the places of these in numba's array
+_ARITHMETIC = frozenset({add, sub, mul, truediv, iadd, isub, imul, lt, le, gt, ge, eq, ne})
 _PAIR = ("pair_first", "pair_second")
 
 
@@ -52,6 +54,15 @@ class Shortcuts(lowering.Lower):
         if expr.op == "iternext" and self.typeof(expr.value.name) == types.range_iter64_type:
             return self._next(resty, self.loadvar(expr.value.name))
         return super().lower_expr(resty, expr)
+
+    def lower_binop(self, resty: Any, expr: Any, op: Any) -> Any:
+        """Skip numba's three attempts to find code for constant operands, where it has none."""
+        call = self.fndesc.calltypes[expr]
+        if op not in _ARITHMETIC or not {types.int64, types.float64}.issuperset(call.args):
+            return super().lower_binop(resty, expr, op)
+        operands = tuple(map(self._cast_var, (expr.lhs, expr.rhs), call.args))
+        result = self.context.get_function(op, call)(self.builder, operands)
+        return self.context.cast(self.builder, result, call.return_type, resty)
 
     def lower_call(self, resty: Any, expr: Any) -> Any:
         function = getattr(self.typeof(expr.func.name), "typing_key", None)
