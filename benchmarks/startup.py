@@ -1,12 +1,14 @@
-"""The waits before a first result, against another checkout: python -m benchmarks.startup OTHER."""
+"""Waits and fits against another checkout: python -m benchmarks.startup OTHER."""
 
 import os
-import resource
 import statistics
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
+
+from benchmarks.jobs import JOBS
 
 ROOT = Path(__file__).parents[1]
 FIRST_FITS = """
@@ -20,13 +22,27 @@ for settings in ({}, {"degree": 1}, {"shape": "increasing"}):
 COMMANDS = ["spline examples/cooling.csv", "rbf examples/pump.csv"]
 
 
-def seconds(checkout, cache, arguments):
-    """Return the CPU time of a fresh process, with bytecode kept as an install keeps it."""
+def run(checkout, cache, arguments):
+    """Return a fresh process's seconds and output, with bytecode kept as an install keeps it."""
     env = os.environ | {"PYTHONPATH": str(Path(checkout, "src")), "NUMBA_CACHE_DIR": cache}
     env.pop("PYTHONDONTWRITEBYTECODE", None)
-    before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
-    subprocess.run([sys.executable, *arguments], env=env, cwd=ROOT, capture_output=True, check=True)
-    return sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
+    start, command = time.perf_counter(), [sys.executable, *arguments]
+    done = subprocess.run(
+        command, env=env, cwd=checkout, capture_output=True, check=True, text=True
+    )
+    return time.perf_counter() - start, done.stdout
+
+
+def fits(checkouts, cache):
+    """Print each job's ratio of warm times, on its small input and on its large one."""
+    ratios = []
+    for name, job in JOBS.items():
+        timings = (f"time_fit({name!r}, {rows})" for rows in (job.small, job.large))
+        code = f"from benchmarks.features import time_fit; {'; '.join(timings)}"
+        theirs, ours = (run(each, cache, ["-c", code])[1].split()[1::2] for each in checkouts)
+        ratios += [float(mine) / float(other) for mine, other in zip(ours, theirs, strict=True)]
+        print(f"| {name} | {ratios[-2]:.2f} | {ratios[-1]:.2f} |", flush=True)
+    print(f"Geometric mean {statistics.geometric_mean(ratios):.2f}, worst {max(ratios):.2f}")
 
 
 def show(job, pairs):
@@ -40,12 +56,13 @@ def main(other):
     with tempfile.TemporaryDirectory() as folder:
 
         def turn(cache, arguments):
-            return [seconds(each, f"{folder}/{cache}", arguments) for each in checkouts]
+            return [run(each, f"{folder}/{cache}", arguments)[0] for each in checkouts]
 
         show("first cubic, linear and shaped fits", [turn(k, ["-c", FIRST_FITS]) for k in range(3)])
         for line in COMMANDS:
             turns = [turn(0, ["-m", "leanfit", *line.split()]) for _ in range(12)]
             show(f"`leanfit {line}`", turns[1:])
+        fits(checkouts, f"{folder}/0")
 
 
 if __name__ == "__main__":

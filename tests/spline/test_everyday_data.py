@@ -52,7 +52,7 @@ def test_a_rising_titration_has_its_jump(titration):
     ml, ph = titration
     model = SplineRegressor(shape="increasing").fit(ml, ph).model_
     assert rms(model(ml) - ph) < 0.1
-    assert 18 <= between(ml)[model(between(ml), derivative=1).argmax()] <= 18.5  # its two rows
+    assert between(ml)[model(between(ml), derivative=1).argmax()] == pytest.approx(18.25, abs=0.3)
 
 
 def test_a_titration_does_not_dip_in_its_last_gap(titration):

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.interpolate import BSpline
 
-from leanfit.compiled.jit import allocating, helper, kernel, reduction
+from leanfit.compiled.jit import allocating, helper, kernel, large_kernel, reduction
 from leanfit.compiled.lists import bisect
 from leanfit.compiled.vectors import add, copy, dot
 from leanfit.core.arrays import Floats, Ints
@@ -70,7 +70,7 @@ def basis(knots: Floats, span: int, place: float, values: Floats) -> None:
         values[degree] = carried
 
 
-@kernel
+@large_kernel
 def least_squares(
     x: Floats,
     y: Floats,
@@ -267,7 +267,7 @@ def measure(
     return rss, largest
 
 
-@kernel
+@large_kernel
 def oscillation(corridor: Corridor, knots: Floats, coefficients: Floats, found: Floats) -> float:
     """Return what a spline pays for leaving the corridor. See `prior.excursions`."""
     order = len(knots) - len(coefficients)

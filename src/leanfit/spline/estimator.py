@@ -13,21 +13,19 @@ from leanfit.core import losses, validation
 from leanfit.core.arrays import Floats
 from leanfit.core.estimator import FrontEstimator, SearchWarning, generator
 from leanfit.core.noise.model import Noise
-from leanfit.core.settings import Settings
 from leanfit.search.gas import GAS
 from leanfit.search.memetic import Memetic
 from leanfit.search.runner import Runner
 from leanfit.spline.centiles import Centiles, checked_quantiles
-from leanfit.spline.data.constraints import Constraints, length_of
-from leanfit.spline.data.problem import Problem
+from leanfit.spline.data.constraints import length_of
 from leanfit.spline.data.rows import Rows
 from leanfit.spline.fitting import fit_front
 from leanfit.spline.folds import cross_validate
 from leanfit.spline.generalized import settings
 from leanfit.spline.generalized.columns import Columns
 from leanfit.spline.generalized.inference import FamilyPosterior, Posterior
-from leanfit.spline.model import EXTRAPOLATIONS, MAX_DEGREE, Spline
-from leanfit.spline.request import MAX_SIZE, Request
+from leanfit.spline.model import Spline
+from leanfit.spline.parameters import checked_problem, checked_request
 from leanfit.spline.segments import SegmentsMixin
 from leanfit.spline.uncertainty.inference import Inference
 
@@ -45,7 +43,7 @@ class SplineRegressor(SegmentsMixin, RegressorMixin, FrontEstimator[Spline]):
     size : int, optional
         Choose this number of interior knots. A repeated knot counts each time.
     max_size : int, optional
-        KnotSearch every size up to this. By default the front grows until the criterion has
+        Search every size up to this. By default the front grows until the criterion has
         clearly turned or the data are matched.
     criterion : {"auto", "gcv", "aicc", "bic", "cv"}
         How the size is chosen.
@@ -192,12 +190,12 @@ class SplineRegressor(SegmentsMixin, RegressorMixin, FrontEstimator[Spline]):
         X : array-like, optional
             scikit-learn's name for `x`.
         """
-        request, rng = self._checked_request(), generator(self.random_state)
+        request, rng = checked_request(self), generator(self.random_state)
         loss, general = losses.named(self.loss), settings.additions(vars(self), covariates)
         with Runner(self.n_jobs, self.progress) as runner:
             rows = Rows.of(x if X is None else X, y, sample_weight, self.log_x, self.log_y)
             rows, exposure = settings.with_exposure(rows, loss, y, exposure, sample_weight)
-            problem = self._checked_problem(rows)
+            problem = checked_problem(self, rows)
             request.check_against(problem, self.size)
             if general:
                 period = length_of("season", self.season, rows) * rows.unit
@@ -262,45 +260,6 @@ class SplineRegressor(SegmentsMixin, RegressorMixin, FrontEstimator[Spline]):
             return plot_centiles(model, x, y, ax)
         return plot_curve(model, x, y, ax, self.noise_.marks(y))
 
-    def _checked_request(self) -> Request:
-        validation.whole_number("degree", self.degree, 0, MAX_DEGREE)
-        validation.one_of("extrapolate", self.extrapolate, EXTRAPOLATIONS)
-        validation.one_of("noise", self.noise, ("auto", "independent"))
-        Settings(
-            size=self.size,
-            criterion=self.criterion,
-            tolerance=self.tolerance,
-            max_size=self.max_size,
-        ).check()
-        for name, size in (("size", self.size), ("max_size", self.max_size)):
-            validation.whole_number(name, size or 0, 0, MAX_SIZE)
-        if np.size(self.fixed_knots) > MAX_SIZE:
-            count = np.size(self.fixed_knots)
-            raise ValueError(f"fixed_knots has {count:,} knots; the most is {MAX_SIZE:,}.")
-        if self.log_y and self.loss == "max":
-            raise ValueError(
-                'log_y contradicts loss="max", which is in y\'s own units. Drop one, or for the '
-                "least relative error fit the logarithms yourself."
-            )
-        self._check_average()
-        search = Memetic() if self.search is None else self.search
-        if not isinstance(search, Memetic | GAS):
-            raise ValueError(
-                f"search must be Memetic(...) or GAS(...) for splines, not {search!r}."
-            )
-        return Request(
-            search, criterion=self.criterion, max_size=self.max_size, tolerance=self.tolerance
-        )
-
-    def _check_average(self) -> None:
-        promises = {name: getattr(self, name) for name in ("tolerance", "knot_step", "min_spacing")}
-        broken = [name for name, value in promises.items() if value is not None]
-        broken += ['loss="max"'] * (self.loss == "max")
-        if self.average and broken:
-            raise ValueError(
-                f"average contradicts {broken[0]}, which is about one model. Drop one."
-            )
-
     def _chosen_model(self) -> Spline:
         if not self.average:
             return super()._chosen_model()
@@ -313,26 +272,13 @@ class SplineRegressor(SegmentsMixin, RegressorMixin, FrontEstimator[Spline]):
             )
         return self._posterior.average
 
-    def _checked_problem(self, rows: Rows) -> Problem:
-        constraints = Constraints.of(
-            rows, self.shape, self.through, self.periodic, self.knot_step, self.min_spacing
-        )
-        degree, loss = int(self.degree), losses.named(self.loss)
-        plain = self.tolerance is not None or loss.minimax or isinstance(self.search, GAS)
-        models_noise = self.noise == "auto" and not plain
-        return Problem.of(
-            rows, degree, self.fixed_knots, self.extrapolate, constraints, loss, models_noise
-        )
-
     def _scores(self, criterion: str) -> Floats:
         problem, request, front = self._problem, self._request, self.front_
         if criterion != "cv":
             return request.scores(problem, self._inference.summary, criterion)
         if not len(self._held_out):
             with Runner(self.n_jobs, self.progress) as runner:
-                rng, run = (
-                    generator(self._seed),
-                    len(problem.rows) / self._inference.noise.independent_rows,
-                )
+                run = len(problem.rows) / self._inference.noise.independent_rows
+                rng = generator(self._seed)
                 self._held_out = cross_validate(problem, request, front.sizes, run, rng, runner)
         return self._held_out

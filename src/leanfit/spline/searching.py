@@ -22,7 +22,6 @@ from leanfit.spline.search.published import PublishedPopulation
 from leanfit.spline.search.steps import StepPopulation
 from leanfit.spline.search.tuned.population import KnotPopulation
 from leanfit.spline.selection import scores
-from leanfit.spline.selection.likelihood import likelihood
 from leanfit.spline.selection.stopping import (
     SizeChooser,
     contenders,
@@ -78,11 +77,12 @@ class KnotSearch:
         """
         losses = self.elites.losses
         summary = self._chooser.summary(losses)
-        best = scores.automatic(self.problem, summary).argmin()
+        terms = scores.Terms.of(self.problem, summary)
+        best = terms.scores()[0].argmin()
         size = int(summary.sizes[best])
         if self.stopping.needed(losses) > self.stopping.most < self.problem.most_knots:
             return None
-        return self.elites.knots(size), likelihood(self.problem, summary).correlation[best] > 0
+        return self.elites.knots(size), terms.correlation[best] > 0
 
     @property
     def reach(self) -> int:

@@ -116,7 +116,7 @@ class SizeChooser:
             return False
 
 
-def stopping_rule(problem: Problem, request: Request, judge: SizeChooser) -> StoppingRule:
+def stopping_rule(problem: Problem, request: Request, chooser: SizeChooser) -> StoppingRule:
     """Return the sizes that a search must cover."""
     least, most = len(problem.fixed), max(DEFAULT_CAP, len(problem.fixed))
     if isinstance(request.search, GAS):
@@ -127,7 +127,7 @@ def stopping_rule(problem: Problem, request: Request, judge: SizeChooser) -> Sto
         least = most = thorough + _LOOKAHEAD * (isinstance(request.search, Memetic))
     least, most = min(least, problem.most_knots), min(most, problem.most_knots)
     floor, margin = search_floor(problem, request) * (1 + 1e-9), max(problem.degree + 2, 4)
-    return StoppingRule(least, most, judge.wanted, floor, margin, thorough)
+    return StoppingRule(least, most, chooser.wanted, floor, margin, thorough)
 
 
 def search_floor(problem: Problem, request: Request) -> float:

@@ -96,13 +96,8 @@ def _admit(
             edit, length = other, edits.length[other]
     if length:
         scratch.tenants[lane], edits.loss[edit] = edit, np.inf
-        bound(
-            table,
-            scratch.batch,
-            lane,
-            messages[0, edits.first[edit]],
-            messages[1, edits.last[edit]],
-        )
+        left, right = messages[0, edits.first[edit]], messages[1, edits.last[edit]]
+        bound(table, scratch.batch, lane, left, right)
         _begin(table, edits.knots[edit, :length], _FREE, lane, scratch)
     return length > 0
 
@@ -119,17 +114,9 @@ def _begin(table: Table, knots: Floats, stage: int, lane: int, scratch: Scratch)
 @helper
 def _judge(table: Table, rules: KnotRules, edits: Edits, lane: int, scratch: Scratch) -> None:
     """Take or refuse the step that has just been fitted, and pose the problem of the next."""
-    edit, batch, work, progress = (
-        scratch.tenants[lane],
-        scratch.batch,
-        scratch.by_knot[lane],
-        scratch.progress[lane],
-    )
-    knots, trial, damping = (
-        work[_KNOTS],
-        work[_TRIAL, : edits.length[edit]],
-        work[_DAMPING, : edits.length[edit]],
-    )
+    batch, work, progress = scratch.batch, scratch.by_knot[lane], scratch.progress[lane]
+    length, goal = edits.length[scratch.tenants[lane]], edits.goals[scratch.tenants[lane]]
+    knots, trial, damping = work[_KNOTS, :length], work[_TRIAL, :length], work[_DAMPING, :length]
     rss, charge, least = loss_in(table, batch, lane), 0.0, 1.5 * progress[_GAIN] / progress[_STRIDE]
     gained = progress[_RSS] - rss
     taken = not progress[_TAKEN] or rss <= max(progress[_RSS], rules.floor)
@@ -141,35 +128,24 @@ def _judge(table: Table, rules: KnotRules, edits: Edits, lane: int, scratch: Scr
             damped.blame_excursions(table.degree, work[_EXCURSION], damping, least)
             taken = False
     if taken:
-        first = 3 * max(rss, rules.floor) / len(table.x) + 0.25 * max(
-            rss - edits.goals[edit, TARGET], 0.0
-        )
+        first = 3 * max(rss, rules.floor) / len(table.x) + max(rss - goal[TARGET], 0.0) / 4
         factor = 2.0 if gained < 0.5 * progress[_GAIN] and rss > rules.floor else 0.4
-        for i in range(len(trial)):
+        for i in range(length):
             knots[i], damping[i] = trial[i], factor * damping[i] if progress[_TAKEN] else first
         progress[_RSS], progress[_CHARGE] = rss, charge
         read_jumps(table, batch, lane, trial, False, work[_SENSITIVITY])
     else:
-        pose(table, batch, lane, knots[: len(trial)])
-    damped.comply(rules.fixed, knots[: len(trial)], work[_SENSITIVITY], damping, work[_COMPLIANCE])
-    soften(table, batch, lane, knots[: len(trial)], work[_COMPLIANCE])
+        pose(table, batch, lane, knots)
+    damped.comply(rules.fixed, knots, work[_SENSITIVITY], damping, work[_COMPLIANCE])
+    soften(table, batch, lane, knots, work[_COMPLIANCE])
 
 
 @helper
 def _step(table: Table, rules: KnotRules, edits: Edits, lane: int, scratch: Scratch) -> bool:
     """Pose the step that has just been planned, and return whether it is worth trying."""
-    edit, batch, work, progress = (
-        scratch.tenants[lane],
-        scratch.batch,
-        scratch.by_knot[lane],
-        scratch.progress[lane],
-    )
-    knots, trial, goal = (
-        work[_KNOTS, : edits.length[edit]],
-        work[_TRIAL, : edits.length[edit]],
-        edits.goals[edit],
-    )
-    rss = progress[_RSS]
+    batch, work, progress = scratch.batch, scratch.by_knot[lane], scratch.progress[lane]
+    length, goal = edits.length[scratch.tenants[lane]], edits.goals[scratch.tenants[lane]]
+    knots, trial, rss = work[_KNOTS, :length], work[_TRIAL, :length], progress[_RSS]
     gain = progress[_GAIN] = rss - loss_in(table, batch, lane)
     progress[_TAKEN] += 1
     progress[_BLIND] += rss <= rules.floor  # round-off hides the gains, which sharpen an exact fit
@@ -192,14 +168,11 @@ def _step(table: Table, rules: KnotRules, edits: Edits, lane: int, scratch: Scra
 def _finish(table: Table, rules: KnotRules, edits: Edits, lane: int, scratch: Scratch) -> None:
     """End a stage: keep its knots if they are the edit's best, and go on or leave the lane."""
     edit, progress = scratch.tenants[lane], scratch.progress[lane]
-    knots, own = (
-        scratch.by_knot[lane, _KNOTS, : edits.length[edit]],
-        edits.knots[edit, : edits.length[edit]],
-    )
+    own = edits.knots[edit, : edits.length[edit]]
+    knots = scratch.by_knot[lane, _KNOTS, : len(own)]
     stage, loss = int(progress[_STAGE]), max(progress[_RSS] + progress[_CHARGE], rules.floor)
-    if (stage == _FREE and loss <= edits.goals[edit, CUTOFF]) or (
-        stage == _PRICED and progress[_CHARGE]
-    ):
+    useful = stage == _FREE and loss <= edits.goals[edit, CUTOFF]
+    if useful or (stage == _PRICED and progress[_CHARGE]):
         _begin(table, knots if stage == _FREE else own, stage + 1, lane, scratch)
     else:
         scratch.tenants[lane] = _VACANT

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from leanfit.compiled.bits import bit_length
-from leanfit.compiled.jit import helper, inlined, kernel
+from leanfit.compiled.jit import helper, inlined, large_kernel
 from leanfit.compiled.lists import bisect
 from leanfit.core.arrays import Floats, Ints
 from leanfit.spline.solvers.messages.algebra import Message, absorb, joined
@@ -26,7 +26,7 @@ class Table(NamedTuple):
     empty: Message
 
 
-@kernel
+@large_kernel
 def tabulate(x: Floats, y: Floats, w: Floats, moments: Floats) -> None:
     """Fill in `Table.moments`, which starts as zeros."""
     order = (moments.shape[2] + 1) // 3
