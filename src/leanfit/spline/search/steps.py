@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from leanfit.compiled.jit import kernel
+from leanfit.compiled.jit import helper, kernel
 from leanfit.core.arrays import Floats, Ints
 from leanfit.spline.data.problem import Problem
 
@@ -56,21 +56,28 @@ def add_steps(y: Floats, w: Floats, earliest: Ints, least: Floats, starts: Ints)
     ``starts[i, j - 1]`` is where the last level then starts: no earlier than ``earliest[i]``.
     """
     for stop in range(1, len(y) + 1):
-        weight, mean, scatter, open_sizes = 0.0, 0.0, 0.0, starts.shape[1]
-        best, firsts = least[stop, 1:], starts[stop]
-        for start in range(stop - 1, earliest[stop] - 1, -1):
-            weight += w[start]
-            deviation = y[start] - mean
-            share = w[start] / weight
-            mean += share * deviation
-            scatter += w[start] * (1 - share) * deviation * deviation
-            before = least[start]
-            for j in range(open_sizes):
-                better = before[j] + scatter < best[j]
-                best[j] = before[j] + scatter if better else best[j]
-                firsts[j] = start if better else firsts[j]
-            # Once this holds of a size, no earlier start can do better.
-            while open_sizes and best[open_sizes - 1] <= before[open_sizes] + scatter < np.inf:
-                open_sizes -= 1
-            if not open_sizes:
-                break
+        _end_levels(y, w, earliest[stop], stop, least, starts[stop])
+
+
+@helper
+def _end_levels(
+    y: Floats, w: Floats, earliest: int, stop: int, least: Floats, firsts: Ints
+) -> None:
+    """Find for each size the best start of a last level that ends at `stop`."""
+    weight, mean, scatter, open_sizes, best = 0.0, 0.0, 0.0, len(firsts), least[stop, 1:]
+    for start in range(stop - 1, earliest - 1, -1):
+        weight += w[start]
+        deviation = y[start] - mean
+        share = w[start] / weight
+        mean += share * deviation
+        scatter += w[start] * (1 - share) * deviation * deviation
+        before = least[start]
+        for j in range(open_sizes):
+            better = before[j] + scatter < best[j]
+            best[j] = before[j] + scatter if better else best[j]
+            firsts[j] = start if better else firsts[j]
+        # Once this holds of a size, no earlier start can do better.
+        while open_sizes and best[open_sizes - 1] <= before[open_sizes] + scatter < np.inf:
+            open_sizes -= 1
+        if not open_sizes:
+            return
