@@ -256,7 +256,8 @@ def measure(
         _taylor(knots, span, centre, local, values, piece[:order])
         for first in range(start, stop, _BLOCK):
             last = min(first + _BLOCK, stop)
-            _horner(piece, centre, x[first:last], fitted)
+            if order > 1 or first == start:  # a level is the same in every block
+                _horner(piece, centre, x[first:last], fitted)
             rss += _tally(y[first:last], w[first:last], fitted, worst)
             if len(out):
                 copy(out[first:], fitted[: last - first])
