@@ -117,7 +117,9 @@ def test_what_cannot_be_counts_is_refused(settings, given, words):
         SplineRegressor(**{"loss": "poisson"} | settings).fit(X, **{"y": np.full(80, 3)} | given)
 
 
-@pytest.mark.parametrize(("loss", "rate"), [("binomial", 0.01), ("poisson", 0.08)])
+@pytest.mark.parametrize(
+    ("loss", "rate"), [("binomial", 0.004), ("binomial", 0.01), ("poisson", 0.08)]
+)
 def test_rare_cases_among_many_rows_are_neither_steps_nor_correlation(loss, rate):
     rng = np.random.default_rng(2)
     x = rng.random(60_000)

@@ -95,6 +95,8 @@ def _correlated(
     shared = (rows - sites > sites / 2) & (innovations > 2 * known)  # by the rows of a site
     plausible = (sites * (1 - rho) >= LEAST_CROSSINGS) & (shared | (sites * rho**2 > PLAINLY))
     plausible &= innovations > 2 * max(least, rounding, problem.dispersion / 4)
+    if problem.sites.binned:  # correlated rows would make the bins vary more than chance does
+        plausible &= lack > sites * problem.dispersion
     plausible &= (rows == sites) | (innovations < SMOOTHEST * rows / sites * known)
     deviance = _marginal(_log_variance(innovations, known), sites, used) + PLAINLY
     deviance += (rows - sites) * (np.log(known) + within / known - 1)
