@@ -166,7 +166,19 @@ def climb(
         archive.polish(size or request.max_size or 0, rng)
         if archive.near(guide := archive.best()):
             break
+    if archive.family.cheap and (most := request.max_size or 0) > len(guide.knots):
+        _search_around(archive, most, request, rng, runner)
     return replace(archive, guide=guide), search
+
+
+def _search_around(
+    archive: JointFits, size: int, request: Request, rng: np.random.Generator, runner: Runner
+) -> None:
+    """Improve one size in its own working problem. The guide's ranks its knots only roughly."""
+    if size in archive.fits:
+        search = KnotSearch(archive.family.posed(archive.fits[size]).problem, request, rng, runner)
+        archive.offered(knots for knots in _knots(search.finish()) if len(knots) == size)
+        archive.polish(size, rng)
 
 
 def front_of(
