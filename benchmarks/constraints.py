@@ -3,14 +3,18 @@
 import warnings
 from bisect import bisect_left
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
+from statistics import median
+from time import process_time
+from timeit import repeat
 from typing import Any
 
 import numpy as np
 from scipy.interpolate import make_lsq_spline, splev, splrep
 from scipy.optimize import isotonic_regression, minimize_scalar
 
-from benchmarks.common import geometric_mean, print_table, run, seconds
+from benchmarks.common import geometric_mean, print_table, run
 from benchmarks.jobs import douglas_peucker
 from benchmarks.signals import SIGNALS
 from leanfit import SplineRegressor
@@ -111,13 +115,11 @@ def outliers(data: Path) -> None:
 
 
 def cost(data: Path) -> None:
-    """Time beside the plain fit of the same rows."""
+    """CPU time on one thread, beside the plain fit of the same rows."""
 
     def row(job: str, x: Floats, y: Floats, plain: dict[str, Any], **extra: Any) -> list[Any]:
-        SplineRegressor(size=1, degree=plain.get("degree", 3), shape="convex").fit(x[:50], y[:50])
-        times = [
-            seconds(lambda o=o: SplineRegressor(**o).fit(x, y)) for o in (plain, plain | extra)
-        ]
+        fits = (partial(SplineRegressor(n_jobs=1, **o).fit, x, y) for o in (plain, plain | extra))
+        times = [median(repeat(fit, timer=process_time, repeat=7, number=1)) for fit in fits]
         return [job, len(x), *times, times[1] / times[0]]
 
     def rows() -> Iterator[list[Any]]:

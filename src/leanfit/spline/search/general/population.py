@@ -48,8 +48,10 @@ class GeneralPopulation:
         self._greedy = Greedy(self._polisher) if minimax and problem.degree <= 1 else None
         self._searched = len(seeds.losses) if isinstance(seeds, KnotPopulation) else np.inf
         self._thorough = thorough
-        # A gain of 1% in the worst error, or of 2 in the deviance, is not worth breeding for.
-        self._slack = 1.02 if minimax else 1 + min(2 / len(problem.sites), 0.01)
+        # A gain of 1% in the worst error, or of 0.5 in the deviance, is not worth breeding for.
+        self._slack = 1.02 if minimax else 1 + min(0.5 / len(problem.sites), 0.01)
+        # Small gains in the RSS decide the size, and a shape hides them among local minima.
+        self._fewest_moves = 1 if minimax else 3 if problem.constraints.shapes else 2
         self._fits: list[Fit] = []
         self._enough = np.empty(0)  # by size: the loss at which it is settled
         self.losses = np.empty(0)
@@ -136,7 +138,7 @@ class GeneralPopulation:
             return 2
         least = max(ahead.min(), self._enough[size])
         room = np.log(ahead[0] / least) if 0 < least < np.inf else np.inf
-        return int(min(1 + room / _ROOM_PER_MOVE, _MOVES))
+        return max(int(min(1 + room / _ROOM_PER_MOVE, _MOVES)), self._fewest_moves)
 
     def _children(
         self, fits: list[Fit], size: int, variation: Variation, rng: np.random.Generator
