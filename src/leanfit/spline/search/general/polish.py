@@ -1,6 +1,7 @@
 """Local improvement of a set of knots: damped steps of all at once, then steps on the lattice."""
 
 from collections.abc import Iterable
+from itertools import product
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from leanfit.spline.solvers.constrained.solver import Fit, Solver
 
 _ITERATIONS = 20
 _WALKERS = 12  # the most knots that one polish moves on their own
+_PAIRED = 4  # among so few knots, they also move in pairs
 _HOPE = 0.25  # a step must promise this share of the way to the target
 REFUSED = Fit(np.empty(0), np.empty(0), np.inf)
 
@@ -135,7 +137,16 @@ class Polisher:
                 if moved is not fit:
                     fit = moved
                     break
+        if self.lattice.step and len(knots) <= _PAIRED:
+            return self.best(self._paired(fit.knots), fit)
         return fit
+
+    def _paired(self, knots: Floats) -> Iterable[Floats]:
+        """Step each two neighbours at once, for a gain that neither can make alone."""
+        for i, signs in product(range(len(knots) - 1), product((-1, 1), repeat=2)):
+            moved = knots.copy()
+            moved[i : i + 2] += np.multiply(signs, self.lattice.step)
+            yield np.sort(moved)
 
     def _gallop(self, fit: Fit, place: float, stride: float) -> Fit:
         """Move the knot at `place` by growing strides, for as long as that helps."""
