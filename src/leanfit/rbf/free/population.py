@@ -90,7 +90,8 @@ class FreePopulation:
         best = self.elites[0]
         for size in range(1, len(self.elites[: most + 1])):
             if self.elites[size].refused or self.elites[size].rss >= best.rss:
-                self.elites[size] = self._child(best, size, rng, self.runner.map)
+                child = self._child(best, size, rng, self.runner.map)
+                self.elites[size] = child if child.rss < best.rss else self._topped_up(best, size)
             best = min(best, self.elites[size], key=lambda fit: (fit.refused, fit.rss))
         self.losses = fitness(self.rows, self.elites)
 
@@ -102,6 +103,13 @@ class FreePopulation:
         self, parent: StandardNetwork, size: int, rng: np.random.Generator, map: Map
     ) -> StandardNetwork:
         return guarded_child(self._guard, parent, size, rng, map)
+
+    def _topped_up(self, parent: StandardNetwork, size: int) -> StandardNetwork:
+        """Return the parent with more units, under a weak prior: its own would fade them out."""
+        bold = replace(parent, noise=_RESTART * parent.noise)
+        child = offspring(self.rows, bold, size, np.random.default_rng(size))
+        counted = refine(self.rows, child, rounds=1, steps=0)
+        return self._guard.restrain(replace(child, noise=parent.noise, freedom=counted.freedom))
 
     def _parent(self, size: int, rng: np.random.Generator) -> StandardNetwork:
         """Return what a child of this size inherits. It may have too many units or too few."""
