@@ -19,7 +19,7 @@ from numba.extending import get_cython_function_address, intrinsic
 
 Routine = Callable[[tuple[Any, ...]], int]
 
-UPPER, LEFT, PLAIN, TRANSPOSED = np.frombuffer(b"ULNT", np.uint8)
+UPPER, PLAIN, TRANSPOSED = np.frombuffer(b"UNT", np.uint8)
 
 
 def _bind(library: str, name: str) -> Routine:
@@ -61,5 +61,5 @@ def _interpreted(symbol: str, address: int, has_info: bool) -> Routine:
     return call
 
 
-dgemm, dsyrk, dtrsm, dtrsv = (_bind("blas", name) for name in ("dgemm", "dsyrk", "dtrsm", "dtrsv"))
+dtrsv = _bind("blas", "dtrsv")
 dpotrf, dtrtri = (_bind("lapack", name) for name in ("dpotrf", "dtrtri"))

@@ -12,6 +12,7 @@ from leanfit.core.noise.scale import MAD, SIGNIFICANCE, pseudo_residuals
 _MAD_EFFICIENCY = 0.37  # of the median absolute deviation, for Gaussian noise
 _BLOCK, _MOST_BLOCKS = 32, 512  # rows that share a local scale
 _CACHED = 8192  # rows whose temporary arrays stay in the cache
+_NEARBY = 7  # rows whose median two spikes cannot move, and a few replicates can
 _SLOPES = 8  # gaps over which the local slope is taken
 
 
@@ -75,7 +76,7 @@ def beyond(errors: Floats, cut: float, expected: bool) -> Bools:
 
 def local_scales(sizes: Floats) -> Floats:
     """Return the noise's scale around each of these absolute errors."""
-    return ndimage.median_filter(sizes, min(_BLOCK, len(sizes))) / MAD
+    return ndimage.median_filter(sizes, _NEARBY) / MAD
 
 
 def unanimous(x: Floats, marked: Bools) -> Bools:

@@ -36,7 +36,7 @@ class KnotPopulation:
             return 7
         if reach < 16:
             return 4
-        return 12 if reach < 64 and 6 * reach > sites else 6
+        return 12 if 10 * reach > sites else 6
 
     @property
     def losses(self) -> Floats:
