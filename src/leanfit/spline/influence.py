@@ -50,8 +50,9 @@ def without(knots: Floats, clusters: Floats, rows: Rows, jump: int) -> Floats:
 
 
 def across_jumps(rows: Rows, fitted: Floats, knots: Floats, degree: int, suspects: Ints) -> Floats:
-    """Return the share of these rows' errors that is left if a jump beside one may pass it."""
+    """Return the share of these rows' errors that is left if they may lie anywhere on a jump."""
     near = np.add.outer([-1, 0, 1], suspects).clip(0, len(rows) - 1)
-    misses, places = np.abs(rows.y[suspects] - fitted[near]), rows.x[near]
+    y, levels, places = rows.y[suspects], fitted[near], rows.x[near]
     beside = np.searchsorted(knots, places[2], "right") - np.searchsorted(knots, places[0])
-    return np.where(beside > degree, misses.min(axis=0) / (misses[1] + 1e-300), 1.0)
+    beyond = np.abs(y - y.clip(levels.min(axis=0), levels.max(axis=0)))
+    return np.where(beside > degree, beyond / (np.abs(y - levels[1]) + 1e-300), 1.0)

@@ -177,7 +177,8 @@ class Weighting:
         clusters = influence.clusters(rows.x, knots, order, longest, robust)
         for jump in (0, order):  # a cluster may hide outliers and fit a true jump as well
             if len(clusters):
-                judged = self._settled(influence.without(knots, clusters, rows, jump), correlated)
+                judge = self._settled if robust else self._judged  # many outliers bend a first fit
+                judged = judge(influence.without(knots, clusters, rows, jump), correlated)
                 first, stop = np.searchsorted(self.original.rows.x[judged.gross], clusters).T
                 knots = influence.without(knots, clusters[stop > first], rows, jump)
                 clusters = clusters[stop == first]

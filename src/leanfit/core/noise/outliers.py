@@ -6,12 +6,12 @@ from functools import partial
 import numpy as np
 from scipy import ndimage, special
 
-from leanfit.core.arrays import Bools, Floats, Ints, ties
+from leanfit.core.arrays import Bools, Floats, Ints, blocks, ties
 from leanfit.core.noise.scale import MAD, SIGNIFICANCE, pseudo_residuals
 
 _MAD_EFFICIENCY = 0.37  # of the median absolute deviation, for Gaussian noise
 _BLOCK, _MOST_BLOCKS = 32, 512  # rows that share a local scale
-_CACHED = 8192  # rows whose temporary arrays stay in the cache
+_WINDOWS = 1024  # so many stay in the processor's cache
 _NEARBY = 7  # rows whose median two spikes cannot move, and a few replicates can
 _SLOPES = 8  # gaps over which the local slope is taken
 
@@ -38,18 +38,9 @@ def spikes(x: Floats, y: Floats, w: Floats, least: float, expected: bool) -> Boo
         return marked
     length, cut = max(_BLOCK, len(x) // _MOST_BLOCKS), threshold(len(x), len(x))
     limits = cut * _block_scales(partial(_leaps, x, y, w, 1), len(x), length, expected)
-    rows = _suspects(x, y, w, limits.min() / 3)
-    limits, near = limits[rows // length], _leaps(x, y, w, 1, rows)
-    # A lone spike leaps 0.8 of its height from a chord, and one of two 0.4, or 0.8 from a wider.
-    far = np.where(
-        np.minimum(rows, len(x) - 1 - rows) < reach, np.inf, _leaps(x, y, w, reach, rows)
-    )
-    likely = (near > limits / 3) & (np.maximum(near, far) > limits / 2)
-    rows, limits = rows[likely], limits[likely]
-    limits = limits / np.sqrt(w[rows])
-    for start in range(0, len(rows), _CACHED // _SLOPES):
-        part = slice(start, start + _CACHED // _SLOPES)
-        some, limit = rows[part], limits[part]
+    rows, limits = _suspects(x, y, w, reach, limits, length)
+    for start in range(0, len(rows), _WINDOWS):
+        some, limit = rows[start : start + _WINDOWS], limits[start : start + _WINDOWS]
         leaps, spreads, returns = _about_the_median(x, y, some, reach, expected)
         limit = np.maximum(limit, cut * spreads - limit)  # the spread that noise cannot explain
         marked[some] = (leaps > np.maximum(limit, least)) & (returns | expected)
@@ -91,11 +82,23 @@ def _leaps(x: Floats, y: Floats, w: Floats, lag: int, rows: Ints) -> Floats:
     return np.abs(pseudo_residuals(x[chords], y[chords], w[chords])[0])
 
 
-def _suspects(x: Floats, y: Floats, w: Floats, least: float) -> Ints:
-    """Return the end rows, and those whose pseudo-residuals pass `least`."""
-    parts = (slice(start, start + _CACHED + 2) for start in range(0, len(x) - 2, _CACHED))
-    marks = (np.abs(pseudo_residuals(x[part], y[part], w[part])) > least for part in parts)
-    return np.flatnonzero(np.concatenate([[True], *marks, [True]]))
+def _suspects(
+    x: Floats, y: Floats, w: Floats, reach: int, limits: Floats, length: int
+) -> tuple[Ints, Floats]:
+    """Return the rows that may be spikes, and their limits, given one for each `length` rows.
+
+    A lone spike leaps 0.8 of its height from a chord, and one of two 0.4, or 0.8 from a wider one.
+    """
+    ends = np.r_[:reach, len(x) - reach : len(x)]
+    found = [ends[_leaps(x, y, w, 1, ends) > limits[ends // length] / 3]]
+    for part in blocks(len(x), 2):
+        sizes = np.abs(pseudo_residuals(x[part], y[part], w[part]))
+        inner = np.flatnonzero(sizes > limits.min() / 3)
+        rows, near = part.start + 1 + inner, sizes[inner]
+        own, far = limits[rows // length], _leaps(x, y, w, reach, rows)
+        found.append(rows[(near > own / 3) & (np.maximum(near, far) > own / 2)])
+    rows = np.concatenate(found)
+    return rows, limits[rows // length] / np.sqrt(w[rows])
 
 
 def _block_scales(

@@ -73,10 +73,8 @@ class Rows:
             offsets, values, w = offsets[present], values[present], w[present]
         sites, values, w, numbers = _sorted(offsets, values, w, present)
         _check_scale(values, w)
-        values, w = (
-            values.copy(),
-            w if sample_weight is None else w.copy(),
-        )  # the user may edit theirs
+        values = values.copy()  # the user may edit theirs
+        w = w if sample_weight is None else w.copy()
         unit = float(np.ldexp(1.0, np.frexp(sites[-1] / 2 - sites[0] / 2)[1]))
         sites = sites / unit
         names = validation.name_of(x), validation.name_of(y)

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 from scipy.ndimage import median_filter
 
-from leanfit.core.arrays import Floats, Ints
+from leanfit.core.arrays import Floats, Ints, blocks
 from leanfit.spline.data import bins, prior
 from leanfit.spline.data.rows import Rows
 
@@ -57,9 +57,9 @@ def _merge_ties(x: Floats, y: Floats, w: Floats) -> tuple[Floats, Floats, Floats
     """Merge equal x, and x such as 0.3 and 0.1 + 0.2, which a curve should not tell apart."""
     # Their last few bits may differ, unless x is so far from 0 that all its values are that close.
     close = min(1e-15 * max(abs(x[0]), abs(x[-1])), 1e-10 * (x[-1] - x[0]))
-    if (steps := np.diff(x)).min(initial=np.inf) > close:
+    if all(np.diff(x[part]).min() > close for part in blocks(len(x), 1)):
         return x, y, w, 0.0
-    tied = steps <= np.minimum(1e-15 * np.abs(x[1:]), close)
+    tied = np.diff(x) <= np.minimum(1e-15 * np.abs(x[1:]), close)
     starts = np.flatnonzero(np.concatenate([[True], ~tied]))
     counts = np.diff(starts, append=len(x))
     weight = np.add.reduceat(w, starts)

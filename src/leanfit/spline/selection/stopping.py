@@ -110,8 +110,11 @@ class SizeChooser:
 
     def _is_within(self, size: int, _loss: float, tolerance: float) -> bool:
         """The loss tells a size's elites apart, for the cache."""
+        problem, knots = self._problem, self._elites.knots(size)
+        if problem.plain and problem.rows.user_errors(problem.solve(knots)[0])[2] > tolerance:
+            return False  # which is quickly seen, and holding the curve down would hardly mend
         try:
-            return refit(self._problem, self._elites.knots(size)).max_error <= tolerance
+            return refit(problem, knots).max_error <= tolerance
         except UnmetError:
             return False
 

@@ -8,6 +8,7 @@ from leanfit.search.runner import Runner
 from leanfit.spline.data.problem import Problem
 from leanfit.spline.search.tuned.breed import Elites, Workspace, breed
 from leanfit.spline.search.tuned.jumps import square_jumps
+from leanfit.spline.solvers.messages.batch import Batch
 from leanfit.spline.solvers.messages.evaluator import Evaluator
 
 _TASK_WORK = 2500  # a task's share of a generation, in mutations: some tens of milliseconds
@@ -32,10 +33,12 @@ class KnotPopulation:
     def patience(self) -> int:
         """More where local minima abound: for broken lines, and where knots crowd the sites."""
         reach, sites = len(self._elites.losses), len(self.problem.sites)
+        if self.problem.sites.binned:  # the means of many rows make a smooth landscape
+            return 4 if self.problem.degree == 1 else 3
         if self.problem.degree == 1:
             return 7
         if reach < 16:
-            return 4
+            return 4 if reach > 12 or 10 * reach > sites else 3
         return 12 if 10 * reach > sites else 6
 
     @property
@@ -52,10 +55,11 @@ class KnotPopulation:
         self._elites.knots[: len(old.losses), : len(old.losses) + 1] = old.knots
         self._elites.losses[: len(old.losses)] = old.losses
         sizes = np.arange(np.flatnonzero(old.losses < np.inf)[-1], reach)
+        batch = Batch.sized(self.evaluator.table, reach + 2)
         for size in range(len(old.losses), reach + 1):
             knots = self.evaluator.bounded(self.problem.even_knots(size))
             self._elites.knots[size, : size + 2] = knots
-            loss = self.evaluator.losses(knots[None, 1:-1])[0]
+            loss = self.evaluator.losses(knots[None, 1:-1], batch=batch)[0]
             self._elites.losses[size] = loss / self.evaluator.unit
         for _ in range(_SEEDING_TRIES):
             if self._elites.losses.min() <= self.evaluator.rules.floor * (1 + 1e-9):
