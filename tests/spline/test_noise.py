@@ -160,3 +160,11 @@ def test_huber_finds_outliers_at_an_end_in_a_cluster_and_at_a_jump(rows):
     y = np.sin(7 * x) - 3 * (x > 0.5) + noise(2, 0.1, 400)
     y[rows] += np.array([2.5, 2.1, 1.9])[: len(rows)]
     assert SplineRegressor(loss="huber").fit(x, y).noise_.set_aside.tolist() == rows
+
+
+def test_what_a_shape_leaves_unfitted_is_not_correlation():
+    x = np.linspace(0, 1, 300)
+    y = 1 - x + 0.3 * np.exp(-(((x - 0.4) / 0.08) ** 2)) - 0.5 * (x > 0.7) + noise(3, 0.01, 300)
+    fit = SplineRegressor(shape="decreasing").fit(x, y)
+    assert fit.noise_.correlation == 0
+    assert fit.front_.member(fit.model_.size).rmse < 1.1 * fit.front_.rmse.min()

@@ -20,6 +20,7 @@ DEFERRED = frozenset(
         *("narwhals", "narwhals.stable", "narwhals.stable.v2"),
         *("numpy.f2py", "numpy.testing"),  # which SciPy's ``from numpy import *`` brings in
         *("pandas.api.typing", "pandas.testing", "scipy.spatial.transform", "asyncio", "yaml"),
+        *("numba.experimental", "numba.typed"),
     }
 )
 """Modules that a dependency imports whole, and that a fit seldom or never uses."""

@@ -9,6 +9,7 @@ import dis
 import functools
 import hashlib
 import sys
+from collections import defaultdict
 from collections.abc import Iterator
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
@@ -146,7 +147,17 @@ def _instructions(code: CodeType) -> Iterator[tuple[str, Any]]:
 
 def _implementations(function: FunctionType) -> Iterator[Any]:
     """Yield what numba has been told to compile in place of a Python function."""
+    typings, lowerings = templates.builtin_registry.globals, imputils.builtin_registry.functions
+    yield from _registered(len(typings), len(lowerings)).get(id(function), [])
+
+
+@functools.lru_cache(maxsize=1)
+def _registered(*_lengths: int) -> dict[int, list[Any]]:
+    """Index numba's registries, which only grow, by the identity of what is replaced."""
+    found = defaultdict(list)
     for value, kind in templates.builtin_registry.globals:
-        if value is function:
-            yield from (getattr(each, "_overload_func", each) for each in kind.templates)
-    yield from (lower for lower, key, _ in imputils.builtin_registry.functions if key is function)
+        kinds = getattr(kind, "templates", [])
+        found[id(value)] += [getattr(each, "_overload_func", each) for each in kinds]
+    for lower, key, _ in imputils.builtin_registry.functions:
+        found[id(key)].append(lower)
+    return found

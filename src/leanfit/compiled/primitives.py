@@ -9,7 +9,6 @@ from typing import Any
 import numpy as np
 from numba.core import cgutils, types
 from numba.core.typing.templates import signature
-from numba.np.arrayobj import populate_array
 
 _ALIGNMENT = 32  # bytes, as in numba's own arrays
 _NUMBERS = (types.int64, types.float64)
@@ -51,6 +50,8 @@ def _extreme(builder: Any, beats: str, kind: Any, values: list[Any]) -> Any:
 
 def _allocate(context: Any, builder: Any, kind: Any, shape: list[Any], zeroed: bool) -> Any:
     """Return a new array. A negative or overflowing size raises `MemoryError`."""
+    from numba.np.arrayobj import populate_array  # slow to import, and needed only to compile
+
     item = context.get_data_type(kind.dtype)
     strides, refused = [cgutils.intp_t(context.get_abi_sizeof(item))], cgutils.false_bit
     for length in reversed(shape):

@@ -35,7 +35,9 @@ def fit_front(
         return Fitted(Weighting.none(problem), exact)
     if request.tolerance is not None and problem.rows.link == "identity":
         _refuse_hopeless(problem, request, request.tolerance, rng, runner)
-    weighting, search = reweighted(problem, rng, runner)
+    weighting, search, correlated = reweighted(problem, rng, runner)
+    if not (problem.plain or correlated):  # a constraint's misfit would pass for correlation
+        weighting = replace(weighting, original=replace(problem, uncorrelated=True))
     problem = weighting.problem
     if search and search.request != request:
         search = None
@@ -50,13 +52,14 @@ def fit_front(
 
 def reweighted(
     problem: Problem, rng: np.random.Generator, runner: Runner
-) -> tuple[Weighting, KnotSearch | None]:
-    """Search and judge the rows by turns. Also return the last search, if it still applies.
+) -> tuple[Weighting, KnotSearch | None, bool]:
+    """Search and judge the rows by turns.
 
+    Also return the last search, if it still applies, and whether the noise may be correlated.
     These searches heed no constraint or cap, so that what those leave unfitted is not noise.
     """
     if not (problem.models_noise or problem.loss.robust):
-        return Weighting.none(problem), None
+        return Weighting.none(problem), None, False
     weighting = Weighting.first(problem)
     if len(problem.rows) > MOST_SITES and weighting.spiky:
         # The filter misses a share of them, and knots would chase those. Even knots cannot.
@@ -70,10 +73,11 @@ def reweighted(
         leader = search.leader()
         before, weighting = weighting, weighting.refitted(*leader) if leader else weighting
         tried.append(before)
+        correlated = not leader or leader[1]
         if any(map(weighting.near, tried)):
             same = weighting.damping is None and np.array_equal(weighting.gross, before.gross)
-            return (before, search) if same else (weighting, None)
-    return weighting, None
+            return (before, search, correlated) if same else (weighting, None, correlated)
+    return weighting, None, correlated
 
 
 def _refuse_hopeless(

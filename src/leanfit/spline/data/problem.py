@@ -40,6 +40,8 @@ class Problem:
         The user's rows, where `rows` has been reweighted.
     models_noise : bool
         Whether the noise may be other than independent, even and Gaussian.
+    uncorrelated : bool
+        Whether the noise is known to be independent between rows.
     fine : bool
         Whether errors below `floor` matter. The tuned search cannot tell those apart.
     dispersion : float
@@ -65,6 +67,7 @@ class Problem:
     dispersion: float = 0.0
     chance: float = 0.0
     nuisance: int = 0
+    uncorrelated: bool = False
 
     @classmethod
     def of(

@@ -66,7 +66,7 @@ def likelihood(problem: Problem, summary: Summary) -> Likelihood:
     least = problem.rounding.variance * problem.rows.weight / rows
     plain = _marginal(_log_variance(variance, max(least, problem.dispersion)), rows, used)
     found = Likelihood(plain, np.zeros(len(plain)), np.maximum(least / variance, 1.0))
-    if problem.models_noise and sites >= LEAST_CORRELATED:
+    if problem.models_noise and not problem.uncorrelated and sites >= LEAST_CORRELATED:
         correlated = _correlated(problem, summary, lack, used, least)
         better = correlated.deviance < plain
         if not problem.degree and better.any():  # what steps miss of a smooth curve is not noise
