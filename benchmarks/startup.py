@@ -1,4 +1,4 @@
-"""Waits and fits against another checkout: python -m benchmarks.startup OTHER."""
+"""Waits and fits against another checkout: python -m benchmarks.startup OTHER [SECTION ...]."""
 
 import os
 import statistics
@@ -51,18 +51,21 @@ def show(job, pairs):
     print(f"| {job} | {theirs:.3g} | {ours:.3g} | {ratio:.2f} |", flush=True)
 
 
-def main(other):
-    checkouts = Path(other).resolve(), ROOT
+def main(other, *sections):
+    checkouts, sections = (Path(other).resolve(), ROOT), sections or ("cold", "commands", "fits")
     with tempfile.TemporaryDirectory() as folder:
 
         def turn(cache, arguments):
             return [run(each, f"{folder}/{cache}", arguments)[0] for each in checkouts]
 
-        show("first cubic, linear and shaped fits", [turn(k, ["-c", FIRST_FITS]) for k in range(3)])
-        for line in COMMANDS:
+        if "cold" in sections:
+            turns = [turn(k, ["-c", FIRST_FITS]) for k in range(3)]
+            show("first cubic, linear and shaped fits", turns)
+        for line in COMMANDS if "commands" in sections else []:
             turns = [turn(0, ["-m", "leanfit", *line.split()]) for _ in range(12)]
             show(f"`leanfit {line}`", turns[1:])
-        fits(checkouts, f"{folder}/0")
+        if "fits" in sections:
+            fits(checkouts, f"{folder}/0")
 
 
 if __name__ == "__main__":

@@ -16,7 +16,7 @@ from cyclopts import App, CycloptsError, Parameter, UnknownOptionError
 
 import leanfit
 from leanfit.cli.console import notice, streams
-from leanfit.cli.startup import tune_process
+from leanfit.cli.startup import on_one_stack, tune_process
 from leanfit.cli.values import refuse_fractions
 from leanfit.core.registry import KINDS
 
@@ -83,7 +83,7 @@ def run() -> NoReturn:
     """Be the whole program: run the command, and exit without freeing each library's objects."""
     status: list[int] = []
     atexit.register(lambda: status and os._exit(*status))  # registered first, so it runs last
-    status.append(main())
+    status.append(on_one_stack(main))
     sys.exit(*status)
 
 

@@ -8,6 +8,7 @@ import gc
 import os
 import sys
 import threading
+from collections.abc import Callable
 from functools import partial
 from importlib.machinery import ModuleSpec, PathFinder
 from importlib.util import module_from_spec
@@ -34,6 +35,20 @@ def tune_process() -> None:
     # Fits keep BLAS to one thread. Its others would only spin as they start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     sys.meta_path.insert(0, Deferrer(DEFERRED))
+
+
+def on_one_stack(work: Callable[[], int]) -> int:
+    """Call `work` from a frame so large that all deeper ones fit in the memory that it comes with.
+
+    CPython keeps frames in blocks of 16 kB, and frees one as soon as it is empty. A loop that calls
+    across a block's end then makes two system calls each time, which cost some imports 0.1 s.
+    """
+
+    def call() -> int:
+        return work()
+
+    call.__code__ = call.__code__.replace(co_stacksize=2**16)
+    return call()
 
 
 class Deferrer:
