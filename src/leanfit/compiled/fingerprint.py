@@ -154,7 +154,7 @@ def _implementations(function: FunctionType) -> Iterator[Any]:
 @functools.lru_cache(maxsize=1)
 def _registered(*_lengths: int) -> dict[int, list[Any]]:
     """Index numba's registries, which only grow, by the identity of what is replaced."""
-    found = defaultdict(list)
+    found: dict[int, list[Any]] = defaultdict(list)
     for value, kind in templates.builtin_registry.globals:
         kinds = getattr(kind, "templates", [])
         found[id(value)] += [getattr(each, "_overload_func", each) for each in kinds]
