@@ -291,3 +291,11 @@ def spoilt(values, rows, value):
 def test_bad_data_are_refused_by_name_and_row(arguments, message):
     with pytest.raises(ValueError, match=message):
         fit(*arguments)
+
+
+def test_a_slight_overshoot_does_not_spoil_the_least_squares():
+    x = np.linspace(0, 1, 49)
+    y = np.exp(-(((x - 0.62) / 0.06) ** 2))
+    front = fit(x, y, degree=1, max_size=3, noise="independent").front_
+    design = np.column_stack([x**0, x, np.maximum(x[:, None] - front[3].knots, 0)])
+    assert front.member(3).rss < 1.02 * np.linalg.lstsq(design, y)[1][0]

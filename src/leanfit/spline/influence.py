@@ -3,6 +3,7 @@
 import numpy as np
 
 from leanfit.core.arrays import Floats, Ints
+from leanfit.spline.data import prior
 from leanfit.spline.data.rows import Rows
 
 
@@ -35,6 +36,13 @@ def clusters(x: Floats, knots: Floats, order: int, few: int, ends: bool) -> Floa
         return np.empty((0, 2))
     starts = np.flatnonzero(np.diff(narrow, prepend=-np.inf) > order)
     return padded[np.column_stack([narrow[starts], np.maximum.reduceat(narrow, starts) + order])]
+
+
+def vouched_for(clusters: Floats, sites: Floats) -> Floats:
+    """Drop the clusters that reach an end across a hole, since no neighbours can judge its rows."""
+    holes = prior.holes(sites)
+    spanned = (clusters[:, :1] < sites[holes + 1]) & (clusters[:, 1:] > sites[holes])
+    return clusters[~(spanned.any(axis=1) & np.isinf(clusters).any(axis=1))]
 
 
 def without(knots: Floats, clusters: Floats, rows: Rows, jump: int) -> Floats:

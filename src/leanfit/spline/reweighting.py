@@ -175,6 +175,8 @@ class Weighting:
         if order == 1 and self.damping is not None:  # under long tails, a few rows are no level
             return knots[np.flatnonzero(influence.rows_by_span(rows.x, knots) > longest)[1:] - 1]
         clusters = influence.clusters(rows.x, knots, order, longest, robust)
+        if robust:
+            clusters = influence.vouched_for(clusters, self.problem.sites.x)
         for jump in (0, order):  # a cluster may hide outliers and fit a true jump as well
             if len(clusters):
                 judge = self._settled if robust else self._judged  # many outliers bend a first fit

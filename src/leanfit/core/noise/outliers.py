@@ -132,7 +132,7 @@ def _about_the_median(
     slopes = np.divide(rises, runs, out=np.zeros(runs.shape), where=runs > 0)
     slope, slope_spread = _centre_and_spread(slopes)
     if crowded:  # outliers may spoil most slopes, and then a level window is tighter
-        flat = slope_spread * runs.mean(axis=1) > _centre_and_spread(y[narrow])[1] * 3
+        flat = slope_spread * np.median(runs, axis=1) > _centre_and_spread(y[narrow])[1] * 3
         slope[flat] = slope_spread[flat] = 0.0
     offsets = x[narrow] - x[rows, None]
     levelled = y[narrow] - slope[:, None] * offsets

@@ -60,7 +60,7 @@ def _minimax(problem: Problem, knots: Floats) -> BSpline:
 
 
 def _within_corridor(problem: Problem, solve: Callable[[Points], tuple[BSpline, float]]) -> BSpline:
-    """Fit by least squares, or if that oscillates, under as little of the prior as will do."""
+    """Fit by least squares, or if that oscillates, hold it down as far as that pays."""
     points = problem.corridor[:3]
     curve, rss = solve(points)
     if not problem.degree:  # steps cannot oscillate
@@ -70,9 +70,18 @@ def _within_corridor(problem: Problem, solve: Callable[[Points], tuple[BSpline, 
     if len(problem.points[0]) > len(points[0]) and problem.oscillation(curve)[0]:
         points = problem.points
         curve = solve(points)[0]
-    for strength in 4.0 ** np.arange(-3, 17):
-        if not len(places := problem.oscillation(curve)[1]):
+    (x, y, w), best, least = points, curve, np.inf
+    for strength in 4.0 ** np.arange(-3, 18):
+        charge, places = problem.oscillation(curve)
+        if curve is best and not charge:
+            break
+        # The search minimised RSS + charge. But one row's charge is too little for a wide gap.
+        gaps = np.searchsorted(problem.sites.x, places) - 1
+        wide = np.isin(gaps, prior.wide(problem.sites.x, problem.degree)).any()
+        if (loss := np.inf if wide else w @ (y - curve(x)) ** 2 + charge) <= least:
+            best, least = curve, loss
+        if not charge:
             break
         points = prior.held(problem.corridor, points, places, curve(places), strength)
         curve = solve(points)[0]
-    return curve
+    return best
