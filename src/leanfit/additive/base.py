@@ -18,7 +18,7 @@ from leanfit.additive.results import Band, SearchOutcome
 from leanfit.core import validation
 from leanfit.core.arrays import Floats
 from leanfit.core.estimator import FrontEstimator, generator
-from leanfit.core.settings import Settings
+from leanfit.core.settings import check_choice
 from leanfit.core.variables import encode
 from leanfit.search.memetic import Memetic
 from leanfit.search.runner import Runner
@@ -121,15 +121,7 @@ class AdditiveEstimator(FrontEstimator[AdditiveModel]):
         return self._adopt(self._findings.front, self.criterion, self.size, self.tolerance)
 
     def _settings(self, rows: RawRows) -> fitting.AdditiveSettings:
-        Settings(
-            size=self.size,
-            criterion=self.criterion,
-            tolerance=self.tolerance,
-            max_size=self.max_size,
-        ).check()
-        for name, size in (("size", self.size), ("max_size", self.max_size)):
-            if size is not None:
-                validation.whole_number(name, size, 1, fitting.MOST_SIZE)
+        check_choice(self, 1, fitting.MOST_SIZE)
         if not isinstance(self.search, Memetic | None):
             raise ValueError(f"search must be Memetic(...) or None, not {self.search!r}.")
         pairs = np.inf

@@ -1,6 +1,7 @@
 """The settings that every family shares, and what is said when a cap ends a search."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from typing import Any
 
 from leanfit.core import criteria, validation
 
@@ -30,6 +31,14 @@ class Settings:
             raise ValueError(
                 f"size={self.size} is above max_size={self.max_size}. Raise or drop max_size."
             )
+
+
+def check_choice(given: Any, least: int, most: int) -> None:
+    """Check the parameters by which an estimator chooses a model of `least` to `most` parts."""
+    Settings(**{field.name: getattr(given, field.name) for field in fields(Settings)}).check()
+    for name in ("size", "max_size"):
+        if (size := getattr(given, name)) is not None:
+            validation.whole_number(name, size, least, most)
 
 
 def cap_notice(cap: int, unit: str) -> str:

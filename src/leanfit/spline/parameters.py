@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from leanfit.core import losses, validation
-from leanfit.core.settings import Settings
+from leanfit.core.settings import check_choice
 from leanfit.search.gas import GAS
 from leanfit.search.memetic import Memetic
 from leanfit.spline.data.constraints import Constraints
@@ -20,14 +20,7 @@ def checked_request(given: Any) -> Request:
     validation.whole_number("degree", given.degree, 0, MAX_DEGREE)
     validation.one_of("extrapolate", given.extrapolate, EXTRAPOLATIONS)
     validation.one_of("noise", given.noise, ("auto", "independent"))
-    Settings(
-        size=given.size,
-        criterion=given.criterion,
-        tolerance=given.tolerance,
-        max_size=given.max_size,
-    ).check()
-    for name, size in (("size", given.size), ("max_size", given.max_size)):
-        validation.whole_number(name, size or 0, 0, MAX_SIZE)
+    check_choice(given, 0, MAX_SIZE)
     if np.size(given.fixed_knots) > MAX_SIZE:
         count = np.size(given.fixed_knots)
         raise ValueError(f"fixed_knots has {count:,} knots; the most is {MAX_SIZE:,}.")

@@ -166,11 +166,8 @@ class Weighting:
 
     def _not_chasing(self, knots: Floats, correlated: bool) -> Floats:
         """Return the knots less each cluster that is there to fit a few outliers."""
-        rows, order, robust = (
-            self.problem.rows,
-            self.problem.relaxed.degree + 1,
-            self.original.loss.robust,
-        )
+        rows, robust = self.problem.rows, self.original.loss.robust
+        order = self.problem.relaxed.degree + 1
         longest = outliers.longest_run(robust or self.damping is not None)
         if order == 1 and self.damping is not None:  # under long tails, a few rows are no level
             return knots[np.flatnonzero(influence.rows_by_span(rows.x, knots) > longest)[1:] - 1]

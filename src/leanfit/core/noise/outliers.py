@@ -111,8 +111,8 @@ def _block_scales(
     share = 0.25 if expected else 0.5
     starts = np.minimum(np.arange(0, rows, length), max(rows - length, 0))
     within = np.arange(0, min(length, rows), length // _BLOCK)
-    blocks = np.sort(leaps(starts[:, None] + within), axis=1)
-    scales = blocks[:, int(share * len(within))] / special.ndtri((1 + share) / 2)
+    sizes = np.sort(leaps(starts[:, None] + within), axis=1)
+    scales = sizes[:, int(share * len(within))] / special.ndtri((1 + share) / 2)
     return np.maximum(scales, np.sort(scales)[len(scales) // 2])
 
 

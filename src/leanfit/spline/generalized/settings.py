@@ -65,7 +65,7 @@ def family_of(
         problem = replace(problem, loss=losses.SQUARED)
     if loss.counts:
         problem = replace(problem, rounding=UNROUNDED)
-    shared = problem, columns, width, Weighting(problem, np.zeros(len(rows), dtype=bool))
+    shared = problem, columns, width, Weighting.none(problem)
     if loss.counts:
         return Counts(*shared, loss, exposure if rows.numbers is None else exposure[rows.numbers])
     return Quantile(*shared, 0.5) if loss.name == "quantile" else ResponseFamily(*shared)
